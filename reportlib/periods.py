@@ -1,0 +1,237 @@
+"""The calendar: what a period's value means, its label, its place in time and its last day."""
+
+import re
+from calendar import monthrange
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from typing import Literal, get_args
+
+from reportlib.errors import InputError
+
+Frequency = Literal["week", "month", "quarter", "year"]
+Kind = Literal["day", "week", "month", "quarter", "year", "number", "label"]
+
+FREQUENCIES: tuple[Frequency, ...] = get_args(Frequency)
+PER_YEAR = {"day": 365.25, "week": 365.25 / 7, "month": 12, "quarter": 4, "year": 1}
+
+_MONTH_NAMES = (
+    "january januar janvier janv jan jän",
+    "february februar février fevrier févr fevr feb",
+    "march märz maerz mars mär mrz mar",
+    "april avril apr avr",
+    "may mai",
+    "june juni juin jun",
+    "july juli juillet juil jul",
+    "august août aout aug",
+    "september septembre sept sep",
+    "october oktober octobre oct okt",
+    "november novembre nov",
+    "december dezember décembre decembre déc dec dez",
+)
+_MONTHS = {name: month for month, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
+_YEAR = r"(?P<year>(?:19|20|21)[0-9]{2})"
+_GAP = r"[-/._ ]?"
+_SPELLINGS: list[tuple[Kind, re.Pattern[str]]] = [
+    ("year", re.compile(_YEAR)),
+    ("day", re.compile(rf"{_YEAR}-?(?P<part>[0-9]{{2}})-?(?P<day>[0-9]{{2}})(?:[t ][0-9:.]+z?)?")),
+    ("month", re.compile(rf"{_YEAR}(?P<part>[0-9]{{2}})")),
+    ("month", re.compile(rf"{_YEAR}(?:[-/._ ]|{_GAP}m)(?P<part>[0-9]{{1,2}})")),
+    ("month", re.compile(rf"(?P<part>[0-9]{{1,2}})[-/._ ]{_YEAR}")),
+    ("month", re.compile(rf"(?P<part>[^\W\d_]{{3,9}})\.?{_GAP}{_YEAR}")),
+    ("month", re.compile(r"(?P<part>[^\W\d_]{3,9})\.?[- ](?P<year>[0-9]{2})")),
+    ("month", re.compile(rf"{_YEAR}{_GAP}(?P<part>[^\W\d_]{{3,9}})")),
+    ("quarter", re.compile(rf"{_YEAR}{_GAP}[qt](?P<part>[1-4])")),
+    ("quarter", re.compile(rf"[qt](?P<part>[1-4]){_GAP}{_YEAR}")),
+    ("quarter", re.compile(rf"(?P<part>[1-4])[qt]{_GAP}{_YEAR}")),
+    ("week", re.compile(rf"{_YEAR}{_GAP}k?w(?P<part>[0-9]{{1,2}})")),
+    ("week", re.compile(rf"k?w(?P<part>[0-9]{{1,2}})[-/._ ]{_YEAR}")),
+]
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Period:
+    """One period. `position` counts periods of its kind, so that gaps in time stay gaps."""
+
+    position: int
+    label: str
+    kind: Kind
+    last_day: date | None = None
+
+
+def period_of(day: date, kind: Kind) -> Period:
+    """The day, ISO week, month, quarter or year that holds `day`."""
+    if kind == "day":
+        return Period(day.toordinal(), day.isoformat(), kind, day)
+    if kind == "week":
+        year, week, weekday = day.isocalendar()
+        sunday = day + timedelta(days=7 - weekday)
+        return Period(sunday.toordinal() // 7, f"{year}-W{week:02d}", kind, sunday)
+    months = 12 // int(PER_YEAR[kind])
+    part = (day.month - 1) // months + 1
+    suffix = {"month": f"-{part:02d}", "quarter": f"-Q{part}", "year": ""}[kind]
+    position = day.year * 12 // months + part - 1
+    return Period(position, f"{day.year}{suffix}", kind, _month_end(day.year, part * months))
+
+
+def add_months(day: date, months: int) -> date:
+    """`day` moved by whole months. The last day of a month stays the last day."""
+    year, month = divmod(day.year * 12 + day.month - 1 + months, 12)
+    end = _month_end(year, month + 1)
+    return end if day == _month_end(day.year, day.month) else end.replace(day=min(day.day, end.day))
+
+
+def parse_periods(values: Sequence[object], frequency: Frequency | None = None) -> list[Period]:
+    """The period of each of a column's distinct values, none of them empty.
+
+    The values are read together: 202401 is a month only if all the others are months too.
+    With `frequency`, dates and finer periods are grouped. Without it, no two dates are: they take
+    the longest period that keeps them apart. Other labels sort naturally, P2 before P10.
+
+    Examples
+    --------
+    >>> [(p.label, p.position % 12) for p in parse_periods([202412, 202501])]
+    [('2024-12', 11), ('2025-01', 0)]
+    """
+    texts = [_as_text(value) for value in values]
+    dated = [_read_calendar(text, frequency) for text in texts]
+    if all(dated):
+        return _on_one_calendar([period for period in dated if period], frequency)
+    if all(re.fullmatch(r"-?[0-9]{1,15}", text) for text in texts):
+        _refuse_stray_code(texts, dated)
+        return [Period(int(text), text, "number") for text in texts]
+    if any(dated):
+        raise _mixed(texts, dated)
+    return _as_labels(texts)
+
+
+def find_period(text: str, periods: Iterable[Period]) -> Period | None:
+    """The one of `periods` that a user means by `text`: its label, or any spelling of it."""
+    periods = list(periods)
+    for period in periods:
+        if period.label == text.strip():
+            return period
+    named = _read_calendar(text.strip(), None)
+    if named and named.last_day and named.kind == "day" and periods and periods[0].last_day:
+        named = period_of(named.last_day, periods[0].kind)
+    return named if named in periods else None
+
+
+def periods_until(text: str, periods: Sequence[Period]) -> list[Period]:
+    """Those of `periods` that end on or before the end of the period or day `text`."""
+    named = _read_calendar(text.strip(), None)
+    if named and named.last_day and all(period.last_day for period in periods):
+        return [p for p in periods if p.last_day and p.last_day <= named.last_day]
+    if found := find_period(text, periods):
+        return [period for period in periods if period <= found]
+    if re.fullmatch(r"-?[0-9]{1,15}", text) and all(p.kind == "number" for p in periods):
+        return [period for period in periods if period.position <= int(text)]
+    raise InputError(
+        f"{text!r} is not a period of this data, which runs from {min(periods).label} to "
+        f"{max(periods).label}. Write it in the same way."
+    )
+
+
+def _month_end(year: int, month: int) -> date:
+    return date(year, month, monthrange(year, month)[1])
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, datetime):
+        return value.date().isoformat()
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if isinstance(value, float) and 1900 < value < 2200:
+        return f"{value:.2f}"  # 2024.10 stored as a number is October
+    return str(value).strip()
+
+
+def _read_calendar(text: str, frequency: Frequency | None) -> Period | None:
+    for kind, pattern in _SPELLINGS:
+        if not (match := pattern.fullmatch(text.casefold())):
+            continue
+        fields = match.groupdict()
+        year = int(fields["year"]) + (2000 if len(fields["year"]) == 2 else 0)
+        name = fields.get("part", "1")
+        part = int(name) if name.isascii() and name.isdigit() else _MONTHS.get(name, 0)
+        if kind == "month" and frequency == "week" and name.isdigit():
+            kind = "week"  # 202409 in weekly data
+        try:
+            if kind == "week":
+                return period_of(date.fromisocalendar(year, part, 1), kind)
+            month = part * 3 if kind == "quarter" else part
+            return period_of(date(year, month, int(fields.get("day", 1))), kind)
+        except ValueError:
+            continue
+    return None
+
+
+def _on_one_calendar(periods: list[Period], frequency: Frequency | None) -> list[Period]:
+    examples = {period.kind: period.label for period in periods}
+    if len(examples) > 1:
+        mix = " and ".join(f"{kind}s ({label})" for kind, label in examples.items())
+        raise InputError(f"The periods mix {mix}. Write them all in one way.")
+    if not periods:
+        return []
+    kind = periods[0].kind
+    days = [period.last_day for period in periods if period.last_day]
+    if frequency and PER_YEAR[frequency] > PER_YEAR[kind]:
+        raise InputError(
+            f"frequency is {frequency!r}, but the periods are whole {kind}s such as "
+            f"{periods[0].label}. Remove frequency, or set it to {kind!r} or longer."
+        )
+    if frequency is None and kind != "day":
+        return periods
+    return [period_of(day, frequency or _spacing(set(days))) for day in days]
+
+
+def _spacing(days: set[date]) -> Kind:
+    """The step between snapshot dates."""
+    months = {day.year * 12 + day.month for day in days}
+    if len(days) > 1 and len({day.weekday() for day in days}) == 1:
+        ordered = sorted(days)
+        if min((b - a).days for a, b in zip(ordered, ordered[1:], strict=False)) < 28:
+            return "week"
+    if len(months) < len(days):
+        return "day"
+    if len(months) > 1 and len({month % 12 for month in months}) == 1:
+        return "year"
+    return "quarter" if len(months) > 1 and len({month % 3 for month in months}) == 1 else "month"
+
+
+def _refuse_stray_code(texts: list[str], dated: list[Period | None]) -> None:
+    """202413 among months must not turn all of them into plain numbers."""
+    if any(period and period.kind != "year" for period in dated):
+        raise _mixed(texts, dated)
+
+
+def _mixed(texts: list[str], dated: list[Period | None]) -> InputError:
+    good = next(text for text, period in zip(texts, dated, strict=True) if period)
+    bad = next(text for text, period in zip(texts, dated, strict=True) if not period)
+    return InputError(
+        f"The period {bad!r} is not on the calendar, though others such as {good!r} are. Correct "
+        'it or leave it empty. For week numbers such as 202437, set frequency = "week".'
+    )
+
+
+def _as_labels(texts: list[str]) -> list[Period]:
+    names = sorted(set(texts), key=natural_key)
+    if all(name.casefold() in _MONTHS for name in names):
+        return [Period(_MONTHS[text.casefold()], text, "label") for text in texts]
+    if any(re.fullmatch(r"[0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{2,4}", name) for name in names):
+        raise InputError(
+            f"Periods such as {names[0]!r} are dates held as text, whose order of day and month "
+            "is not known. Convert them to dates, or write them as YYYY-MM-DD."
+        )
+    if all(re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", name) for name in names):
+        names.sort(key=float)
+    # A label that holds a year sorts by it first: H2 2023 comes before H1 2024.
+    names.sort(key=lambda name: re.findall(rf"(?<![0-9.]){_YEAR}(?![0-9])", name)[:1])
+    ranks = {name: rank for rank, name in enumerate(names)}
+    return [Period(ranks[text], text, "label") for text in texts]
+
+
+def natural_key(text: str) -> list[tuple[int, str]]:
+    """A sort key under which R2 comes before R10."""
+    parts = re.split(r"([0-9]{1,18})", text)
+    return [(int(part), part) if i % 2 else (-1, part.casefold()) for i, part in enumerate(parts)]
