@@ -1,0 +1,111 @@
+"""Features as the learners see them: small integer codes, defined by the reference."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from reportlib.errors import InputError, nearest
+
+Codes = NDArray[np.uint8]
+
+N_CODES = 32
+_EMPTY, _UNSEEN, _RARE, _FIRST_COMMON = range(4)
+
+
+@dataclass(frozen=True, slots=True)
+class _Numeric:
+    """Empty, below the reference's range, its quantile bins in order, above its range."""
+
+    edges: NDArray[np.float64]
+
+    def codes(self, column: pl.Series) -> Codes:
+        if not (column.dtype.is_numeric() or column.null_count() == column.len()):
+            raise InputError(
+                f"Feature {column.name!r} holds numbers in the reference but {column.dtype} "
+                "later. Give it one type in both."
+            )
+        values = column.cast(pl.Float64).to_numpy()
+        codes = np.ones(len(values), np.uint8)
+        for edge in self.edges:  # with so few edges, faster than a binary search
+            codes += (values >= edge).view(np.uint8)
+        codes[np.isnan(values)] = _EMPTY
+        return codes
+
+
+@dataclass(frozen=True, slots=True)
+class _Categorical:
+    """Empty, unseen in the reference, rare in it, then its commonest categories."""
+
+    categories: pl.Series
+
+    def codes(self, column: pl.Series) -> Codes:
+        ranks = np.arange(self.categories.len())
+        known = np.where(ranks < N_CODES - _FIRST_COMMON, ranks + _FIRST_COMMON, _RARE)
+        text = column.cast(pl.String)
+        codes = text.replace_strict(self.categories, known, default=_UNSEEN, return_dtype=pl.UInt8)
+        return np.where(text.is_null().to_numpy(), np.uint8(_EMPTY), codes.to_numpy())
+
+
+@dataclass(frozen=True, slots=True)
+class Encoder:
+    """Turns the features of any frame into codes below `N_CODES`. Made by `fit_encoder`."""
+
+    columns: dict[str, _Numeric | _Categorical]
+
+    @property
+    def categorical(self) -> NDArray[np.bool_]:
+        """For each feature, whether the order of its codes is without meaning."""
+        return np.array([isinstance(kind, _Categorical) for kind in self.columns.values()], bool)
+
+    def codes(self, frame: pl.DataFrame) -> Codes:
+        """A matrix with one row for each feature and one column for each record."""
+        codes = np.empty((len(self.columns), frame.height), np.uint8)
+        for row, (name, kind) in enumerate(self.columns.items()):
+            codes[row] = kind.codes(_column(frame, name))
+        return codes
+
+
+def fit_encoder(reference: pl.DataFrame, features: Sequence[str]) -> Encoder:
+    """Learn the quantiles of numeric features and the categories of all others.
+
+    Empty values (null or NaN), values outside the reference's range and categories that it never
+    had each get a code of their own, so a learner can notice them.
+
+    Examples
+    --------
+    >>> encoder = fit_encoder(pl.DataFrame({"age": [20, 30], "city": ["a", "a"]}), ["age", "city"])
+    >>> encoder.codes(pl.DataFrame({"age": [None, 10, 30], "city": [None, "b", "a"]})).tolist()
+    [[0, 1, 3], [0, 1, 3]]
+    """
+    return Encoder({name: _fit_column(_column(reference, name)) for name in features})
+
+
+def sample_rows(n_rows: int, cap: int, seed: int) -> NDArray[np.int64]:
+    """The positions of at most `cap` of `n_rows` rows, drawn without replacement, in random order."""
+    return np.random.default_rng([seed, n_rows]).choice(n_rows, min(n_rows, cap), replace=False)
+
+
+def _fit_column(column: pl.Series) -> _Numeric | _Categorical:
+    if not column.dtype.is_numeric():
+        counts = column.cast(pl.String).drop_nulls().rename("category").value_counts()
+        return _Categorical(counts.sort("count", "category", descending=True)["category"])
+    values = column.cast(pl.Float64).to_numpy()
+    values = np.sort(values[np.isfinite(values)])
+    if not values.size:
+        return _Numeric(values)
+    edges = np.unique(values)
+    if edges.size > N_CODES - 3:
+        quantiles = values[np.arange(N_CODES - 3) * values.size // (N_CODES - 3)]
+        starts, repeats = np.unique(quantiles, return_counts=True)
+        # A value that fills several quantiles, such as zero, is kept apart from its neighbours.
+        edges = np.union1d(starts, np.nextafter(starts[repeats > 1], np.inf))
+    return _Numeric(np.union1d(edges, np.nextafter(values[-1], np.inf)))
+
+
+def _column(frame: pl.DataFrame, name: str) -> pl.Series:
+    if name not in frame.columns:
+        raise InputError(f"Feature {name!r} is not a column. {nearest(name, frame.columns)}")
+    return frame[name]
