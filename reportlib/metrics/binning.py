@@ -1,0 +1,184 @@
+"""Bins fitted on a reference column, and the bin of any other value."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import polars as pl
+
+from reportlib.errors import InputError
+from reportlib.metrics.inputs import (
+    Column,
+    Floats,
+    Integers,
+    as_series,
+    as_weights,
+    check_count,
+    check_lengths,
+)
+from reportlib.metrics.quantile_edges import edge_labels, quantile_edges
+from reportlib.periods import natural_key
+
+MISSING = "(missing)"
+RARE = "(other)"
+UNSEEN = "(new)"
+
+# Categories seen once foretell the share of new ones (Good-Turing). Above this, new is normal.
+_OPEN_ENDED_SHARE = 0.002
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Bins:
+    """Bins that hold every possible value. The last is always that of empty values and NaN.
+
+    Some bins are empty in the reference, such as that of new categories: leave those that are
+    empty in every sample out of a table or chart.
+
+    Attributes
+    ----------
+    labels
+        One for each bin, in order.
+    edges
+        For numbers and dates, the upper end of each bin but the highest. None for categories.
+    """
+
+    labels: tuple[str, ...]
+    edges: Floats | None
+    dtype: pl.DataType
+    categories: tuple[str, ...] = ()
+    pooled: pl.Series | None = None  # rare categories, where new ones are kept apart from them
+
+    @property
+    def is_numeric(self) -> bool:
+        """Whether the bins have an order."""
+        return self.edges is not None
+
+    @property
+    def missing(self) -> int:
+        """The code of the bin of empty values."""
+        return len(self.labels) - 1
+
+    def assign(self, values: Column, name: str = "current") -> Integers:
+        """Each value's position in `labels`, in the smallest unsigned type that holds it."""
+        series = as_series(values, name)
+        code_type = np.min_scalar_type(self.missing)
+        if series.null_count() == len(series):
+            return np.full(len(series), self.missing, code_type)
+        if _kind(series.dtype) != _kind(self.dtype) and self.dtype != pl.Null:
+            raise InputError(
+                f"{name} holds {_kind(series.dtype)}, but the reference holds "
+                f"{_kind(self.dtype)}. Give both the same type."
+            )
+        if self.edges is None:
+            return self._category_codes(series.cast(pl.String)).astype(code_type)
+        numbers = _as_floats(series)
+        codes = np.zeros(len(numbers), code_type)
+        for edge in self.edges:  # with few edges this is several times as fast as a binary search
+            codes += (numbers > edge).view(np.uint8)
+        if series.has_nulls():
+            codes += np.isnan(numbers).view(np.uint8) * code_type.type(self.missing)
+        return codes
+
+    def count(self, values: Column, sample_weight: Column | None = None) -> Floats:
+        """The rows, or their weight, in each bin."""
+        codes, weights = self.assign(values), as_weights(sample_weight)
+        check_lengths(values=codes, sample_weight=weights)
+        return np.bincount(codes, weights, len(self.labels)).astype(np.float64)
+
+    def _category_codes(self, texts: pl.Series) -> Integers:
+        known = texts.cast(pl.Enum(self.categories), strict=False).to_physical().cast(pl.UInt32)
+        codes = known.fill_null(self.missing - 1).to_numpy(writable=True)
+        if self.pooled is not None:
+            codes[texts.is_in(self.pooled.implode()).fill_null(False).to_numpy()] = self.missing - 2
+        if texts.has_nulls():
+            codes[texts.is_null().to_numpy()] = self.missing
+        return codes
+
+
+def fit_bins(
+    reference: Column,
+    *,
+    n_bins: int = 10,
+    min_cell: int = 1,
+    max_categories: int = 100,
+    sample_weight: Column | None = None,
+    name: str = "reference",
+) -> Bins:
+    """Fit bins on a column of numbers, dates or categories.
+
+    Numbers are cut at quantiles, and the outer bins are open. Equal values stay together, and a
+    value that would fill a bin alone gets one. Each category gets a bin, and so do new categories,
+    unless the reference has so many that occur once that new ones are to be expected: they then
+    join the rare ones. Empty values and NaN share a last bin.
+
+    Parameters
+    ----------
+    n_bins
+        The number of quantile bins aimed for.
+    min_cell
+        No filled numeric bin and no named category has fewer rows of the reference than this.
+    max_categories
+        Categories beyond this many of the most frequent are pooled.
+    name
+        What to call the column in an error.
+
+    Examples
+    --------
+    >>> bins = fit_bins(range(100), n_bins=2)
+    >>> bins.labels
+    ('≤ 49', '≥ 50', '(missing)')
+    >>> bins.assign([3, 999, None]).tolist()
+    [0, 1, 2]
+    """
+    check_count(n_bins, "n_bins", 2)
+    check_count(min_cell, "min_cell", 0)
+    check_count(max_categories, "max_categories")
+    series, weights = as_series(reference, name), as_weights(sample_weight)
+    check_lengths(**{name: series, "sample_weight": weights})
+    if weights is not None and not weights.all():
+        series, weights = series.filter(weights > 0), weights[weights > 0]
+    if series.null_count() == len(series):
+        return Bins((UNSEEN, MISSING), None, pl.Null())
+    if _kind(series.dtype) == "categories":
+        return _fit_categories(series, min_cell, max_categories)
+    edges, whole = quantile_edges(_as_floats(series), weights, n_bins, min_cell)
+    labels = _date_labels(edges) if _kind(series.dtype) == "dates" else edge_labels(edges, whole)
+    return Bins((*labels, MISSING), edges, series.dtype)
+
+
+def _kind(dtype: pl.DataType) -> str:
+    if dtype in (pl.Date, pl.Datetime):
+        return "dates"
+    return "numbers" if dtype.is_numeric() or dtype == pl.Duration else "categories"
+
+
+def _as_floats(series: pl.Series) -> Floats:
+    """Numbers as they are, dates and durations in days, and NaN for empties."""
+    if series.dtype == pl.Duration:
+        series = series.dt.total_seconds() / 86_400
+    elif _kind(series.dtype) == "dates":
+        series = series.cast(pl.Date).to_physical()
+    return series.cast(pl.Float64).to_numpy()
+
+
+def _date_labels(edges: Floats) -> list[str]:
+    days = np.floor(edges).astype(np.int64).astype("datetime64[D]")
+    if not days.size:
+        return ["Any date"]
+    inner = [f"{low + 1} to {high}" for low, high in pairwise(days)]
+    return [f"Until {days[0]}", *inner, f"From {days[-1] + 1}"]
+
+
+def _fit_categories(series: pl.Series, min_cell: int, max_categories: int) -> Bins:
+    counts = series.drop_nulls().cast(pl.String).rename("category").value_counts(name="rows")
+    named = counts.filter(pl.col("rows") >= min_cell).top_k(
+        max_categories, by=["rows", "category"], reverse=[False, True]
+    )["category"]
+    categories = tuple(sorted(named, key=lambda category: (natural_key(category), category)))
+    shown = [f'"{c}"' if c in (MISSING, RARE, UNSEEN) or not c.strip() else c for c in categories]
+    if len(categories) == len(counts):
+        return Bins((*shown, UNSEEN, MISSING), None, series.dtype, categories)
+    if (counts["rows"] == 1).sum() > max(1, _OPEN_ENDED_SHARE * len(series)):
+        return Bins((*shown, RARE, MISSING), None, series.dtype, categories)
+    pooled = counts["category"].filter(~counts["category"].is_in(named.implode()))
+    return Bins((*shown, RARE, UNSEEN, MISSING), None, series.dtype, categories, pooled)

@@ -1,0 +1,259 @@
+"""The uncertainty of an AUC: DeLong's variance, with weights and repeated customers."""
+
+from dataclasses import dataclass, field
+from math import log, sqrt
+
+import numpy as np
+import polars as pl
+
+from reportlib.errors import UndefinedError
+from reportlib.metrics.inputs import (
+    Column,
+    Flags,
+    Floats,
+    Integers,
+    WeightKind,
+    as_keys,
+    as_sample,
+    check_lengths,
+    check_level,
+    check_weight_kind,
+)
+from reportlib.metrics.ordering import check_both_classes, run_starts, stable_order, weighted_sum
+
+
+@dataclass(frozen=True, slots=True)
+class Spread:
+    """The sampling variance of a statistic, and how well that variance is itself known.
+
+    Attributes
+    ----------
+    variance
+        DeLong's. With clusters it has no small-sample factor.
+    standard_error
+        Its root, after a small-sample factor that matters with few customers or uneven weights.
+    degrees
+        Degrees of freedom for Student's law (Satterthwaite).
+    events, non_events
+        How many equal, independent rows each class is worth (Kish).
+    customers, influence
+        With clusters, each customer and their part of the statistic's error.
+    """
+
+    variance: float
+    standard_error: float
+    degrees: float
+    events: float
+    non_events: float
+    customers: pl.Series | None = field(default=None, repr=False, compare=False)
+    influence: Floats | None = field(default=None, repr=False, compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class AucEstimate:
+    """An AUC with its uncertainty. `n` and `events` count rows."""
+
+    auc: float
+    n: int
+    events: int
+    spread: Spread
+
+    @property
+    def gini(self) -> float:
+        """``2·AUC − 1``."""
+        return 2 * self.auc - 1
+
+    @property
+    def variance(self) -> float:
+        """DeLong's variance of the AUC. That of the Gini is four times this."""
+        return self.spread.variance
+
+    def interval(self, ci_level: float = 95.0) -> tuple[float, float]:
+        """The AUC's interval: Student's, on the logit scale, so that it holds with few events."""
+        from scipy.special import expit
+
+        tail = check_level(ci_level)
+        if self.auc in (0.0, 1.0):
+            # A pair that is out of order this often would most likely have been seen.
+            bound = tail ** (1 / min(self.spread.events, self.spread.non_events))
+            return (bound, 1.0) if self.auc else (0.0, 1 - bound)
+        margin = student_quantile(tail, self.spread.degrees) * self.spread.standard_error
+        margin /= self.auc * (1 - self.auc)
+        centre = log(self.auc / (1 - self.auc))
+        return float(expit(centre - margin)), float(expit(centre + margin))
+
+    def gini_interval(self, ci_level: float = 95.0) -> tuple[float, float]:
+        """`interval` on the scale of the Gini."""
+        lower, upper = self.interval(ci_level)
+        return 2 * lower - 1, 2 * upper - 1
+
+    def wald_interval(self, ci_level: float = 95.0) -> tuple[float, float]:
+        """``AUC ± z·s`` cut to [0, 1], as R's pROC gives it. Too short with few events."""
+        margin = student_quantile(check_level(ci_level), np.inf) * sqrt(self.variance)
+        return max(self.auc - margin, 0.0), min(self.auc + margin, 1.0)
+
+
+def delong(
+    y: Column,
+    score: Column,
+    sample_weight: Column | None = None,
+    *,
+    weight_kind: WeightKind = "sampling",
+    cluster: Column | None = None,
+) -> AucEstimate:
+    """The AUC with its variance and intervals (DeLong, DeLong and Clarke-Pearson, 1988).
+
+    ``s² = var(V10)/m + var(V01)/n``, where V10 is the share of the `n` non-events that an event
+    outranks, and V01 the share of the `m` events that outrank a non-event.
+
+    Parameters
+    ----------
+    y, score, sample_weight
+        As for `auc`.
+    weight_kind
+        Sampling weights change the estimate and add no information. Frequency weights stand for
+        repeated rows.
+    cluster
+        The customer of each row, where customers repeat. Their rows' errors are added up before
+        they are squared.
+
+    Raises
+    ------
+    UndefinedError
+        With fewer than two events or two non-events, counted in customers if there are clusters.
+
+    Examples
+    --------
+    >>> estimate = delong([0, 0, 0, 1, 1, 1], [1, 2, 4, 3, 5, 6])
+    >>> round(estimate.auc, 4), round(estimate.variance, 4)
+    (0.8889, 0.0247)
+    """
+    events, scores, weights = as_sample(y, score, sample_weight)
+    area, deviations = placement_deviations(events, scores, weights)
+    spread = spread_of(deviations, events, weights, weight_kind, cluster)
+    return AucEstimate(area, len(events), int(np.count_nonzero(events)), spread)
+
+
+def student_quantile(tail: float, degrees: float) -> float:
+    """The value that Student's law exceeds with chance `tail`."""
+    from scipy.special import ndtri, stdtrit
+
+    return -float(ndtri(tail) if degrees == np.inf else stdtrit(degrees, tail))
+
+
+def placement_deviations(
+    events: Flags, scores: Floats, weights: Floats | None
+) -> tuple[float, Floats]:
+    """The AUC, and for each row its V10 or V01 less the AUC."""
+    check_both_classes(events, weights)
+    order, ordered = stable_order(scores)
+    starts = run_starts(ordered)
+    is_event = events[order]
+    mass = np.ones(len(order)) if weights is None else weights[order]
+    event_mass = np.add.reduceat(mass * is_event, starts)
+    other_mass = np.add.reduceat(mass * ~is_event, starts)
+    outranks, outranked = _mid_shares(other_mass), _mid_shares(event_mass[::-1])[::-1]
+    area = min(weighted_sum(event_mass, outranks) / float(np.sum(event_mass)), 1.0)
+    if (outranks[event_mass > 0] == 1).all():
+        area = 1.0  # exactly, whatever the rounding of the weights
+    rows = np.diff(starts, append=len(order))
+    deviations = np.empty(len(order))
+    deviations[order] = np.where(is_event, outranks.repeat(rows), outranked.repeat(rows)) - area
+    return area, deviations
+
+
+def spread_of(
+    deviations: Floats,
+    events: Flags,
+    weights: Floats | None,
+    weight_kind: WeightKind,
+    cluster: Column | None,
+) -> Spread:
+    """The spread of a statistic whose error is the sum of each class's mean deviation."""
+    check_weight_kind(weight_kind)
+    customers, codes = (None, None) if cluster is None else _customer_codes(cluster, events)
+    are_counts = weights is not None and weight_kind == "frequency" and codes is None
+    parts = []
+    for name, flags in (("events", events), ("non-events", ~events)):
+        rows = np.flatnonzero(flags)
+        mass = np.ones(len(rows)) if weights is None else weights[rows]
+        total = float(mass.sum())
+        shares = mass / total
+        errors = shares * deviations[rows]
+        if customers is not None and codes is not None:
+            shares, errors = (np.bincount(codes[rows], x, len(customers)) for x in (shares, errors))
+        if (total if are_counts else np.count_nonzero(shares)) < 2:
+            unit = name if codes is None else f"customers among the {name}"
+            raise UndefinedError(f"An interval or a test needs at least two {unit}.")
+        if are_counts:
+            plain = weighted_sum(errors, deviations[rows]) / total
+            parts.append(_Part(errors, plain, total / (total - 1), total - 1, total))
+        else:
+            parts.append(_part(errors, shares))
+
+    adjusted = [part.variance * part.factor for part in parts]
+    degrees = satterthwaite(adjusted, [part.degrees for part in parts])
+    sizes = parts[0].size, parts[1].size
+    if customers is None:
+        return Spread(sum(adjusted), sqrt(sum(adjusted)), degrees, *sizes)
+    influence = parts[0].errors + parts[1].errors
+    variance = weighted_sum(influence, influence)
+    factor = sum(adjusted) / sum(part.variance for part in parts) if variance else 1.0
+    return Spread(variance, sqrt(variance * factor), degrees, *sizes, customers, influence)
+
+
+def satterthwaite(variances: list[float], degrees: list[float]) -> float:
+    """The degrees of freedom of a sum of independent variance estimates."""
+    total = sum(variances)
+    if not total:
+        return min(degrees)
+    return 1 / sum((part / total) ** 2 / df for part, df in zip(variances, degrees, strict=True))
+
+
+@dataclass(frozen=True, slots=True)
+class _Part:
+    """One class's part of a variance."""
+
+    errors: Floats
+    variance: float
+    factor: float
+    degrees: float
+    size: float
+
+
+def _part(errors: Floats, shares: Floats) -> _Part:
+    """With m equal shares, the factor is m/(m − 1) and there are m − 1 degrees of freedom.
+
+    Both come from the first two moments of the sum of squared errors, if rows vary alike (Bell and
+    McCaffrey, 2002).
+    """
+    squares = shares * shares
+    s2, s3, s4 = (float(squares.sum()), *(weighted_sum(squares, x) for x in (shares, squares)))
+    s5 = weighted_sum(squares, squares * shares)
+    mean = s2 - 2 * s3 + s2 * s2
+    half_variance = s4 - 4 * s5 + 4 * s2 * s4 + 2 * s3 * s3 - 4 * s2 * s2 * s3 + s2**4
+    if mean < 1e-9 * s2 or half_variance <= 0:
+        raise UndefinedError("One row or customer carries nearly all the weight of its class.")
+    degrees = max(mean * mean / half_variance, 1.0)
+    return _Part(errors, weighted_sum(errors, errors), s2 / mean, degrees, 1 / s2)
+
+
+def _mid_shares(mass: Floats) -> Floats:
+    """The share of the mass that lies before each entry, counting half of its own."""
+    reached = np.cumsum(mass)
+    return (reached - mass / 2) / reached[-1]
+
+
+def _customer_codes(cluster: Column, events: Flags) -> tuple[pl.Series, Integers]:
+    keys = as_keys(cluster, "cluster")
+    check_lengths(y=events, cluster=keys)
+    return distinct_codes(keys)
+
+
+def distinct_codes(keys: pl.Series) -> tuple[pl.Series, Integers]:
+    """The distinct keys in order, and each row's position among them."""
+    keys = keys if keys.dtype.is_numeric() else keys.cast(pl.String)
+    codes = keys.rank("dense").to_numpy().astype(np.intp) - 1
+    examples = np.empty(codes.max() + 1, np.intp)
+    examples[codes] = np.arange(len(codes))
+    return keys.gather(examples), codes
