@@ -1,0 +1,199 @@
+"""How much a sample says about a default rate, given its weights and repeated customers.
+
+Dividing weighted counts by a design effect gives effective counts, on which the textbook tests
+hold. Defaulters and survivors get a design effect each, since a sample often keeps every default
+and few of the rest: its information is then in the defaults, which Kish's single figure misses.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportlib.errors import InputError, UndefinedError
+from reportlib.metrics.delong import distinct_codes
+from reportlib.metrics.inputs import (
+    Column,
+    Flags,
+    Floats,
+    Integers,
+    WeightKind,
+    as_binary,
+    as_keys,
+    as_numbers,
+    as_weights,
+    check_lengths,
+    check_weight_kind,
+)
+
+CERTAINTY_MARGIN = 1e-6  # a PD of exactly 0 or 1 has no variance or log-odds: it is moved in
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Cohort:
+    """Checked rows. Without frequency weights `copies` is None, and so is `customers` if none
+    repeats. `is_simple` says that the weights, if any, count independent obligors."""
+
+    events: Flags
+    pd: Floats
+    weights: Floats
+    copies: Floats | None
+    customers: Integers | None
+    is_simple: bool
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class GroupCounts:
+    """One entry for each group. Rates are NaN for a group that carries no weight.
+
+    Attributes
+    ----------
+    rows, events
+        Plain counts of rows.
+    weight, rate, pd
+        The sum of the weights, and the weighted default rate and mean PD.
+    n, defaults
+        The independent obligors and defaults that the group is worth. Tests take these.
+    """
+
+    rows: Integers
+    events: Integers
+    weight: Floats
+    rate: Floats
+    pd: Floats
+    n: Floats
+    defaults: Floats
+
+
+def effective_counts(
+    y: Column,
+    pd: Column,
+    sample_weight: Column | None = None,
+    *,
+    weight_kind: WeightKind = "sampling",
+    cluster: Column | None = None,
+) -> tuple[float, float, float]:
+    """The defaults, obligors and mean PD to give to a test, such as `jeffreys_test`.
+
+    Weighted counts are divided by the design effect: the variance of the weighted sum of
+    ``y − pd``, added up by customer, over its variance for independent rows. So the unit of
+    sampling weights does not matter, and a default that is seen twice counts once.
+
+    Examples
+    --------
+    >>> effective_counts([1, 1, 0, 0], [0.25] * 4, cluster=["a", "a", "b", "b"])
+    (1.0, 2.0, 0.25)
+    """
+    counts = count_groups(as_cohort(y, pd, sample_weight, weight_kind, cluster))
+    return float(counts.defaults[0]), float(counts.n[0]), float(counts.pd[0])
+
+
+def as_cohort(
+    y: Column,
+    pd: Column,
+    sample_weight: Column | None = None,
+    weight_kind: WeightKind = "sampling",
+    cluster: Column | None = None,
+) -> Cohort:
+    """Check outcomes, PDs, weights and customers."""
+    events, forecasts, weights = as_binary(y, "y"), as_numbers(pd, "pd"), as_weights(sample_weight)
+    keys = None if cluster is None else as_keys(cluster, "cluster")
+    check_lengths(y=events, pd=forecasts, sample_weight=weights, cluster=keys)
+    check_weight_kind(weight_kind)
+    if not events.size or (weights is not None and not weights.any()):
+        raise UndefinedError("There are no rows that carry weight.")
+    if forecasts.min() < 0 or forecasts.max() > 1:
+        raise InputError(
+            f"pd must hold probabilities from 0 to 1, but runs from {forecasts.min():g} to "
+            f"{forecasts.max():g}. If these are percentages, divide them by 100."
+        )
+    customers = None if keys is None or keys.n_unique() == len(keys) else distinct_codes(keys)[1]
+    copies = weights if weight_kind == "frequency" else None
+    is_simple = customers is None and weights is copies
+    weights = np.ones(events.size) if weights is None else weights
+    return Cohort(events, forecasts, weights, copies, customers, is_simple)
+
+
+def count_groups(cohort: Cohort, groups: Integers | None = None, size: int = 1) -> GroupCounts:
+    """Count the rows of `size` groups, given each row's group from 0; by default all as one."""
+    groups = np.zeros(cohort.events.size, np.intp) if groups is None else groups.astype(np.intp)
+    defaulted = groups[cohort.events]
+    weight = np.bincount(groups, cohort.weights, size)
+    bad = np.bincount(defaulted, cohort.weights[cohort.events], size)
+    rate = _ratio(bad, weight, np.nan)
+    pd = _ratio(np.bincount(groups, cohort.weights * cohort.pd, size), weight, np.nan)
+    effect = np.ones(size)
+    if not cohort.is_simple:
+        p = _uncertain(cohort.pd)
+        variances = cohort.weights * p * (1 - p)
+        widened = np.bincount(groups, variances * _row_effects(cohort, groups, size), size)
+        effect = _ratio(widened, np.bincount(groups, variances, size), 1)
+    rows, events = np.bincount(groups, minlength=size), np.bincount(defaulted, minlength=size)
+    return GroupCounts(rows, events, weight, rate, pd, weight / effect, bad / effect)
+
+
+def widen(cohort: Cohort, variances: Floats) -> float:
+    """The variance of a weighted sum whose rows, if independent, would have these `variances`.
+
+    Weights may depend on the PD, which only bands of PD show, and a customer may move between
+    bands, which only the whole shows. The larger result is taken.
+    """
+    terms = cohort.weights * variances
+    if cohort.is_simple:
+        return float(terms.sum())
+    bands = np.quantile(cohort.pd, np.arange(1, 10) / 10).searchsorted(cohort.pd)
+    ways = (np.zeros_like(bands), bands)
+    return max(float(np.sum(terms * _row_effects(cohort, groups, 10))) for groups in ways)
+
+
+def independent_squares(cohort: Cohort, terms: Floats) -> float:
+    """The sum of squares of the rows' weighted `terms`, added up by customer first."""
+    sums, copies = terms, cohort.copies
+    if cohort.customers is not None:
+        sums, copies = _add_up(cohort.customers, terms, copies)
+    return float(np.sum(sums**2 if copies is None else _ratio(sums**2, copies, 0)))
+
+
+def _row_effects(cohort: Cohort, groups: Integers, size: int) -> Floats:
+    """The design effect at each row's PD, from those of its group's defaults and survivors."""
+    p = _uncertain(cohort.pd)
+    bad, of_defaults = _class_effect(cohort, cohort.events, 1 - p, groups, size)
+    good, of_others = _class_effect(cohort, ~cohort.events, p, groups, size)
+    of_others = np.where(good > 0, of_others, of_defaults)
+    # A few defaults may be light by chance. They are taken to be no lighter, against their
+    # group's survivors, than the defaults of all groups are.
+    usual = np.sum(bad * _ratio(of_defaults, of_others, 0)) / bad.sum() if bad.any() else 1
+    return (1 - p) * np.maximum(of_defaults, usual * of_others)[groups] + p * of_others[groups]
+
+
+def _class_effect(
+    cohort: Cohort, chosen: Flags, errors: Floats, groups: Integers, size: int
+) -> tuple[Floats, Floats]:
+    """By group, the chosen rows' weighted squared errors, and the factor by which they grow."""
+    groups, errors = groups[chosen], errors[chosen]
+    sums = cohort.weights[chosen] * errors
+    plain = np.bincount(groups, sums * errors, size)
+    copies = None if cohort.copies is None else cohort.copies[chosen]
+    if cohort.customers is not None:
+        cells, units = np.unique(cohort.customers[chosen] * size + groups, return_inverse=True)
+        groups = cells % size
+        sums, copies = _add_up(units, sums, copies)
+    squares = sums**2 if copies is None else _ratio(sums**2, copies, 0)
+    return plain, _ratio(np.bincount(groups, squares, size), plain, 0)
+
+
+def _uncertain(pd: Floats) -> Floats:
+    return np.clip(pd, CERTAINTY_MARGIN, 1 - CERTAINTY_MARGIN)
+
+
+def _add_up(units: Integers, terms: Floats, copies: Floats | None) -> tuple[Floats, Floats | None]:
+    """Each unit's sum, and the number of like customers that its frequency weight stands for."""
+    sums = np.bincount(units, terms)
+    if copies is None:
+        return sums, None
+    most = np.zeros(sums.size)
+    np.maximum.at(most, units, copies)
+    return sums, most
+
+
+def _ratio(top: Floats, bottom: Floats, otherwise: float) -> Floats:
+    return np.divide(top, bottom, out=np.full(top.shape, float(otherwise)), where=bottom > 0)

@@ -1,0 +1,225 @@
+"""Calibration measured on each obligor's own PD, with no grouping."""
+
+from dataclasses import dataclass
+from math import sqrt
+
+import numpy as np
+from scipy.special import chdtrc, expit, logit, ndtr
+
+from reportlib.errors import UndefinedError
+from reportlib.metrics.calibration_design import (
+    CERTAINTY_MARGIN,
+    Cohort,
+    as_cohort,
+    independent_squares,
+    widen,
+)
+from reportlib.metrics.inputs import Column, Floats, WeightKind
+from reportlib.metrics.ordering import weighted_sum
+
+
+@dataclass(frozen=True, slots=True)
+class Spiegelhalter:
+    """For PDs under one half, a positive `z` points to more defaults than predicted."""
+
+    z: float
+    p_value: float
+
+
+@dataclass(frozen=True, slots=True)
+class MeanGap:
+    """The default rate less the mean PD, and its standard error."""
+
+    gap: float
+    standard_error: float
+
+
+@dataclass(frozen=True, slots=True)
+class CalibrationLine:
+    """A logistic regression of the outcome on the log-odds of the PD.
+
+    Attributes
+    ----------
+    intercept, slope
+        0 and 1 for right PDs. A slope under 1 means that the PDs are too spread out.
+    level
+        The intercept with the slope held at 1. Above 0, the PDs are too low.
+    slope_error, level_error
+        Standard errors.
+    p_value
+        Of the two-sided likelihood-ratio test that the slope is 1.
+    """
+
+    intercept: float
+    slope: float
+    level: float
+    slope_error: float
+    level_error: float
+    p_value: float
+
+
+def brier(y: Column, pd: Column, sample_weight: Column | None = None) -> float:
+    """The mean of ``(y − pd)²``. Lower is better, but it also falls with the default rate.
+
+    Examples
+    --------
+    >>> brier([0, 1], [0.25, 0.75])
+    0.0625
+    """
+    cohort = as_cohort(y, pd, sample_weight)
+    return float(np.average((cohort.events - cohort.pd) ** 2, weights=cohort.weights))
+
+
+def brier_skill(y: Column, pd: Column, sample_weight: Column | None = None) -> float:
+    """One less the Brier score over that of forecasting the observed default rate for everyone.
+
+    Examples
+    --------
+    >>> brier_skill([0, 1], [0.25, 0.75])
+    0.75
+    """
+    cohort = as_cohort(y, pd, sample_weight)
+    rate = float(np.average(cohort.events, weights=cohort.weights))
+    if rate in (0, 1):
+        raise UndefinedError("All the outcomes are the same.")
+    return 1 - brier(cohort.events, cohort.pd, cohort.weights) / (rate * (1 - rate))
+
+
+def spiegelhalter_test(
+    y: Column,
+    pd: Column,
+    sample_weight: Column | None = None,
+    *,
+    weight_kind: WeightKind = "sampling",
+    cluster: Column | None = None,
+) -> Spiegelhalter:
+    """Test, on both sides, whether the Brier score is what right PDs would give.
+
+    ``z = Σ (y − p)(1 − 2p) / sqrt(Σ p(1 − p)(1 − 2p)²)``. Errors of opposite sign can cancel.
+    Weights and repeated customers widen the variance as in `effective_counts`. Source: ECB
+    Occasional Paper 65, equations 16-19.
+
+    Examples
+    --------
+    >>> round(spiegelhalter_test([1, 1, 0, 0], [0.2] * 4).z, 3)
+    1.5
+    """
+    cohort = as_cohort(y, pd, sample_weight, weight_kind, cluster)
+    p = cohort.pd
+    variance = widen(cohort, p * (1 - p) * (1 - 2 * p) ** 2)
+    if variance == 0:
+        raise UndefinedError("Every PD is 0, one half or 1.")
+    z = weighted_sum(cohort.weights, (cohort.events - p) * (1 - 2 * p)) / sqrt(variance)
+    return Spiegelhalter(z, float(2 * ndtr(-abs(z))))
+
+
+def mean_gap(
+    y: Column,
+    pd: Column,
+    sample_weight: Column | None = None,
+    *,
+    weight_kind: WeightKind = "sampling",
+    cluster: Column | None = None,
+) -> MeanGap:
+    """The mean of ``y − pd``, with a sandwich standard error over G customers and factor G/(G − 1).
+
+    Examples
+    --------
+    >>> mean_gap([1, 1, 0, 0], [0.25] * 4, cluster=["a", "a", "b", "b"])
+    MeanGap(gap=0.25, standard_error=0.5)
+    """
+    cohort = as_cohort(y, pd, sample_weight, weight_kind, cluster)
+    units = float(cohort.events.size if cohort.copies is None else cohort.copies.sum())
+    if cohort.customers is not None:
+        units = float(cohort.customers.max() + 1)
+    if units < 2:
+        raise UndefinedError("A standard error needs at least two customers.")
+    errors, total = cohort.events - cohort.pd, float(cohort.weights.sum())
+    gap = weighted_sum(cohort.weights, errors) / total
+    squares = independent_squares(cohort, cohort.weights * (errors - gap))
+    return MeanGap(gap, sqrt(squares * units / (units - 1)) / total)
+
+
+def calibration_line(
+    y: Column,
+    pd: Column,
+    sample_weight: Column | None = None,
+    *,
+    weight_kind: WeightKind = "sampling",
+    cluster: Column | None = None,
+) -> CalibrationLine:
+    """The calibration intercept and slope, by maximum likelihood.
+
+    With sampling weights or repeated customers, each variance is the larger of the sandwich
+    estimate and that of `effective_counts`, and the likelihood ratio is scaled to match.
+
+    Examples
+    --------
+    >>> line = calibration_line([0, 0, 0, 1, 0, 1, 1, 1], [0.1] * 4 + [0.9] * 4)
+    >>> round(line.slope, 3)
+    0.5
+    """
+    cohort = as_cohort(y, pd, sample_weight, weight_kind, cluster)
+    x = logit(cohort.pd)
+    x = np.where(np.isinf(x), -np.sign(x) * logit(CERTAINTY_MARGIN), x)
+    _check_overlap(cohort, x)
+    level, _, held, at_level = _fit(cohort, x, 0.0, free_slope=False)
+    intercept, slope, best, fitted = _fit(cohort, x, level, free_slope=True)
+    spread = cohort.weights * fitted * (1 - fitted)
+    centred = x - weighted_sum(spread, x) / spread.sum()
+    slope_variance, effect = _variance(cohort, fitted, centred)
+    level_variance, _ = _variance(cohort, at_level, np.ones(x.size))
+    p_value = float(chdtrc(1, max(0.0, 2 * (best - held)) / effect))
+    errors = sqrt(slope_variance), sqrt(level_variance)
+    return CalibrationLine(intercept, slope, level, *errors, p_value)
+
+
+def _check_overlap(cohort: Cohort, x: Floats) -> None:
+    counted = cohort.weights > 0
+    bad, good = x[counted & cohort.events], x[counted & ~cohort.events]
+    if not bad.size or not good.size:
+        raise UndefinedError("A calibration line needs both defaults and survivors.")
+    if np.ptp(x[counted]) < 1e-9:
+        raise UndefinedError("Every obligor has the same PD.")
+    if bad.min() >= good.max() or bad.max() <= good.min():
+        raise UndefinedError("The PDs part defaults from survivors fully, so no slope is finite.")
+
+
+def _fit(
+    cohort: Cohort, x: Floats, intercept: float, *, free_slope: bool
+) -> tuple[float, float, float, Floats]:
+    """Newton's method, halving a step that overshoots: both terms, log-likelihood and fit."""
+    weights, y = cohort.weights, cohort.events
+    terms, step, best = np.array([intercept, 1.0]), np.zeros(2), -np.inf
+    for _ in range(200):
+        odds = terms[0] + step[0] + (terms[1] + step[1]) * x
+        softplus = np.maximum(odds, 0) + np.log1p(np.exp(-np.abs(odds)))
+        likelihood = weighted_sum(weights, y * odds - softplus)
+        if likelihood < best * (1 + 1e-12):
+            step /= 2
+            continue
+        terms, best, fitted = terms + step, likelihood, expit(odds)
+        errors, spread = weights * (y - fitted), weights * fitted * (1 - fitted)
+        if not spread.any():
+            break
+        step = np.array([errors.sum() / spread.sum(), 0.0])
+        if free_slope:
+            centre = weighted_sum(spread, x) / spread.sum()
+            if not (information := weighted_sum(spread, (x - centre) ** 2)):
+                break
+            step += np.array([-centre, 1]) * weighted_sum(errors, x - centre) / information
+        if np.abs(step).max() < 1e-8:
+            return float(terms[0] + step[0]), float(terms[1] + step[1]), best, fitted
+        step /= max(1, np.abs(step).max() / (5 + np.abs(terms).max()))
+    raise UndefinedError("The fit of the calibration line does not settle.")
+
+
+def _variance(cohort: Cohort, fitted: Floats, x: Floats) -> tuple[float, float]:
+    """The variance of the coefficient of `x`, and its ratio to that for independent rows."""
+    terms = fitted * (1 - fitted) * x**2
+    information = weighted_sum(cohort.weights, terms)
+    if cohort.is_simple:
+        return 1 / information, 1.0
+    sandwich = independent_squares(cohort, cohort.weights * (cohort.events - fitted) * x)
+    effect = max(sandwich, widen(cohort, terms)) / information
+    return effect / information, effect
