@@ -1,0 +1,73 @@
+"""Results of slow functions, kept on disk under a hash of their arguments and of the code.
+
+The cache is on only while the environment variable `CACHE_VARIABLE` names a folder.
+"""
+
+import hashlib
+import io
+import os
+import pickle
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from functools import wraps
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
+
+from reportlib.provenance import code_digest, versions
+
+CACHE_VARIABLE = "REPORTLIB_CACHE"
+_CHECKSUM_BYTES = 32
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def cached(function: Callable[P, T]) -> Callable[P, T]:
+    """Memoise a pure, module-level function of this package whose result holds no rows.
+
+    An argument with a `cache_key` is known by it; any other by its pickle.
+    """
+
+    @wraps(function)
+    def through_cache(*args: P.args, **kwargs: P.kwargs) -> T:
+        if not (folder := os.environ.get(CACHE_VARIABLE)):
+            return function(*args, **kwargs)
+        key = _key(function.__module__, function.__qualname__, args, kwargs)
+        path = Path(folder, key)
+        with suppress(OSError):
+            stored = path.read_bytes()
+            payload = stored[_CHECKSUM_BYTES:]
+            if stored[:_CHECKSUM_BYTES] == _checksum(key, payload):
+                return pickle.loads(payload)
+        result = function(*args, **kwargs)
+        payload = pickle.dumps(result)
+        with suppress(OSError):  # a full or read-only disk costs time, never a report
+            _write(path, _checksum(key, payload) + payload)
+        return result
+
+    return through_cache
+
+
+class _KeyPickler(pickle.Pickler):
+    def persistent_id(self, obj: Any) -> str | None:
+        return obj.cache_key if hasattr(type(obj), "cache_key") else None
+
+
+def _key(*call: object) -> str:
+    buffer = io.BytesIO()
+    pickler = _KeyPickler(buffer)
+    pickler.fast = True  # without the memo, equal arguments give equal bytes
+    pickler.dump((code_digest(), versions(), call))
+    return hashlib.sha256(buffer.getbuffer()).hexdigest()
+
+
+def _checksum(key: str, payload: bytes) -> bytes:
+    return hashlib.sha256(key.encode() + payload).digest()
+
+
+def _write(path: Path, content: bytes) -> None:
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
+        file.write(content)
+    Path(file.name).replace(path)

@@ -1,0 +1,7 @@
+"""The settings, as typed models."""
+
+from reportlib.config.limits import Limit, Policy
+from reportlib.config.load import load_setups, with_overrides
+from reportlib.config.model import Model, Report, Setup
+
+__all__ = ["Limit", "Model", "Policy", "Report", "Setup", "load_setups", "with_overrides"]

@@ -1,0 +1,117 @@
+"""From a settings file and --set values to one checked `Setup` for each model."""
+
+import json
+import re
+import tomllib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, get_origin
+
+from pydantic import Field
+
+from reportlib.config.base import Strict, Typed, read_toml, validated
+from reportlib.config.limits import Policy
+from reportlib.config.model import Model, Report, Setup
+from reportlib.errors import SettingsError, nearest
+
+_FOLDER_NAME = re.compile(
+    r'(?!(con|prn|aux|nul|com\d|lpt\d)$|\.)[^\\/:*?"<>|\x00-\x1f]{1,100}(?<![. ])', re.I
+)  # noqa: E501
+_REFERENCE_WAYS = ({"until"}, {"column", "value"}, {"data"})
+
+
+class _File(Strict):
+    report: Report = Report()
+    policy: dict[str, Any] = Field(default_factory=dict)
+    defaults: dict[str, Any] = Field(default_factory=dict)
+    models: dict[str, dict[str, Any]] = Field(default_factory=dict)
+
+
+def load_setups(
+    config: str | Path, models: Sequence[str] = (), overrides: Mapping[str, Any] | None = None
+) -> list[Setup]:
+    """The settings of the named models, or of all, with `overrides` such as {"score": "pd_v2"}."""
+    path = Path(config).absolute()
+    file = validated(_File, read_toml(path), path.name)
+    if not file.models:
+        raise SettingsError(f"{path.name} names no model. Add a [models.NAME] table.")
+    problems = [
+        f"{path.name} has no model {name!r}. {nearest(name, file.models)}"
+        for name in models
+        if name not in file.models
+    ]
+    if problems := problems + _unfit_names(list(file.models)):
+        raise SettingsError(*problems)
+    policy = validated(Policy, _merged(Policy().model_dump(), file.policy), path.name, ("policy",))
+    shared = _merged({"policy": policy.model_dump()}, file.defaults)
+    setups = []
+    for name in dict.fromkeys(models or file.models):
+        try:
+            model = validated(
+                Model, _merged(shared, file.models[name]), path.name, ("models", name)
+            )
+            setup = Setup(name=name, model=model, report=file.report, path=path)
+            setups.append(with_overrides(setup, overrides or {}))
+        except SettingsError as error:
+            problems.extend(error.args)
+    if problems:
+        raise SettingsError(*dict.fromkeys(problems))
+    return setups
+
+
+def with_overrides(setup: Setup, overrides: Mapping[str, Any]) -> Setup:
+    """A what-if of `setup`. Keys are dotted, as in `reference.until`; text is typed by the key."""
+    if not overrides:
+        return setup
+    tables = setup.model.model_dump()
+    for key, value in overrides.items():
+        change = _parsed(key, value)
+        for part in reversed(key.split(".")):
+            change = {part: change}
+        tables = _merged(tables, change)
+    changes = {
+        key: value if isinstance(value, str) else json.dumps(value, default=str, ensure_ascii=False)
+        for key, value in overrides.items()
+    }
+    model = validated(Model, tables, "--set")
+    return setup.model_copy(update={"model": model, "what_if": setup.what_if | changes})
+
+
+def _parsed(key: str, value: Any) -> Any:
+    """Text stays as typed, unless it is a list or table. Empty text clears a setting."""
+    if not isinstance(value, str):
+        return value
+    field = Model.model_fields.get(key)
+    if value.lstrip().startswith(("[", "{")):
+        try:
+            return tomllib.loads(f"value = {value}", parse_float=Typed)["value"]
+        except tomllib.TOMLDecodeError:
+            value = value.strip("[] ")  # a shell has taken the quotes of ["a", "b"]
+    if field and get_origin(field.annotation) is tuple:
+        return [item.strip() for item in value.split(",") if item.strip()]
+    return value or None
+
+
+def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, change in changes.items():
+        old = merged.get(key)
+        if not (isinstance(old, dict) and isinstance(change, dict)):
+            merged[key] = change
+            continue
+        if key == "reference":  # naming it in one way drops the others
+            kept = set().union(*(way for way in _REFERENCE_WAYS if way & change.keys()))
+            old = {name: value for name, value in old.items() if name in kept}
+        merged[key] = _merged(old, change)
+    return merged
+
+
+def _unfit_names(names: list[str]) -> list[str]:
+    """A model's name is a folder's, on any system."""
+    folded = [name.casefold() for name in [*names, "index.html"]]
+    return [
+        f"The model name {name!r} cannot be the name of its own folder. Use letters, digits, - and "
+        "_, make it differ from the others by more than case, and put the full name in `title`."
+        for name in names
+        if not _FOLDER_NAME.fullmatch(name) or folded.count(name.casefold()) > 1
+    ]

@@ -1,0 +1,148 @@
+"""The settings of the reports, and of one model."""
+
+from collections import Counter
+from datetime import date
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from reportlib.config.base import Label, Strict
+from reportlib.config.limits import Policy
+from reportlib.config.sources import Query, Reading
+from reportlib.config.style import Style
+from reportlib.periods import Frequency
+
+OutputFormat = Literal["html", "pdf", "xlsx", "docx"]
+
+
+class Report(Style):
+    """The [report] table."""
+
+    title: str = "Model validation report"
+    institution: str = ""
+    notice: str = ""
+    commentary: str | None = None
+    formats: tuple[OutputFormat, ...] = ("html", "pdf")
+    timeout: float = Field(1800, gt=0)
+
+
+class Reference(Strict):
+    """The rows that later periods are compared with."""
+
+    until: Label | None = None
+    column: str | None = None
+    value: Label | None = None
+    data: str | Query | None = None
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        ways = [way for way in (self.until, self.column, self.data) if way is not None]
+        if len(ways) != 1 or (self.column is None) != (self.value is None):
+            raise ValueError(
+                'write one of { until = "2023-Q4" }, { column = "sample", value = "test" } or '
+                '{ data = "development.csv" }.'
+            )
+        return self
+
+
+class Model(Reading):
+    """A [models.NAME] table, with the defaults and the bank's policy merged in."""
+
+    target: Label
+    score: Label
+    score_kind: Literal["probability", "higher_is_riskier", "higher_is_safer"] = "probability"
+    period: Label
+    frequency: Frequency | None = None
+    reference: Reference
+    outcome_months: int = Field(ge=0, le=1200)
+    outcomes_as_of: date | None = None
+
+    title: str | None = None
+    features: tuple[Label, ...] = ()
+    segments: tuple[Label, ...] = ()
+    challengers: tuple[Label, ...] = ()
+    id: Label | None = None
+    weight: Label | None = None
+    weight_kind: Literal["sampling", "frequency"] = "sampling"
+    exposure: Label | None = None
+    grade: Label | None = None
+    grades: tuple[Label, ...] = ()
+    overridden: Label | None = None
+    outdated: Label | None = None
+    cutoff: float | None = None
+    where: str | None = None
+    ranges: dict[str, tuple[float, float]] = Field(default_factory=dict)
+    labels: dict[str, str] = Field(default_factory=dict)
+    initial_auc: float | None = Field(None, gt=0, le=1)
+    estimation: Literal["auto", "constant", "drift_signal", "cbpe", "pape"] = "auto"
+    confidence: float = Field(0.95, ge=0.5, lt=1)
+    seed: int = Field(42, ge=0, lt=2**31)
+    notebook: str = "validation"
+    policy: Policy = Policy()
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if problems := self._conflicts():
+            raise ValueError(" ".join(problems))
+        return self
+
+    def _conflicts(self) -> list[str]:
+        problems = []
+        if self.outcome_months and self.outcomes_as_of is None:
+            problems.append("outcomes_as_of is missing: add the data's cut-off, as 2025-03-31.")
+        if self.grade and not self.grades:
+            problems.append('grades is missing: list the scale, safest first, as ["A", "B"].')
+        if self.grades and not self.grade:
+            problems.append("grade is missing: name the column that holds the grades.")
+        for key in ("features", "segments", "challengers", "grades"):
+            if twice := [name for name, n in Counter(getattr(self, key)).items() if n > 1]:
+                problems.append(f"{key} lists {twice[0]!r} twice. Remove one.")
+        shown = {_folded(name) for name in (*self.features, *self.segments, *self.challengers)}
+        shown |= {_folded(name) for name in (self.score, self.grade) if name}
+        if self.id and _folded(self.id) in shown | {_folded(self.period)}:
+            problems.append(
+                f"the id column {self.id!r} cannot be a feature, segment, score, grade or period: "
+                "its values would be printed. Remove it there."
+            )
+        if _folded(self.target) in shown:
+            problems.append(
+                f"the target {self.target!r} cannot be a feature, segment, score or grade too: "
+                "it would reveal outcomes that are not mature. Remove it there."
+            )
+        if self.is_probability and self.cutoff is not None and not 0 <= self.cutoff <= 1:
+            problems.append(f"cutoff is {self.cutoff}, but a probability lies from 0 to 1.")
+        for column, (low, high) in self.ranges.items():
+            if column not in (*self.features, self.score, self.exposure):
+                problems.append(f"ranges names {column!r}, which is no feature, score or exposure.")
+            if low > high:
+                problems.append(f"the range of {column!r} must run from low to high.")
+        return problems
+
+    @property
+    def is_probability(self) -> bool:
+        """Whether the score is the probability of the event."""
+        return self.score_kind == "probability"
+
+    def label(self, column: str) -> str:
+        """What the report calls a column."""
+        return self.labels.get(column, column)
+
+
+class Setup(Strict):
+    """All that one model's reports are built from. Paths are relative to the file at `path`."""
+
+    name: str
+    model: Model
+    report: Report
+    what_if: dict[str, str] = Field(default_factory=dict)
+    path: Path = Field(exclude=True)
+
+    def locate(self, relative: str) -> Path:
+        """A path of the settings, as seen from here."""
+        return self.path.parent / Path(relative).expanduser()
+
+
+def _folded(column: str) -> str:
+    """Headers are matched whatever their case and spacing, so conflicts must be too."""
+    return "".join(column.casefold().replace("_", " ").split())

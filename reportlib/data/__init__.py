@@ -1,0 +1,1 @@
+"""Reading, checking and dividing a model's rows."""

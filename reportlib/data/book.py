@@ -1,0 +1,243 @@
+"""A model's rows divided into the reference and the monitored periods, with their maturity."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from reportlib.config import Model, Setup
+from reportlib.data import roles
+from reportlib.data.load import Loaded, load_rows
+from reportlib.data.portfolio import Portfolio
+from reportlib.data.sample import Sample
+from reportlib.errors import DataError, InputError, SettingsError
+from reportlib.periods import Period, add_months, find_period, parse_periods, periods_until
+from reportlib.results import REFERENCE
+
+MAX_PERIODS = 1000
+
+UNDATED = "No date or period"
+OUT_OF_SCOPE = "Outside the population (the setting `where`)"
+BESIDE_REFERENCE = "Not in the reference, but dated in or before its periods"
+
+_BOOKKEEPING = (roles.IN_REFERENCE, roles.IN_SCOPE)
+
+
+@dataclass(frozen=True, eq=False)
+class Book:
+    """Every period of a model. `portfolio` cuts it off at a report's period."""
+
+    setup: Setup
+    reference: Sample
+    reference_periods: tuple[Period, ...]
+    periods: dict[Period, Sample]
+    excluded: list[tuple[str, Period | None, int]]
+    counts: dict[str, int]
+
+    def select(self, wanted: Sequence[str] = ()) -> list[str]:
+        """The labels that `wanted` means: each a period, `all` or `A..B`. None is the latest."""
+        chosen: set[Period] = set()
+        for text in wanted or [""]:
+            if text == "all":
+                chosen.update(self.periods)
+            elif ".." in text:
+                chosen.update(self._between(*text.split("..", 1)))
+            else:
+                chosen.add(self._find(text))
+        return [period.label for period in sorted(chosen)]
+
+    def portfolio(self, period: str = "") -> Portfolio:
+        """What the report for `period`, by default the latest, may see."""
+        last = self._find(period)
+        excluded: dict[str, int] = {}
+        for cause, dated, count in self.excluded:
+            if count and (dated is None or dated <= last):
+                excluded[cause] = excluded.get(cause, 0) + count
+        samples = tuple(sample for dated, sample in self.periods.items() if dated <= last)
+        span = _span(self.reference_periods) or "a separate sample"
+        return Portfolio(self.setup, self.reference, span, samples, excluded, self.counts)
+
+    def _find(self, text: str) -> Period:
+        if not text:
+            return max(self.periods)
+        if found := find_period(text, self.periods):
+            return found
+        inside = find_period(text, self.reference_periods)
+        cause = "lies inside the reference" if inside else "is not in the data"
+        raise SettingsError(
+            f"{self.setup.name}: the period {text!r} {cause}. Choose one from "
+            f"{_span(list(self.periods))}."
+        )
+
+    def _between(self, first: str, last: str) -> list[Period]:
+        known = sorted({*self.reference_periods, *self.periods})
+        chosen = periods_until(last, known) if last else known
+        if first and (start := find_period(first, known)):
+            chosen = [period for period in chosen if period >= start]
+        elif first:
+            chosen = sorted(set(chosen) - set(_before(first, known)))
+        if monitored := [period for period in chosen if period in self.periods]:
+            return monitored
+        raise SettingsError(
+            f"{self.setup.name}: no monitored period lies in {first}..{last}. Choose from "
+            f"{_span(list(self.periods))}."
+        )
+
+
+def open_book(setup: Setup, loaded: Loaded | None = None) -> Book:
+    """Read a model's data, unless it is given, and divide it."""
+    loaded = loaded or load_rows(setup)
+    try:
+        return _divide(setup, loaded)
+    except InputError as error:
+        raise DataError(*(f"{setup.name}: {problem}" for problem in error.args)) from None
+
+
+def _divide(setup: Setup, loaded: Loaded) -> Book:
+    model = setup.model
+    parts = _by_period(loaded.rows, model)
+    excluded: list[tuple[str, Period | None, int]] = []
+    for period, rows in parts.items():
+        parts[period] = _in_scope(rows)
+        excluded.append((OUT_OF_SCOPE, period, rows.height - parts[period].height))
+    parts = {period: rows for period, rows in parts.items() if rows.height}
+    if not parts:
+        raise DataError("no row is left. Check the data, and `where` if it is set.")
+
+    counts = dict(loaded.counts)
+    if loaded.reference is None:
+        in_reference = _reference_parts(parts, model)
+    else:
+        kept = _in_scope(loaded.reference)
+        if left_out := loaded.reference.height - kept.height:
+            counts["Rows of the reference source outside the population"] = left_out
+        in_reference = _by_period(kept, model) if roles.PERIOD in kept else {None: kept}
+    # Plain numbers and labels of a separate source say nothing about the order in time.
+    separate = loaded.reference is not None
+    reference_periods = [p for p in in_reference if p and (p.last_day or not separate)]
+    reference = _reference(in_reference, model)
+
+    periods = {}
+    for period, rows in parts.items():
+        if period is None or not _follows(period, reference_periods):
+            taken = 0 if separate or period not in in_reference else in_reference[period].height
+            excluded.append((BESIDE_REFERENCE if period else UNDATED, period, rows.height - taken))
+        else:
+            periods[period] = _monitored(period, rows, model)
+    if not periods:
+        raise DataError(
+            f"no period is left to monitor after the reference ({_span(reference_periods)}). "
+            "End the reference earlier, or add later rows."
+        )
+    return Book(setup, reference, tuple(reference_periods), periods, excluded, counts)
+
+
+def _by_period(rows: pl.DataFrame, model: Model) -> dict[Period | None, pl.DataFrame]:
+    """The rows of each period in time order, then those with none."""
+    column = rows[roles.PERIOD]
+    values = column.drop_nulls().unique().sort()
+    periods = parse_periods(values.to_list(), model.frequency)
+    if periods and periods[0].kind == "day":
+        periods = parse_periods(values.to_list(), "month")
+    ordered = sorted(set(periods))
+    if len(ordered) > MAX_PERIODS:
+        raise DataError(
+            f"the column {model.period!r} gives {len(ordered):,} periods, and the limit is "
+            f"{MAX_PERIODS:,}. Check that it is the right column, or set a longer frequency."
+        )
+    if not ordered:
+        return {None: rows}
+    place = {period: index for index, period in enumerate(ordered)}
+    places = column.replace_strict(
+        values, [place[period] for period in periods], default=len(ordered), return_dtype=pl.UInt16
+    ).to_numpy()
+    if np.any(places[1:] < places[:-1]):
+        rows = rows[np.argsort(places, kind="stable")]
+    sizes = np.bincount(places, minlength=len(ordered) + 1)
+    starts = np.cumsum(sizes) - sizes
+    return {
+        period: rows.slice(int(start), int(size))
+        for period, start, size in zip([*ordered, None], starts, sizes, strict=True)
+        if size
+    }
+
+
+def _in_scope(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.filter(roles.IN_SCOPE) if roles.IN_SCOPE in rows else rows
+
+
+def _reference_parts(
+    parts: dict[Period | None, pl.DataFrame], model: Model
+) -> dict[Period | None, pl.DataFrame]:
+    dated = [period for period in parts if period]
+    if not dated:
+        raise DataError(f"the period column {model.period!r} is empty. Name another.")
+    if model.reference.until is None:
+        chosen = {period: rows.filter(roles.IN_REFERENCE) for period, rows in parts.items()}
+        return {period: rows for period, rows in chosen.items() if rows.height}
+    return {period: parts[period] for period in periods_until(model.reference.until, dated)}
+
+
+def _reference(parts: dict[Period | None, pl.DataFrame], model: Model) -> Sample:
+    if not any(rows.height for rows in parts.values()):
+        asked = model.reference.model_dump(exclude_none=True)
+        raise DataError(f"the reference {asked} holds no row. Check it against the data.")
+    separate = model.reference.data is not None
+    dated = [period for period in parts if period and (period.last_day or not separate)]
+    if young := [period for period in dated if not _has_matured(period, model)]:
+        raise DataError(
+            f"the reference includes {_span(young)}, whose outcomes are not mature on "
+            f"{model.outcomes_as_of} after {model.outcome_months} months. End it earlier."
+        )
+    rows = pl.concat(parts.values(), rechunk=False).drop(_BOOKKEEPING, strict=False)
+    sample = Sample(REFERENCE, rows, True, None, model.score_kind == "higher_is_safer")
+    if rows.select(roles.TARGET, roles.SCORE).drop_nulls().is_empty():
+        raise DataError(
+            "no row of the reference has both a score and an outcome. Choose a reference that has."
+        )
+    return sample
+
+
+def _monitored(period: Period, rows: pl.DataFrame, model: Model) -> Sample:
+    rows = rows.drop(_BOOKKEEPING, strict=False)
+    mature = _has_matured(period, model) and rows[roles.TARGET].null_count() < rows.height
+    if not mature:
+        rows = rows.with_columns(pl.lit(None, pl.Int8).alias(roles.TARGET))
+        rows = rows.drop(roles.MATCHED, strict=False)
+    return Sample(period.label, rows, mature, period, model.score_kind == "higher_is_safer")
+
+
+def _has_matured(period: Period, model: Model) -> bool:
+    if period.last_day is None and model.outcome_months:
+        raise DataError(
+            f"outcome_months is {model.outcome_months}, but periods such as {period.label!r} have "
+            "no dates to count from. Use a date column, or leave the outcomes that are not known "
+            "empty and set outcome_months = 0."
+        )
+    if period.last_day is None or model.outcomes_as_of is None:
+        return True
+    return add_months(period.last_day, model.outcome_months) <= model.outcomes_as_of
+
+
+def _follows(period: Period, reference: list[Period]) -> bool:
+    if not reference:
+        return True
+    last = max(reference)
+    if period.last_day and last.last_day:
+        return period.last_day > last.last_day
+    return period.kind != last.kind or period > last
+
+
+def _before(text: str, known: list[Period]) -> list[Period]:
+    """The periods that end before `text` starts, which may be a longer period than theirs."""
+    (start,) = parse_periods([text])
+    if start.last_day and start.kind in ("month", "quarter", "year") and known[0].last_day:
+        months = {"month": 1, "quarter": 3, "year": 12}[start.kind]
+        text = add_months(start.last_day, -months).isoformat()
+    return periods_until(text, known)
+
+
+def _span(periods: Sequence[Period]) -> str:
+    ends = dict.fromkeys(period.label for period in (*periods[:1], *periods[-1:]))
+    return " to ".join(ends)

@@ -1,0 +1,257 @@
+"""What a notebook cell shows: sections made of measures, findings, tables and figures.
+
+A result displays itself as JSON under `MIME`, beside HTML for JupyterLab. Renderers read that JSON
+from the executed notebook and nothing else. All strings are plain text, but for `Markdown.source`.
+"""
+
+import dataclasses
+import math
+from functools import cache
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, ConfigDict, Field, TypeAdapter
+from pydantic.dataclasses import dataclass
+
+from reportlib.formats import Format, Status
+
+MIME = "application/vnd.reportlib+json"
+REFERENCE = "reference"
+
+_LAZY = ConfigDict(defer_build=True, extra="forbid")
+Number = Annotated[
+    float | None, AfterValidator(lambda x: x if x is None or math.isfinite(x) else None)
+]
+
+
+class _Displayed:
+    def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
+        return to_bundle(self)  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True, config=_LAZY)
+class Measure:
+    """One figure of the report: a row of results.csv."""
+
+    metric: str
+    value: Number = None
+    period: str = ""
+    segment: str = ""
+    subject: str = ""
+    lower: Number = None
+    upper: Number = None
+    p_value: Number = None
+    n: int | None = None
+    events: int | None = None
+    status: Status | None = None
+    reason: str = ""
+
+    @property
+    def key(self) -> tuple[str, str, str, str]:
+        """What no two measures of a report share."""
+        return self.metric, self.period, self.segment, self.subject
+
+
+@dataclass(frozen=True, config=_LAZY)
+class Light:
+    """A status in a table, with the key of its measure and the validator's override, if any."""
+
+    status: Status
+    key: tuple[str, str, str, str] | None = None
+    override: Status | None = None
+
+
+@dataclass(frozen=True, config=_LAZY)
+class Finding(_Displayed):
+    """A verdict in plain sentences that state the numbers. Findings alone set `overall`.
+
+    `status` is None for a remark. `overall` is green only if every `required` finding is.
+    `key` names the measure behind it, so that an override shows beside it.
+    """
+
+    title: str
+    status: Status | None
+    text: str
+    required: bool = False
+    key: tuple[str, str, str, str] | None = None
+    override: Status | None = None
+    type: Literal["finding"] = "finding"
+
+
+@dataclass(frozen=True, config=_LAZY)
+class Text(_Displayed):
+    """A paragraph. A note is set smaller."""
+
+    text: str
+    note: bool = False
+    type: Literal["text"] = "text"
+
+
+@dataclass(frozen=True, config=_LAZY)
+class Markdown(_Displayed):
+    """The validator's own words, set apart under `label`, with a `warning` if they may be stale."""
+
+    source: str
+    label: str = ""
+    warning: str = ""
+    type: Literal["markdown"] = "markdown"
+
+
+@dataclass(frozen=True, config=_LAZY)
+class Heading(_Displayed):
+    """A heading inside a chapter."""
+
+    text: str
+    type: Literal["heading"] = "heading"
+
+
+@dataclass(frozen=True, config=_LAZY)
+class Column:
+    """A table's column: its title, and how its numbers are written."""
+
+    title: str
+    format: Format = "text"
+
+
+@dataclass(frozen=True, config=_LAZY)
+class Quantity:
+    """A number whose format is not its column's."""
+
+    value: Number
+    format: Format
+
+
+Cell = Light | Quantity | str | int | Number | tuple[Number, Number]
+
+
+@dataclass(frozen=True, config=_LAZY)
+class Table(_Displayed):
+    """Cells are unrounded numbers, (lower, upper) pairs, text, lights or None.
+
+    Rows whose index is in `strong` are emphasised. A table without a caption is not numbered, and
+    one whose columns have no titles has no header.
+    """
+
+    caption: str
+    columns: list[Column]
+    rows: list[list[Cell]]
+    note: str = ""
+    strong: tuple[int, ...] = ()
+    type: Literal["table"] = "table"
+
+    def __post_init__(self) -> None:
+        if any(len(row) != len(self.columns) for row in self.rows):
+            raise ValueError(f"Each row of {self.caption!r} needs {len(self.columns)} cells.")
+
+
+@dataclass(frozen=True, config=_LAZY)
+class Figure(_Displayed):
+    """A chart as SVG."""
+
+    caption: str
+    svg: str = Field(repr=False)
+    note: str = ""
+    type: Literal["figure"] = "figure"
+
+
+Block = Annotated[Finding | Text | Markdown | Heading | Table | Figure, Field(discriminator="type")]
+
+
+@dataclass(frozen=True, config=_LAZY)
+class KeyFigure:
+    """A line of the summary: a figure against the reference and the period before."""
+
+    name: str
+    format: Format
+    period: str
+    value: Number
+    reference: Number = None
+    previous: Number = None
+    light: Light | None = None
+
+
+@dataclass(frozen=True, config=_LAZY)
+class Note:
+    """A line of the appendix: how a statistic is computed, or why a test was not run."""
+
+    name: str
+    text: str
+
+
+@dataclass(frozen=True, config=_LAZY)
+class Section(_Displayed):
+    """What one notebook cell adds to a chapter, to the summary, the appendix and results.csv.
+
+    `blocks` show in place, after `findings`. `details` move to the appendix.
+    """
+
+    chapter: str
+    blocks: list[Block] = Field(default_factory=list)
+    findings: list[Finding] = Field(default_factory=list)
+    measures: list[Measure] = Field(default_factory=list)
+    key_figures: list[KeyFigure] = Field(default_factory=list)
+    details: list[Block] = Field(default_factory=list)
+    methods: list[Note] = Field(default_factory=list)
+    not_run: list[Note] = Field(default_factory=list)
+    quiet: bool = False
+    type: Literal["section"] = "section"
+
+    @property
+    def shown(self) -> list[Block]:
+        """What is printed where the cell stands."""
+        return [*([] if self.quiet else self.findings), *self.blocks]
+
+    def brief(self, figures: int = 0) -> "Section":
+        """The same verdicts and measures for the summary, showing only the first few figures."""
+        charts: list[Block] = [block for block in self.blocks if isinstance(block, Figure)]
+        return dataclasses.replace(self, blocks=charts[:figures], details=[], quiet=True)
+
+
+@dataclass(frozen=True, config=_LAZY)
+class Cover(_Displayed):
+    """What the report is about, and how it is to look. `overall` is set after execution.
+
+    `style` is the settings' house style with the logo inlined, and `commentary` the validator's
+    entries for this model and period. A `compact` report has no cover page or contents.
+    """
+
+    title: str
+    institution: str
+    model: str
+    model_name: str
+    period: str
+    reference: str
+    judged: str | None
+    facts: list[tuple[str, str]]
+    style: dict[str, Any]
+    commentary: dict[str, Any]
+    what_if: list[str] = Field(default_factory=list)
+    notice: str = ""
+    compact: bool = False
+    overall: Light | None = None
+    draft: bool = True
+    type: Literal["cover"] = "cover"
+
+
+Result = Annotated[Section | Cover | Block, Field(discriminator="type")]
+
+
+def light(measure: Measure | None) -> Light | None:
+    """A measure's status as a table cell."""
+    return Light(measure.status, measure.key) if measure and measure.status else None
+
+
+@cache
+def _adapter() -> TypeAdapter[Result]:
+    return TypeAdapter(Result)
+
+
+def to_bundle(result: Result) -> dict[str, Any]:
+    """A result as the data of a notebook output."""
+    from reportlib.display import to_html
+
+    return {MIME: _adapter().dump_python(result, mode="json"), "text/html": to_html(result)}
+
+
+def from_bundle(data: dict[str, Any]) -> Result | None:
+    """The result in the data of a notebook output, if it holds one."""
+    return _adapter().validate_python(data[MIME]) if MIME in data else None

@@ -1,0 +1,64 @@
+"""What the chapters share."""
+
+from importlib import import_module
+from typing import Any
+
+from reportlib.cache import cached
+from reportlib.config import Policy
+from reportlib.data.portfolio import Portfolio
+from reportlib.data.sample import Sample
+from reportlib.formats import counted
+from reportlib.results import REFERENCE, Figure, Measure
+
+NO_MATURE_PERIOD = "No monitored period has mature outcomes yet."
+MOST_BODY_ROWS = 13
+
+
+def figure(caption: str, chart: str, *args: Any, note: str = "", **options: Any) -> Figure:
+    """Draw the function `chart` of `reportlib.charts`, named as in "ranking.roc_and_cap".
+
+    It goes by name so that a chart that is cached needs no import of matplotlib.
+    """
+    return Figure(caption, _svg(chart, args, options), note)
+
+
+@cached
+def _svg(chart: str, args: tuple[Any, ...], options: dict[str, Any]) -> str:
+    from reportlib.charts.canvas import to_svg
+
+    module, function = chart.rsplit(".", 1)
+    return to_svg(getattr(import_module(f"reportlib.charts.{module}"), function)(*args, **options))
+
+
+def measure(metric: str, value: float | None, sample: Sample, **fields: Any) -> Measure:
+    """A measure of `sample`, with its period and its counts of rows and events."""
+    events = sample.events if sample.mature else None
+    return Measure(
+        metric, value, **{"period": sample.label, "n": sample.n, "events": events} | fields
+    )
+
+
+def unassessed(metric: str, sample: Sample, reason: str, **fields: Any) -> Measure:
+    """A measure that has no value on `sample`, and why."""
+    return measure(metric, None, sample, status="not_assessable", reason=reason, **fields)
+
+
+def too_few(sample: Sample, policy: Policy) -> str:
+    """Why a tested sample is too small to judge ranking on, or nothing if it is not."""
+    for count, noun in ((sample.events, "event"), (sample.n - sample.events, "non-event")):
+        if count < policy.min_events:
+            return (
+                f"{period_name(sample.label)} has {counted(count, noun)}, and the policy asks for "
+                f"{policy.min_events}."
+            )
+    return ""
+
+
+def period_name(label: str) -> str:
+    """A sample's label as a table or the start of a sentence has it."""
+    return "Reference" if label == REFERENCE else label
+
+
+def interval_title(portfolio: Portfolio) -> str:
+    """As in "95% interval"."""
+    return f"{portfolio.model.confidence * 100:g}% interval"
