@@ -5,6 +5,7 @@ from calendar import monthrange
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
+from itertools import pairwise
 from typing import Literal, get_args
 
 from reportlib.errors import InputError
@@ -59,6 +60,12 @@ class Period:
     last_day: date | None = None
 
 
+class StrayPeriodError(InputError):
+    """One of the values does not fit the others. `text` is that value."""
+
+    text = ""
+
+
 def period_of(day: date, kind: Kind) -> Period:
     """The day, ISO week, month, quarter or year that holds `day`."""
     if kind == "day":
@@ -81,6 +88,17 @@ def add_months(day: date, months: int) -> date:
     return end if day == _month_end(day.year, day.month) else end.replace(day=min(day.day, end.day))
 
 
+def month_number(name: str) -> int | None:
+    """1 to 12 for a month's English, German or French name, in full or short."""
+    return _MONTHS.get(name.casefold())
+
+
+def full_year(digits: str) -> int:
+    """The year that `digits` name. Two digits mean 1970 to 2069."""
+    year = int(digits)
+    return year if len(digits) > 2 else year + (2000 if year < 70 else 1900)
+
+
 def parse_periods(values: Sequence[object], frequency: Frequency | None = None) -> list[Period]:
     """The period of each of a column's distinct values, none of them empty.
 
@@ -93,12 +111,12 @@ def parse_periods(values: Sequence[object], frequency: Frequency | None = None) 
     >>> [(p.label, p.position % 12) for p in parse_periods([202412, 202501])]
     [('2024-12', 11), ('2025-01', 0)]
     """
-    texts = [_as_text(value) for value in values]
+    texts = _with_october([_as_text(value) for value in values])
     dated = [_read_calendar(text, frequency) for text in texts]
     if all(dated):
         return _on_one_calendar([period for period in dated if period], frequency)
     if all(re.fullmatch(r"-?[0-9]{1,15}", text) for text in texts):
-        _refuse_stray_code(texts, dated)
+        _refuse_codes(texts, dated, frequency)
         return [Period(int(text), text, "number") for text in texts]
     if any(dated):
         raise _mixed(texts, dated)
@@ -141,9 +159,22 @@ def _as_text(value: object) -> str:
         return value.date().isoformat()
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    if isinstance(value, float) and 1900 < value < 2200:
-        return f"{value:.2f}"  # 2024.10 stored as a number is October
     return str(value).strip()
+
+
+def _with_october(texts: list[str]) -> list[str]:
+    """Stored as a number, 2024.10 becomes 2024.1. The other months tell it from January."""
+    months = {text[5:] for text in texts if re.fullmatch(rf"{_YEAR}\.[0-9]{{1,2}}", text)}
+    if "1" not in months or months & {"10", *"23456789"}:
+        return texts
+    if not any(month.startswith("0") for month in months):
+        short = next(text for text in texts if text.endswith(".1"))
+        raise _stray(
+            short,
+            f"The period {short!r} can be January, or October without its zero. Write the periods "
+            "as YYYY-MM.",
+        )
+    return [f"{text}0" if re.fullmatch(rf"{_YEAR}\.1", text) else text for text in texts]
 
 
 def _read_calendar(text: str, frequency: Frequency | None) -> Period | None:
@@ -151,7 +182,7 @@ def _read_calendar(text: str, frequency: Frequency | None) -> Period | None:
         if not (match := pattern.fullmatch(text.casefold())):
             continue
         fields = match.groupdict()
-        year = int(fields["year"]) + (2000 if len(fields["year"]) == 2 else 0)
+        year = full_year(fields["year"])
         name = fields.get("part", "1")
         part = int(name) if name.isascii() and name.isdigit() else _MONTHS.get(name, 0)
         if kind == "month" and frequency == "week" and name.isdigit():
@@ -190,7 +221,7 @@ def _spacing(days: set[date]) -> Kind:
     months = {day.year * 12 + day.month for day in days}
     if len(days) > 1 and len({day.weekday() for day in days}) == 1:
         ordered = sorted(days)
-        if min((b - a).days for a, b in zip(ordered, ordered[1:], strict=False)) < 28:
+        if min((b - a).days for a, b in pairwise(ordered)) < 28:
             return "week"
     if len(months) < len(days):
         return "day"
@@ -199,19 +230,35 @@ def _spacing(days: set[date]) -> Kind:
     return "quarter" if len(months) > 1 and len({month % 3 for month in months}) == 1 else "month"
 
 
-def _refuse_stray_code(texts: list[str], dated: list[Period | None]) -> None:
-    """202413 among months must not turn all of them into plain numbers."""
-    if any(period and period.kind != "year" for period in dated):
+def _refuse_codes(
+    texts: list[str], dated: list[Period | None], frequency: Frequency | None
+) -> None:
+    """202413 among months, or 0 among years, must not turn all of them into plain numbers."""
+    known = [period for period in dated if period]
+    if any(period.kind != "year" for period in known) or len(texts) / 2 <= len(known) < 100:
         raise _mixed(texts, dated)
+    if frequency and (code := next((text for text in texts if len(text) > 3), None)):
+        raise _stray(
+            code,
+            f"frequency is {frequency!r}, but periods such as {code!r} are plain numbers. If they "
+            "stand for dates, write them as YYYY-MM-DD or YYYYMM; if not, remove frequency.",
+        )
 
 
 def _mixed(texts: list[str], dated: list[Period | None]) -> InputError:
     good = next(text for text, period in zip(texts, dated, strict=True) if period)
     bad = next(text for text, period in zip(texts, dated, strict=True) if not period)
-    return InputError(
+    return _stray(
+        bad,
         f"The period {bad!r} is not on the calendar, though others such as {good!r} are. Correct "
-        'it or leave it empty. For week numbers such as 202437, set frequency = "week".'
+        'it or leave it empty. For week numbers such as 202437, set frequency = "week".',
     )
+
+
+def _stray(text: str, message: str) -> InputError:
+    error = StrayPeriodError(message)
+    error.text = text
+    return error
 
 
 def _as_labels(texts: list[str]) -> list[Period]:

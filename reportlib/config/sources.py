@@ -1,8 +1,22 @@
 """Settings that say where a model's data is, and how it was saved."""
 
-from typing import Literal
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Discriminator, Field, Tag, field_validator
 
 from reportlib.config.base import Label, Strict
+
+Labels = Annotated[
+    tuple[Label, ...],
+    BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given]),
+]
+"""A list of labels, which needs no brackets if it has one."""
+
+
+def _shape(given: Any) -> str:
+    """Which side of a union was meant, so that a mistake gets one message and not two."""
+    return "table" if isinstance(given, dict | Strict) else "value"
 
 
 class Query(Strict):
@@ -11,21 +25,69 @@ class Query(Strict):
     query: str
     url_env: str
 
+    @field_validator("url_env")
+    @classmethod
+    def _is_a_name(cls, name: str) -> str:
+        if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+            raise ValueError(
+                'give the name of an environment variable, such as "RISK_DB", and put the address '
+                "in that variable: settings are archived with every report."
+            )
+        return name
+
+
+def _no_address(given: Any) -> Any:
+    if isinstance(given, str) and re.match(r"[A-Za-z][\w+]+://", given):
+        raise ValueError(
+            'give a path or, for a database, { query = "SELECT ...", url_env = "RISK_DB" } with '
+            "the address in that environment variable: settings are archived with every report."
+        )
+    return given
+
+
+Source = Annotated[
+    Annotated[str, Field(min_length=1), Tag("value")] | Annotated[Query, Tag("table")],
+    Discriminator(_shape),
+    BeforeValidator(_no_address),
+]
+"""A file, a folder, a pattern such as `scores/*.csv`, or a query."""
+
+Missing = Annotated[
+    Annotated[Labels, Tag("value")] | Annotated[dict[str, Labels], Tag("table")],
+    Discriminator(_shape),
+]
+"""Values that mean empty, in every column or by column."""
+
 
 class Outcomes(Strict):
     """A second source that holds the target, joined by `key`."""
 
-    data: str | Query
-    key: tuple[str, ...]
+    data: Source
+    key: Labels = Field(min_length=1)
+    sheet: Label | None = None
+    unmatched: Literal["unknown", "no_event"] = "unknown"
 
 
 class Reading(Strict):
     """A model's source, and what settles an ambiguous file."""
 
-    data: str | Query
+    data: Source
+    sheet: Label | None = None
     outcomes: Outcomes | None = None
-    event: Label | None = None
+    event: Labels = ()
+    categorical: Labels = ()
+    missing: Missing | None = None
     encoding: str | None = None
-    date_format: str | None = None
     decimal: Literal[".", ","] | None = None
-    sheet: str | None = None
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+
+    @field_validator("encoding")
+    @classmethod
+    def _is_known(cls, encoding: str | None) -> str | None:
+        try:
+            "a".encode(encoding or "utf-8")
+        except (LookupError, ValueError):
+            raise ValueError(
+                f"{encoding!r} is no encoding. Use a name such as utf-8, cp1252 or cp1250."
+            ) from None
+        return encoding

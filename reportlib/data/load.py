@@ -1,47 +1,191 @@
 """A model's source as typed, checked columns."""
 
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import Any
 
 import polars as pl
 
-from reportlib.config import Setup
+from reportlib.config import Model, Setup
+from reportlib.config.sources import Query
 from reportlib.data import roles
+from reportlib.data.assign import Use, uses_of
+from reportlib.data.columns import Columns
+from reportlib.data.files import combine, read_files
+from reportlib.data.formats.sql import read_query
+from reportlib.data.formats.typed import read_frame
+from reportlib.data.headers import folded
+from reportlib.data.limits import MAX_FEATURES, MAX_GRADES, check_limit
+from reportlib.data.outcomes import join_outcomes
+from reportlib.data.scope import columns_in, in_scope
+from reportlib.errors import DataError, nearest
 
 
 @dataclass(frozen=True)
 class Loaded:
     """Every row of the source in its order, under the names in `roles`.
 
-    Features are Float64 or String, with null for whatever is missing. `reference` is the separate
-    reference source, which may lack all but the target and score. `counts` are lines for the
-    reconciliation that belong to no period, such as outcomes that match no row.
+    Features are Float64 or String, with null for whatever is missing. Of a row outside `where`,
+    only the period is read. `reference` is the separate reference source, which may lack all but
+    the target and score. `counts` are lines for the reconciliation that belong to no period, such
+    as outcomes that match no row. `notes` say how the source was read, and quote no cell.
     """
 
     rows: pl.DataFrame
     reference: pl.DataFrame | None = None
     counts: dict[str, int] = field(default_factory=dict)
+    notes: Sequence[str] = ()
 
 
-def load_rows(setup: Setup) -> Loaded:
-    m = setup.model
-    raw = pl.read_parquet(setup.locate(str(m.data)))
-    c = pl.col
-    columns = {roles.TARGET: c(m.target).cast(pl.Int8), roles.PERIOD: c(m.period)}
-    numbers = {roles.SCORE: m.score, roles.WEIGHT: m.weight, roles.EXPOSURE: m.exposure}
-    numbers |= {roles.challenger(name): name for name in m.challengers}
-    numbers |= {name: name for name in m.features if raw[name].dtype.is_numeric()}
-    columns |= {name: c(name).cast(pl.String) for name in m.features}
-    columns |= {k: c(v).cast(pl.Float64).fill_nan(None) for k, v in numbers.items() if v}
-    columns |= {roles.segment(name): c(name).cast(pl.String) for name in m.segments}
-    flags = {roles.OVERRIDDEN: m.overridden, roles.OUTDATED: m.outdated}
-    columns |= {k: c(v).cast(pl.Boolean) for k, v in flags.items() if v}
-    if m.id:
-        columns[roles.ID] = c(m.id).cast(pl.String)
-    if m.grade:
-        scale = pl.Enum(m.grades)
-        columns[roles.GRADE] = c(m.grade).cast(pl.String).cast(scale).to_physical().cast(pl.Int16)
-    if m.reference.column:
-        columns[roles.IN_REFERENCE] = c(m.reference.column).cast(pl.String) == m.reference.value
-    if m.where:
-        columns[roles.IN_SCOPE] = pl.sql_expr(m.where)
-    return Loaded(raw.select(**columns))
+def load_rows(setup: Setup, frame: Any = None) -> Loaded:
+    """Read, type and check a model's data.
+
+    Parameters
+    ----------
+    setup
+        The model's settings.
+    frame
+        A Polars or pandas frame to take the place of the setting `data`.
+
+    Raises
+    ------
+    DataError
+        With one message for each problem that was found.
+    """
+    loading = _Loading(setup)
+    with loading.gathering():
+        loaded = loading.load(frame)
+    if loading.problems:
+        raise DataError(*(f"{setup.name}: {text}" for text in dict.fromkeys(loading.problems)))
+    return loaded
+
+
+@dataclass
+class _Loading:
+    """Goes on past a problem where it can, so that the user sees them all at once."""
+
+    setup: Setup
+    problems: list[str] = field(default_factory=list)
+    counts: dict[str, int] = field(default_factory=dict)
+    opened: list[Columns] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    @contextmanager
+    def gathering(self, prefix: str = "") -> Iterator[None]:
+        start = len(self.problems)
+        try:
+            yield
+        except DataError as error:
+            self.problems.extend(error.args)
+        self.problems[start:] = [prefix + problem for problem in self.problems[start:]]
+
+    def load(self, frame: Any) -> Loaded:
+        model = self.setup.model
+        check_limit(len(model.features), MAX_FEATURES, "features", "entries", "List fewer.")
+        check_limit(len(model.grades), MAX_GRADES, "grades", "entries", "Group them.")
+        uses = [use for use in uses_of(model) if use.role != roles.TARGET or not model.outcomes]
+        keys = model.outcomes.key if model.outcomes else ()
+        wanted = [*(use.column for use in uses), *columns_in(model.where), *keys]
+        self.problems += _idle_settings(model, [*wanted, model.target])
+        source = self._open(model.data if frame is None else frame, model.sheet, wanted)
+        self.problems += source.table.lacking.values()
+        rows = self._typed(source, uses)
+        if model.outcomes:
+            with self.gathering("In the outcomes: "):
+                rows |= self._outcomes(source)
+        self.problems += _only_events(rows.get(roles.TARGET), model)
+        reference = None
+        if model.reference.data:
+            with self.gathering("In the reference: "):
+                reference = pl.DataFrame(self._reference(source, rows))
+        notes = [note for c in self.opened for note in (*c.table.notes, *c.notes)] + self.notes
+        return Loaded(pl.DataFrame(rows), reference, self.counts, list(dict.fromkeys(notes)))
+
+    def _open(self, source: Any, sheet: str | None, wanted: Sequence[str]) -> Columns:
+        model, wanted = self.setup.model, list(dict.fromkeys(wanted))
+        if isinstance(source, str):
+            path = self.setup.locate(source)
+            table = read_files(path, wanted, encoding=model.encoding, sheet=sheet)
+        elif isinstance(source, Query):
+            table = combine([read_query(source.query, source.url_env, wanted)], wanted)
+        else:
+            table = combine([read_frame(source, wanted)], wanted)
+        if table.frame.is_empty():
+            empty = f"There is no row below the header of {table.parts[0].name}."
+            raise DataError(*table.lacking.values() or [empty])
+        amounts = [model.score, *model.challengers, model.weight, model.exposure]
+        amounts += [name for name in model.features if name not in model.categorical]
+        numeric = [name for name in amounts if name]
+        self.opened.append(Columns(table, numeric, model.decimal, model.date_order, model.missing))
+        return self.opened[-1]
+
+    def _typed(self, source: Columns, uses: Sequence[Use]) -> dict[str, pl.Series]:
+        model, rows = self.setup.model, {}
+        if model.where and not source.table.lacking.keys() & columns_in(model.where):
+            with self.gathering():
+                rows[roles.IN_SCOPE] = in_scope(model.where, source)
+                keys = model.outcomes.key if model.outcomes else ()
+                source.restrict(rows[roles.IN_SCOPE], but=[model.period, *keys])
+        for use in uses:
+            if use.column not in source.table.lacking:
+                with self.gathering():
+                    rows[use.role] = use.read(source, use.column)
+        return rows
+
+    def _outcomes(self, source: Columns) -> dict[str, pl.Series]:
+        model = self.setup.model
+        assert model.outcomes
+        wanted = [*model.outcomes.key, model.target]
+        known = self._open(model.outcomes.data, model.outcomes.sheet, wanted)
+        self.problems += known.table.lacking.values()
+        if known.table.lacking or source.table.lacking.keys() & model.outcomes.key:
+            return {}
+        joined = join_outcomes(source, known, model)
+        self.counts |= joined.counts
+        return {roles.TARGET: joined.target, roles.MATCHED: joined.matched}
+
+    def _reference(self, source: Columns, rows: dict[str, pl.Series]) -> dict[str, pl.Series]:
+        """The separate reference. A feature that is a category on one side is one on both."""
+        model = self.setup.model
+        uses = uses_of(model)
+        wanted = [*(use.column for use in uses), *columns_in(model.where)]
+        own = self._open(model.reference.data, getattr(model.reference, "sheet", None), wanted)
+        for name, message in own.table.lacking.items():
+            if name in (model.target, model.score):
+                self.problems.append(message)
+            elif name in columns_in(model.where):
+                self.notes.append(
+                    f"The reference has no column {name!r}: where does not apply to it."
+                )
+            else:
+                self.notes.append(f"The reference has no column {name!r}.")
+        reference = self._typed(own, uses)
+        for name in model.features:
+            if name in rows and name in reference and rows[name].dtype != reference[name].dtype:
+                rows[name], reference[name] = source.label(name), own.label(name)
+                self.notes.append(f"Column {name!r} is a category: one source holds words in it.")
+        return reference
+
+
+def _idle_settings(model: Model, used: Sequence[str]) -> list[str]:
+    """A misspelt column in these settings would otherwise change nothing, in silence."""
+    by_column = model.missing if isinstance(model.missing, Mapping) else {}
+    known = set(map(folded, used))
+    return [
+        f"{key} names {name!r}, which the model does not use. {nearest(name, used)}"
+        for key, names in (("categorical", model.categorical), ("missing", by_column))
+        for name in names
+        if folded(name) not in known
+    ]
+
+
+def _only_events(target: pl.Series | None, model: Model) -> list[str]:
+    if target is None or not target.has_nulls() or target.min() != 1:
+        return []
+    fix = (
+        'If the outcomes list the events alone, set outcomes.unmatched = "no_event".'
+        if model.outcomes
+        else "An empty cell means not known yet: write 0 where there was no event."
+    )
+    return [f"Every known outcome in column {model.target!r} is an event. {fix}"]

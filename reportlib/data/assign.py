@@ -1,0 +1,152 @@
+"""Turn a table's columns into the roles that a model's settings give them, and check each."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import polars as pl
+
+from reportlib.config import Model
+from reportlib.data import roles
+from reportlib.data.cells import listed, tidy_labels
+from reportlib.data.columns import Columns
+from reportlib.data.headers import folded
+from reportlib.data.limits import MAX_CATEGORIES, MAX_SEGMENTS, check_limit
+from reportlib.errors import DataError, InputError
+from reportlib.periods import StrayPeriodError, parse_periods
+
+
+@dataclass(frozen=True, slots=True)
+class Use:
+    """One use of a source's `column`: `read` types and checks it, and it is loaded as `role`."""
+
+    role: str
+    column: str
+    read: Callable[[Columns, str], pl.Series]
+
+
+def uses_of(model: Model) -> list[Use]:
+    """Every column that `model` needs, apart from those of `where` and of the outcomes' key."""
+    score = partial(_score, probability=model.is_probability)
+    single = [
+        (roles.TARGET, model.target, partial(Columns.flag, event=model.event)),
+        (roles.PERIOD, model.period, partial(_period, model=model)),
+        (roles.SCORE, model.score, score),
+        (roles.ID, model.id, Columns.identifier),
+        (roles.WEIGHT, model.weight, partial(_weight, whole=model.weight_kind == "frequency")),
+        (roles.EXPOSURE, model.exposure, _exposure),
+        (roles.GRADE, model.grade, partial(_grade, scale=model.grades)),
+        (roles.OVERRIDDEN, model.overridden, _marked),
+        (roles.OUTDATED, model.outdated, _marked),
+        (roles.IN_REFERENCE, model.reference.column, partial(_is, value=model.reference.value)),
+    ]
+    codes = set(map(folded, model.categorical))
+    return [
+        *(Use(role, column, read) for role, column, read in single if column),
+        *(Use(roles.challenger(name), name, score) for name in model.challengers),
+        *(Use(roles.segment(name), name, _segment) for name in model.segments),
+        *(
+            Use(name, name, partial(_feature, code=folded(name) in codes))
+            for name in model.features
+        ),
+    ]
+
+
+def _period(columns: Columns, name: str, model: Model) -> pl.Series:
+    values = columns.period(name)
+    try:
+        parse_periods(values.unique().drop_nulls().sort().to_list(), model.frequency)
+    except StrayPeriodError as error:
+        place = columns.table.place((values == error.text).arg_max() or 0)
+        raise DataError(f"Column {name!r}, {place}: {error}") from None
+    except InputError as error:
+        raise DataError(f"Column {name!r}: {error}") from None
+    return values
+
+
+def _score(columns: Columns, name: str, probability: bool) -> pl.Series:
+    values = _finite(columns, name)
+    if probability and (outside := (values < 0) | (values > 1)).any():
+        fix = (
+            "If these are percentages, divide them by 100 or write them with a % sign. "
+            if values.is_between(0, 100).all()
+            else "If these are codes for no score, list them under missing. "
+        )
+        columns.refuse(
+            name,
+            outside,
+            "must hold probabilities from 0 to 1, but does not",
+            f'{fix}If they are points, set score_kind to "higher_is_safer" or "higher_is_riskier".',
+        )
+    return values
+
+
+def _weight(columns: Columns, name: str, whole: bool) -> pl.Series:
+    values = _finite(columns, name)
+    bad = (values < 0).fill_null(True)
+    columns.refuse(name, bad, "has no weight of 0 or more", "Give every row one.")
+    if whole:
+        fix = 'Frequencies count rows; for other weights, set weight_kind = "sampling".'
+        columns.refuse(name, values != values.floor(), "is no whole number", fix)
+    if not (values > 0).any():
+        raise DataError(f"Column {name!r} gives every row a weight of 0. Name another.")
+    return values.fill_null(0)  # outside the population
+
+
+def _exposure(columns: Columns, name: str) -> pl.Series:
+    values = _finite(columns, name)
+    fix = "Set credit balances to 0, or leave the rows out with where."
+    columns.refuse(name, values < 0, "holds a negative exposure", fix)
+    return values
+
+
+def _finite(columns: Columns, name: str) -> pl.Series:
+    values = columns.number(name)
+    columns.refuse(name, values.is_infinite(), "is infinite", "Correct it, or leave it empty.")
+    return values
+
+
+def _grade(columns: Columns, name: str, scale: Sequence[str]) -> pl.Series:
+    labels, steps = columns.label(name), tidy_labels(pl.Series(list(scale)), ())
+    if steps.n_unique() < len(steps) or steps.has_nulls():
+        raise DataError(f"grades has a blank or repeated grade among {listed(steps)}. Remove it.")
+    if steps.str.to_lowercase().n_unique() == len(steps):
+        labels, steps = labels.str.to_lowercase(), steps.str.to_lowercase()
+    places = labels.replace_strict(steps, range(len(steps)), default=None, return_dtype=pl.Int16)
+    columns.refuse(
+        name,
+        labels.is_not_null() & places.is_null(),
+        "holds a grade that is not on the scale",
+        "Add it to grades at its place, list it under missing, or leave the rows out with where.",
+    )
+    return places
+
+
+def _marked(columns: Columns, name: str) -> pl.Series:
+    return columns.flag(name).cast(pl.Boolean)
+
+
+def _is(columns: Columns, name: str, value: str | None) -> pl.Series:
+    labels = columns.label(name)
+    found = labels.str.to_lowercase() == tidy_labels(pl.Series([value]), ()).str.to_lowercase()
+    if not found.any():
+        raise DataError(
+            f"Column {name!r} never holds the reference's value {value!r}. It holds "
+            f"{listed(labels) or 'nothing'}."
+        )
+    return found.fill_null(False)
+
+
+def _segment(columns: Columns, name: str) -> pl.Series:
+    labels = columns.label(name)
+    fix = "Group its values, or make it a feature."
+    check_limit(labels.n_unique(), MAX_SEGMENTS, f"The segment column {name!r}", "values", fix)
+    return labels
+
+
+def _feature(columns: Columns, name: str, code: bool) -> pl.Series:
+    values = columns.label(name) if code else columns.feature(name)
+    if values.dtype == pl.String and len(values) > MAX_CATEGORIES:
+        fix = "If it is an identifier or free text, take it out of features."
+        check_limit(values.n_unique(), MAX_CATEGORIES, f"The feature {name!r}", "categories", fix)
+    return values

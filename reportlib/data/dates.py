@@ -1,0 +1,97 @@
+"""Dates as people and programs write them: 31.01.2024, 1/31/24, 31JAN2024, 2024-01-31 00:00."""
+
+import re
+from collections.abc import Sequence
+from datetime import date, timedelta
+
+import polars as pl
+
+from reportlib.periods import full_year, month_number
+
+_TIME = (
+    r"(?i)(?:T|,?\s+|:)[0-9]{1,2}:[0-9]{2}[0-9:.,]*\s*(?:[AP]M)?\s*(?:Z|UTC|GMT)?(?:[+-][0-9:]+)?$"
+)
+_NAME = r"[^\W\d_]{3,9}"
+_IN_DIGITS = re.compile(r"([0-9]{1,4})([-/.]) ?([0-9]{1,2})\2 ?([0-9]{1,4})\.?")
+_WITH_NAME = [
+    re.compile(
+        rf"(?P<d>[0-9]{{1,2}})(?:st|nd|rd|th|er)?[-/. ]*(?P<m>{_NAME})[-/., ]*(?P<y>[0-9]+)"
+    ),
+    re.compile(rf"(?P<m>{_NAME})[-/. ]*(?P<d>[0-9]{{1,2}})(?:st|nd|rd|th)?[-/., ]+(?P<y>[0-9]+)"),
+    re.compile(rf"(?P<y>[0-9]{{4}})[-/. ](?P<m>{_NAME})[-/. ](?P<d>[0-9]{{1,2}})"),
+]
+_WEEKDAY = re.compile(rf"{_NAME}, ")
+_EXCEL_DAYS = range(32_874, 73_051)  # 1990 to 2099
+
+Days = list[date | None]
+
+
+def without_time(text: pl.Series) -> pl.Series:
+    """Timestamps cut down to their date as it is written, whatever their time zone."""
+    return text.str.replace(_TIME, "") if text.str.contains(":", literal=True).any() else text
+
+
+def date_readings(texts: Sequence[str], order: str | None) -> dict[str, Days]:
+    """The best ways to read a column's distinct texts as dates, by order of day, month and year.
+
+    The result is empty if no text is a date, and has several entries if the column is ambiguous.
+    A text that is no date in that order gives None.
+
+    Examples
+    --------
+    >>> list(date_readings(["01/02/2024", "01/03/2024"], None))
+    ['dmy', 'mdy']
+    >>> date_readings(["01/02/2024", "01/13/2024"], None)
+    {'mdy': [datetime.date(2024, 1, 2), datetime.date(2024, 1, 13)]}
+    """
+    orders = [order] if order else ["dmy", "mdy", "ymd"]
+    readings = {order: [_read(text, order) for text in texts] for order in orders}
+    most = max(sum(map(bool, days)) for days in readings.values())
+    best: dict[str, Days] = {}
+    for order, days in readings.items():
+        if most and sum(map(bool, days)) == most and days not in best.values():
+            best[order] = days
+    if "dmy" in best and not any(re.match(r"[0-9]{1,2}[-/][0-9]", text) for text in texts):
+        return {"dmy": best["dmy"]}  # whoever writes dots puts the day first
+    if "ymd" in best and len(best) > 1 and _span(best["ymd"]) > min(map(_span, best.values())):
+        del best["ymd"]  # 31/01/24 and 29/02/24 are not two years apart
+    return best
+
+
+def excel_days(texts: Sequence[str]) -> Days | None:
+    """The dates, if all of `texts` are Excel's day numbers: what a date is without its format."""
+    if not all(
+        re.fullmatch(r"[0-9]{5}(\.[0-9]+)?", t) and int(t[:5]) in _EXCEL_DAYS for t in texts
+    ):
+        return None
+    return [date(1899, 12, 30) + timedelta(int(text[:5])) for text in texts]
+
+
+def _read(text: str, order: str) -> date | None:
+    text = text.casefold()
+    if match := _WEEKDAY.match(text):
+        text = text[match.end() :]
+    if match := _IN_DIGITS.fullmatch(text):
+        fields = dict(
+            zip("ymd" if len(match[1]) == 4 else order, match.group(1, 3, 4), strict=True)
+        )
+        return _date(fields["y"], int(fields["m"]), fields["d"])
+    if re.fullmatch(r"[0-9]{8}", text):
+        return _date(text[:4], int(text[4:6]), text[6:])
+    for pattern in _WITH_NAME:
+        if (match := pattern.fullmatch(text)) and len(match["y"]) in (2, 4):
+            return _date(match["y"], month_number(match["m"]) or 0, match["d"])
+    return None
+
+
+def _date(year: str, month: int, day: str) -> date | None:
+    try:
+        found = date(full_year(year), month, int(day))
+    except ValueError:
+        return None
+    return found if len(year) in (2, 4) and 1900 <= found.year < 2200 else None
+
+
+def _span(days: Days) -> timedelta:
+    known = [day for day in days if day]
+    return max(known) - min(known)

@@ -1,0 +1,122 @@
+"""Read a file, a pattern or a folder of files as one table."""
+
+import glob
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from urllib.parse import unquote
+
+import polars as pl
+
+from reportlib.data.formats.delimited import read_delimited
+from reportlib.data.formats.typed import read_parquet, read_sas
+from reportlib.data.headers import Wanted, find_columns
+from reportlib.data.limits import MAX_FILES, check_limit
+from reportlib.data.table import Part, Table, stacked
+from reportlib.errors import DataError, nearest
+
+_PARQUET = (".parquet", ".parq", ".pq")
+_OTHER_DATA = (".csv", ".tsv", ".gz", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".sas7bdat")
+
+
+def read_files(
+    path: Path, wanted: Wanted, *, encoding: str | None = None, sheet: str | None = None
+) -> Table:
+    """The wanted columns of every file at `path`. Folders named `column=value` add a column."""
+    root, files = _find_files(path)
+    check_limit(len(files), MAX_FILES, path.name, "files", "Combine them into fewer.")
+    parts = []
+    for file in files:
+        relative = file.relative_to(root)
+        try:
+            part = _read_file(file, relative.as_posix(), wanted, encoding, sheet)
+        except OSError as error:
+            raise DataError(
+                f"{relative.as_posix()} cannot be opened ({error.strerror or error}). If it is "
+                "open in Excel, close it."
+            ) from None
+        parts.append(_with_partitions(part, relative.parent.parts, wanted))
+    return combine(parts, wanted)
+
+
+def combine(parts: Sequence[Part], wanted: Wanted) -> Table:
+    """One table of `parts`, without the columns that one of them lacks."""
+    names, lacking = [], {}
+    for name in parts[0].frame.columns if wanted is None else wanted:
+        without = next((part for part in parts if name not in part.frame), None)
+        if without is None:
+            names.append(name)
+        elif wanted is not None:
+            choices = [column.strip() for column in without.header if column.strip()]
+            lacking[name] = (
+                f"There is no column {name!r} in {without.name}. {nearest(name, choices)}"
+            )
+    frame = stacked([pl.DataFrame([part.frame[name] for name in names]) for part in parts])
+    heights = [part.frame.height for part in parts]
+    return Table(frame, [replace(part, frame=pl.DataFrame()) for part in parts], heights, lacking)
+
+
+def _find_files(path: Path) -> tuple[Path, list[Path]]:
+    """The files in order of name, and the folder that their names are given from."""
+    if path.is_file():
+        return path.parent, [path]
+    root = next(folder for folder in (path, *path.parents) if folder.is_dir())
+    if (root / "_delta_log").is_dir():
+        raise DataError(
+            f"{root.name} is a Delta table, whose files also hold deleted rows. Export it as "
+            "plain Parquet."
+        )
+    pattern = "**/*" if root == path else str(path.relative_to(root))
+    found = sorted(Path(name) for name in glob.glob(pattern, root_dir=root, recursive=True))  # noqa: PTH207
+    # Spark's _SUCCESS and _temporary, and the lock file of an open workbook
+    found = [f for f in found if not any(p[0] in "_~" and "=" not in p for p in f.parts)]
+    files = [root / file for file in found if (root / file).is_file()]
+    if root == path:
+        files = [file for file in files if file.suffix.lower() in _PARQUET + _OTHER_DATA]
+        if len({file.suffix.lower() for file in files}) > 1:
+            raise DataError(
+                f"The folder {path.name} holds data files of several kinds. Say which to read "
+                f"with a pattern, such as {path.name}/**/*{files[0].suffix}."
+            )
+    if not files:
+        others = [
+            file.name for file in root.iterdir() if file.suffix.lower() in _PARQUET + _OTHER_DATA
+        ]
+        hint = f" {nearest(path.name, sorted(others))}" if others else ""
+        raise DataError(f"There is no data file at {path}.{hint}")
+    return root, files
+
+
+def _read_file(
+    path: Path, name: str, wanted: Wanted, encoding: str | None, sheet: str | None
+) -> Part:
+    """By its first bytes, since many systems export text under the name of a workbook."""
+    with path.open("rb") as file:
+        start = file.read(4)
+    if start == b"PAR1" or path.suffix.lower() in _PARQUET:
+        return read_parquet(path, name, wanted)
+    if start in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+        from reportlib.data.formats.excel import read_excel
+
+        return read_excel(path, name, wanted, sheet)
+    if path.suffix.lower() == ".sas7bdat":
+        return read_sas(path, name, wanted, encoding)
+    return read_delimited(path, name, wanted, encoding)
+
+
+def _with_partitions(part: Part, folders: Sequence[str], wanted: Wanted) -> Part:
+    pairs = [unquote(folder).split("=", 1) for folder in folders if "=" in folder]
+    keys = [key for key, _ in pairs]
+    frame = part.frame
+    for name, position in find_columns(keys, wanted, part.name).items():
+        if name not in frame and frame.width:
+            frame = frame.with_columns(pl.lit(_partition_value(pairs[position][1])).alias(name))
+    return replace(part, frame=frame, header=[*part.header, *keys])
+
+
+def _partition_value(text: str) -> str | int | None:
+    """As it is written, so that 2024.10 and 007 keep their zeros."""
+    if text == "__HIVE_DEFAULT_PARTITION__":
+        return None
+    return int(text) if re.fullmatch(r"0|[1-9][0-9]{0,8}", text) else text

@@ -1,0 +1,54 @@
+"""The population that a model is validated on: the setting `where`."""
+
+import re
+
+import polars as pl
+
+from reportlib.data.columns import Columns
+from reportlib.errors import DataError
+
+
+def columns_in(where: str | None) -> list[str]:
+    """The columns that the condition reads."""
+    if not where:
+        return []
+    try:
+        return list(dict.fromkeys(pl.sql_expr(where).meta.root_names()))
+    except pl.exceptions.PolarsError as error:
+        raise _unusable(where, error) from None
+
+
+def in_scope(where: str, columns: Columns) -> pl.Series:
+    """True for the rows that meet the condition. As in SQL, an empty cell meets none."""
+    cells = [
+        columns.label(name)
+        if _compared_with_text(name, where) and not columns.holds_dates(name)
+        else columns.natural(name)
+        for name in columns_in(where)
+    ]
+    try:
+        met = pl.DataFrame(cells).sql(f"SELECT (\n{where}\n) AS met FROM self").to_series()
+    except pl.exceptions.PolarsError as error:
+        raise _unusable(where, error) from None
+    if met.dtype != pl.Boolean or len(met) != columns.table.frame.height:
+        raise DataError(
+            f"where = {where!r} is not true or false for each row. Write a test, such as "
+            '"approved = 1".'
+        )
+    if not met.any():
+        raise DataError(f"No row meets where = {where!r}. Check its values against the data.")
+    return met.fill_null(False)
+
+
+def _compared_with_text(name: str, where: str) -> bool:
+    """In `branch = '12'`, branch is text, though a CSV file cannot say so."""
+    test = r"(?:=|<>|!=|(?:not\s+)?(?:in\s*\(|i?like))"
+    return bool(re.search(rf"(?<!\w){re.escape(name)}\"?\s*{test}\s*'", where, re.IGNORECASE))
+
+
+def _unusable(where: str, error: Exception) -> DataError:
+    cause = str(error).splitlines()[0].rstrip(".")
+    return DataError(
+        f"where = {where!r} cannot be applied: {cause}. Write it in SQL, with "
+        "'single quotes' around text and \"double quotes\" around a column name with spaces."
+    )
