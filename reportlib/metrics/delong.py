@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from reportlib.errors import UndefinedError
+from reportlib.metrics.groups import distinct_codes
 from reportlib.metrics.inputs import (
     Column,
     Flags,
@@ -77,8 +78,11 @@ class AucEstimate:
             # A pair that is out of order this often would most likely have been seen.
             bound = tail ** (1 / min(self.spread.events, self.spread.non_events))
             return (bound, 1.0) if self.auc else (0.0, 1 - bound)
-        margin = student_quantile(tail, self.spread.degrees) * self.spread.standard_error
-        margin /= self.auc * (1 - self.auc)
+        balance = self.auc * (1 - self.auc)
+        # Near 0 or 1 a few rows make up most of the variance, which is then less well known.
+        scarcity = max(1 / (8 * balance) - 1, 0) / min(self.spread.events, self.spread.non_events)
+        degrees = 1 / (1 / self.spread.degrees + min(scarcity, 0.06))
+        margin = student_quantile(tail, degrees) * self.spread.standard_error / balance
         centre = log(self.auc / (1 - self.auc))
         return float(expit(centre - margin)), float(expit(centre + margin))
 
@@ -248,12 +252,3 @@ def _customer_codes(cluster: Column, events: Flags) -> tuple[pl.Series, Integers
     keys = as_keys(cluster, "cluster")
     check_lengths(y=events, cluster=keys)
     return distinct_codes(keys)
-
-
-def distinct_codes(keys: pl.Series) -> tuple[pl.Series, Integers]:
-    """The distinct keys in order, and each row's position among them."""
-    keys = keys if keys.dtype.is_numeric() else keys.cast(pl.String)
-    codes = keys.rank("dense").to_numpy().astype(np.intp) - 1
-    examples = np.empty(codes.max() + 1, np.intp)
-    examples[codes] = np.arange(len(codes))
-    return keys.gather(examples), codes

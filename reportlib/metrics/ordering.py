@@ -5,6 +5,7 @@ becomes an integer with the same order, and what must travel with it is put into
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -58,6 +59,34 @@ def place_events(events: Flags, scores: Floats, weights: Floats | None = None) -
     return Placements(event_weight, below, reached[stop] - below, event_weight.sum(), reached[-1])
 
 
+def auc_of_sample(events: Flags, scores: Floats, weights: Floats | None = None) -> float:
+    """The AUC of a checked sample."""
+    if weights is None:
+        check_both_classes(events)
+        if (area := aucs_of_groups(events, scores, np.array([0, len(events)]))) is not None:
+            return float(area[0])
+    return float(place_events(events, scores, weights).auc)
+
+
+def aucs_of_groups(events: Flags, scores: Floats, bounds: Integers) -> Floats | None:
+    """The unweighted AUC of the rows between each two `bounds`, from the events' rank sums.
+
+    It is NaN for a group with one class. None if the scores leave no bit for the event flag.
+    """
+    if (keys := _keys_with_spare_bit(scores)) is None:
+        return None
+    keys |= events
+    for start, stop in pairwise(bounds.tolist()):
+        keys[start:stop].sort()
+    rows = _event_rows(keys)
+    firsts = rows.searchsorted(bounds)
+    n_events = firsts[1:] - firsts[:-1]
+    wins = _group_sums(rows, firsts) - n_events * bounds[:-1] - n_events * (n_events - 1) // 2
+    pairs = n_events * (bounds[1:] - bounds[:-1] - n_events)
+    area = wins - _tied_pairs(keys, rows, bounds) / 2
+    return np.divide(area, pairs, out=np.full(len(pairs), np.nan), where=pairs > 0)
+
+
 def check_both_classes(events: Flags, weights: Floats | None = None) -> None:
     """Raise `UndefinedError` unless there are both events and non-events that carry weight."""
     counted = events if weights is None or weights.all() else events[weights > 0]
@@ -72,7 +101,7 @@ def check_both_classes(events: Flags, weights: Floats | None = None) -> None:
 
 
 def stable_order(scores: Floats) -> tuple[Integers, Floats]:
-    """The order that sorts finite scores, equal ones staying in row order, and the sorted scores."""
+    """The order that sorts finite scores, ties staying in row order, and the sorted scores."""
     if not scores.size:
         return np.empty(0, np.intp), scores
     row_mask = (1 << len(scores).bit_length()) - 1
@@ -131,10 +160,39 @@ def _keys_with_spare_bit(scores: Floats) -> NDArray[np.int64] | None:
     return keys
 
 
+def _event_rows(keys: NDArray[np.int64]) -> Integers:
+    return (keys.astype(np.uint8) & 1).view(bool).nonzero()[0]
+
+
+def _group_sums(values: Integers, bounds: Integers) -> Integers:
+    sums = np.zeros(len(bounds) - 1, np.int64)
+    filled = bounds[1:] > bounds[:-1]
+    sums[filled] = np.add.reduceat(values, bounds[:-1][filled])
+    return sums
+
+
+def _tied_pairs(keys: NDArray[np.int64], event_rows: Integers, bounds: Integers) -> Integers:
+    """For each group of sorted keys, the pairs of an event and a non-event with one score."""
+    steps = keys.take(event_rows)
+    steps -= keys.take(event_rows - 1)
+    meetings = event_rows[steps == 1]  # where a score's non-events end and its events start
+    if meetings.size:
+        meetings = meetings[bounds[bounds.searchsorted(meetings)] != meetings]
+    if not meetings.size:
+        return np.zeros(len(bounds) - 1, np.int64)
+    is_new = np.empty(len(keys) + 1, dtype=bool)
+    np.not_equal(keys[1:], keys[:-1], out=is_new[1:-1])
+    is_new[bounds] = True
+    starts = is_new.nonzero()[0]
+    at = starts.searchsorted(meetings)
+    pairs = (meetings - starts[at - 1]) * (starts[at + 1] - meetings)
+    return _group_sums(pairs, meetings.searchsorted(bounds))
+
+
 def _place_by_count(events: Flags, keys: NDArray[np.int64]) -> Placements:
     keys |= events
     keys.sort()  # at one score, the non-events now come just before the events
-    rows = np.flatnonzero((keys.astype(np.uint8) & 1).view(bool))
+    rows = _event_rows(keys)
     n_events = len(rows)
     event_keys = keys[rows]
     starts = run_starts(event_keys)

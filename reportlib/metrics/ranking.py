@@ -6,7 +6,7 @@ import numpy as np
 
 from reportlib.errors import InputError, UndefinedError
 from reportlib.metrics.inputs import Column, Flags, Floats, as_sample
-from reportlib.metrics.ordering import place_events, stable_order, weighted_sum
+from reportlib.metrics.ordering import auc_of_sample, place_events, stable_order, weighted_sum
 
 
 def auc(y: Column, score: Column, sample_weight: Column | None = None) -> float:
@@ -33,7 +33,7 @@ def auc(y: Column, score: Column, sample_weight: Column | None = None) -> float:
     >>> auc([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
     0.75
     """
-    return float(place_events(*as_sample(y, score, sample_weight)).auc)
+    return auc_of_sample(*as_sample(y, score, sample_weight))
 
 
 def gini(y: Column, score: Column, sample_weight: Column | None = None) -> float:

@@ -1,0 +1,233 @@
+"""Whether the AUC holds over time: its mean, its trend and a score that sums up both."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import erfc, isfinite, sqrt
+from numbers import Real
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from reportlib.errors import InputError, UndefinedError
+from reportlib.metrics.by_period import period_aucs, period_table
+from reportlib.metrics.comparison import covariance
+from reportlib.metrics.delong import Spread, delong, student_quantile
+from reportlib.metrics.groups import PeriodRows, split_by_period
+from reportlib.metrics.inputs import (
+    Column,
+    Floats,
+    WeightKind,
+    check_count,
+    check_level,
+    check_weight_kind,
+)
+from reportlib.metrics.ordering import weighted_sum
+from reportlib.periods import Frequency
+
+_DRAWS = 2000
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class AucTrend:
+    """The AUCs of several periods, the least-squares line through them and the stability score.
+
+    Attributes
+    ----------
+    positions, aucs, fitted
+        Each period's place in the calendar, its AUC, and the line's value there.
+    slope
+        The change in AUC for each calendar period.
+    p_falling
+        One-sided: small if the slope is below zero by more than sampling noise.
+    residual_std
+        The population standard deviation of the AUCs around the line.
+    """
+
+    positions: Floats
+    aucs: Floats
+    fitted: Floats
+    mean: float
+    slope: float
+    slope_interval: tuple[float, float]
+    p_falling: float
+    residual_std: float
+    score: float
+    score_interval: tuple[float, float]
+
+
+class AUCStability:
+    """The stability score: ``mean AUC + slope_weight·min(0, slope) − std_weight·std``.
+
+    The slope is that of the least-squares line through the periods' AUCs, over calendar positions
+    with their gaps. `std` is the population standard deviation around that line. Periods with
+    fewer than two rows or with one class are skipped.
+
+    Parameters
+    ----------
+    slope_weight, std_weight
+        With both at zero, the score is the mean AUC. The default of 88 suits weekly periods.
+    worst_n
+        If given, the score is instead the mean of this many of the lowest AUCs.
+    ci_level, seed
+        The level of the intervals in percent, and the seed of the score's.
+
+    Attributes
+    ----------
+    stability_score_, mean_auc_, slope_, residual_std_
+        As above.
+    stability_score_ci_, slope_ci_
+        Their intervals, from each period's DeLong variance.
+    period_aucs_
+        A frame of `period` and `auc`, in time order.
+    period_counts_
+        The rows in each of those periods.
+    trend_
+        All the figures, as an `AucTrend`.
+
+    Examples
+    --------
+    >>> y, periods = [0, 0, 1, 1] * 2, [1] * 4 + [2] * 4
+    >>> fit = AUCStability(slope_weight=1).fit(y, [1, 2, 3, 4, 1, 3, 2, 4], periods)
+    >>> fit.mean_auc_, fit.slope_, fit.stability_score_
+    (0.875, -0.25, 0.625)
+    """
+
+    def __init__(
+        self,
+        slope_weight: float = 88.0,
+        std_weight: float = 0.5,
+        worst_n: int | None = None,
+        *,
+        ci_level: float = 95.0,
+        seed: int = 42,
+    ) -> None:
+        for name, weight in (("slope_weight", slope_weight), ("std_weight", std_weight)):
+            if not (isinstance(weight, Real) and isfinite(weight) and weight >= 0):
+                raise InputError(f"{name} must be a number of zero or more, but is {weight!r}.")
+        if worst_n is not None:
+            check_count(worst_n, "worst_n")
+        check_level(ci_level)
+        check_count(seed, "seed", 0)
+        self.slope_weight, self.std_weight, self.worst_n = slope_weight, std_weight, worst_n
+        self.ci_level, self.seed = ci_level, seed
+
+    def fit(
+        self,
+        y: Column,
+        score: Column,
+        periods: Column,
+        sample_weight: Column | None = None,
+        *,
+        mask: Column | None = None,
+        frequency: Frequency | None = None,
+        weight_kind: WeightKind = "sampling",
+        cluster: Column | None = None,
+    ) -> Self:
+        """Take the AUC of each period. The arguments are those of `gini_by_period` and `delong`."""
+        check_weight_kind(weight_kind)
+        grouped = split_by_period(y, score, periods, mask, sample_weight, frequency, cluster)
+        aucs = period_aucs(grouped)
+        used, slices = np.flatnonzero(~np.isnan(aucs)), grouped.slices()
+        self.trend_ = trend = self.trend(
+            [grouped.periods[index].position for index in used],
+            aucs[used].tolist(),
+            [_spread(grouped, slices[index], weight_kind) for index in used],
+        )
+        table = period_table(grouped, "auc", aucs)
+        self.period_aucs_: pl.DataFrame = table.drop("count")
+        self.period_counts_: list[int] = table["count"].to_list()
+        self.stability_score_, self.stability_score_ci_ = trend.score, trend.score_interval
+        self.slope_, self.slope_ci_ = trend.slope, trend.slope_interval
+        self.mean_auc_, self.residual_std_ = trend.mean, trend.residual_std
+        return self
+
+    def trend(
+        self, positions: Sequence[int], aucs: Sequence[float], spreads: Sequence[Spread]
+    ) -> AucTrend:
+        """The same figures from each period's calendar position, AUC and `delong` spread."""
+        if len(aucs) < 2:
+            raise UndefinedError(
+                "A trend needs at least two periods with both events and non-events, but there "
+                f"{'is one' if len(aucs) else 'are none'}."
+            )
+        times, values = np.array(positions, np.float64), np.array(aucs, np.float64)
+        matrix, tail = covariance(spreads), check_level(self.ci_level)
+        slope, fitted = _line(times, values)
+        leverage = _leverage(times)
+        error = sqrt(max(weighted_sum(leverage, (matrix * leverage).sum(axis=1)), 0.0))
+        margin = student_quantile(tail, np.inf) * error
+        z = slope / error if error > 1e-12 else 0.0
+        score = float(self._score(times, values))
+        lower, upper = np.quantile(self._other_scores(times, values, matrix), [tail, 1 - tail])
+        return AucTrend(
+            positions=times,
+            aucs=values,
+            fitted=fitted,
+            mean=float(values.mean()),
+            slope=float(slope),
+            slope_interval=(float(slope - margin), float(slope + margin)),
+            p_falling=erfc(-z / sqrt(2)) / 2,
+            residual_std=float((values - fitted).std()),
+            score=score,
+            score_interval=(min(float(lower), score), max(float(upper), score)),
+        )
+
+    def _score(self, times: Floats, aucs: Floats) -> Floats:
+        """The score of one series of AUCs, or of each row of many."""
+        if self.worst_n is not None:
+            return np.sort(aucs, axis=-1)[..., : self.worst_n].mean(axis=-1)
+        slope, fitted = _line(times, aucs)
+        penalty = self.std_weight * (aucs - fitted).std(axis=-1)
+        return aucs.mean(axis=-1) + self.slope_weight * np.minimum(slope, 0) - penalty
+
+    def _other_scores(self, times: Floats, aucs: Floats, matrix: Floats) -> Floats:
+        """The scores that other samples of the same periods might give."""
+        noise = _correlated(
+            np.random.default_rng(self.seed).normal(size=(_DRAWS, len(aucs))), matrix
+        )
+        fitted = _line(times, aucs)[1]
+        # The residuals already hold noise. Keep only their excess, or it would count twice.
+        seen, expected = (aucs - fitted).var(), (noise - _line(times, noise)[1]).var()
+        kept = sqrt(1 - expected / seen) if seen > expected else 0.0
+        return self._score(times, fitted + kept * (aucs - fitted) + noise)
+
+
+def _spread(grouped: PeriodRows, rows: slice, weight_kind: WeightKind) -> Spread:
+    customers = None if grouped.customers is None else grouped.customers[rows]
+    try:
+        return delong(*grouped.sample(rows), weight_kind=weight_kind, cluster=customers).spread
+    except UndefinedError:
+        # One event gives an AUC but no variance. Take that of an event ranked at random.
+        return Spread(
+            variance=1 / 12, standard_error=sqrt(1 / 12), degrees=1, events=1, non_events=1
+        )
+
+
+def _leverage(times: Floats) -> Floats:
+    """The weights by which the slope is a sum of the AUCs."""
+    centred = times - times.mean()
+    return centred / weighted_sum(centred, centred)
+
+
+def _line(times: Floats, aucs: Floats) -> tuple[Floats, Floats]:
+    """The slope and the fitted values of one series of AUCs, or of each row of many."""
+    mean = aucs.mean(axis=-1, keepdims=True)
+    slope = ((aucs - mean) * _leverage(times)).sum(axis=-1)
+    return slope, mean + np.multiply.outer(slope, times - times.mean())
+
+
+def _correlated(normal: Floats, matrix: Floats) -> Floats:
+    """Standard normal draws given the covariance `matrix`.
+
+    This is Cholesky's method without LAPACK, which refuses a singular matrix and whose last bit
+    can depend on the thread count.
+    """
+    rest, noise = matrix.copy(), np.zeros_like(normal)
+    for index in range(len(matrix)):
+        if rest[index, index] > 1e-12 * matrix[index, index]:
+            linked = np.flatnonzero(rest[index, index:]) + index
+            column = rest[index, linked] / sqrt(rest[index, index])
+            rest[np.ix_(linked, linked)] -= np.outer(column, column)
+            noise[:, linked] += np.outer(normal[:, index], column)
+    return noise
