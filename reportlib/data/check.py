@@ -1,0 +1,90 @@
+"""Check a model's data against its settings without running anything: `reportlib check`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from reportlib.config import Model, Setup
+from reportlib.data import roles
+from reportlib.data.book import Book, open_book
+from reportlib.data.load import load_rows
+from reportlib.data.sample import Sample
+from reportlib.errors import InputError
+from reportlib.periods import add_months
+
+_TABLE = {"period": pl.String, "rows": pl.Int64, "events": pl.Int64, "outcomes": pl.String}
+
+
+@dataclass(frozen=True)
+class Checked:
+    """`problems` stop a report and `notes` do not. `periods` is empty if there are problems."""
+
+    problems: Sequence[str] = ()
+    notes: Sequence[str] = ()
+    periods: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=_TABLE))
+
+
+def check_model(setup: Setup) -> Checked:
+    """Read a model's data as a report would, and say what was found."""
+    try:
+        loaded = load_rows(setup)
+        book = open_book(setup, loaded)
+    except InputError as error:
+        return Checked(problems=error.args)
+    periods = [
+        (
+            _name(sample, book),
+            sample.n,
+            sample.events if sample.mature else None,
+            _state(sample, setup.model),
+        )
+        for sample in (book.reference, *book.periods.values())
+    ]
+    notes = [*loaded.notes, *_left_out(book), *_warnings(book)]
+    return Checked((), notes, pl.DataFrame(periods, _TABLE, orient="row"))
+
+
+def _name(sample: Sample, book: Book) -> str:
+    if sample.period or not book.reference_periods:
+        return sample.label
+    return f"{sample.label} ({book.portfolio().reference_span})"
+
+
+def _state(sample: Sample, model: Model) -> str:
+    if sample.mature:
+        empty = sample.rows[roles.TARGET].null_count()
+        return f"mature, {empty:,} empty" if empty else "mature"
+    if sample.period and sample.period.last_day and model.outcomes_as_of:
+        due = add_months(sample.period.last_day, model.outcome_months)
+        if due > model.outcomes_as_of:
+            return f"hidden until {due}"
+    return "none known"
+
+
+def _left_out(book: Book) -> list[str]:
+    excluded = [f"{cause}: {n:,} left out." for cause, n in book.portfolio().excluded.items()]
+    return excluded + [f"{cause}: {n:,}." for cause, n in book.counts.items()]
+
+
+def _warnings(book: Book) -> list[str]:
+    """What will be a finding in the report, but is more often a slip in the settings."""
+    model, tested = book.setup.model, book.reference.tested
+    samples = [book.reference, *book.periods.values()]
+    notes = []
+    if unscored := sum(sample.rows[roles.SCORE].null_count() for sample in samples):
+        notes.append(f"Rows with no score in {model.score!r}: {unscored:,}.")
+    if tested.rows[roles.SCORE].is_in([0.0, 1.0]).all():
+        notes.append(f"{model.score!r} holds only 0 and 1: these look like decisions, not scores.")
+    if tested.events < model.policy.min_events:
+        notes.append(f"The reference has too few events to compare with: {tested.events}.")
+    elif tested.events < tested.n:
+        ranks = pl.Series(tested.risk).rank().to_numpy()
+        if ranks[tested.y == 1].mean() < ranks[tested.y == 0].mean():
+            notes.append(
+                f"In the reference, {model.score!r} ranks the events as safer, so Gini will be "
+                "negative. Check score_kind and event."
+            )
+    if not any(sample.mature for sample in book.periods.values()):
+        notes.append("No monitored period is mature: ranking and calibration cannot be judged.")
+    return notes

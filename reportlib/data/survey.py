@@ -1,0 +1,114 @@
+"""What the columns of an unknown file hold, and what their names suggest. For `init`."""
+
+import re
+import unicodedata
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from reportlib.data.cells import as_text, without_markers
+from reportlib.data.columns import Columns
+from reportlib.data.dates import date_readings, without_time
+from reportlib.data.table import Table
+from reportlib.errors import DataError
+
+# Words of a column's name in English, German and French, the most telling first.
+# A word that ends in * also matches the start of a longer one.
+_HINTS = {
+    "target": "target default* defaut* ausfall* ausgefallen bad cible event outcome label y "
+    "fraud* churn* chargeoff charged gb gbflag dflt ziel*",
+    "opposite": "good paid repaid performing survived gut bon non no not",
+    "score": "pd prob* ausfallwahrsch* pred* score* p risk note punkte points",
+    "period": "period* snapshot* stichtag* arrete reporting observation asof month monat mois "
+    "quarter quartal trimestre date datum yyyymm vintage cohort week timestamp year "
+    "jahr annee time",
+    "sample": "partition sample split dataset set stichprobe echantillon",
+    "id": "customer* client* kunde* obligor* borrower* id account* konto* compte contract* "
+    "vertrag* contrat loan* kredit* facility key identifi*",
+    "key": "id no nr key ref number nummer numero identifi* kundennummer kontonummer "
+    "vertragsnummer kundennr kontonr uuid",
+    "personal": "name surname vorname nachname nom prenom email mail phone telefon* iban ssn "
+    "street strasse address adresse passport",
+    "weight": "weight gewicht* poids ponderation wgt",
+    "exposure": "ead exposure obligo encours",
+    "grade": "grade rating* notation",
+    "segment": "segment* portfolio* portefeuille product produkt produit region channel kanal "
+    "canal",
+    "code": "code zip postcode plz naics nace sic sector branche branch filiale agent type",
+}
+
+
+@dataclass
+class Survey:
+    """Each column as numbers, labels or dates, and the settings that it took to read them."""
+
+    columns: Columns
+    values: dict[str, pl.Series] = field(default_factory=dict)
+    missing: dict[str, list[str]] = field(default_factory=dict)
+    unreadable: dict[str, str] = field(default_factory=dict)
+
+    def named(self, hint: str) -> list[str]:
+        """The columns whose names suggest the role `hint`, the likeliest first."""
+        ranks = {name: hint_rank(name, hint) for name in self.values}
+        found = {name: rank for name, rank in ranks.items() if rank is not None}
+        return sorted(found, key=lambda name: (found[name], len(words_of(name))))
+
+
+def survey(table: Table) -> Survey:
+    """Type every column of `table` by its content alone."""
+    found = Survey(Columns(table, table.frame.columns))
+    for name in table.frame.columns:
+        try:
+            found.values[name] = _values(name, found)
+        except DataError as error:
+            found.unreadable[name] = str(error)
+    found.columns.missing = found.missing or None
+    return found
+
+
+def words_of(name: str) -> list[str]:
+    """A name cut into lower-case words, without accents.
+
+    Examples
+    --------
+    >>> words_of("DéfautFlag_12m")
+    ['defaut', 'flag', '12', 'm']
+    """
+    plain = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
+    return re.findall(r"[^\W\d_]+|[0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", plain).casefold())
+
+
+def hint_rank(name: str, hint: str) -> int | None:
+    """The place of the first of the role's words that `name` has, if it has any."""
+    words = words_of(name)
+    for rank, sought in enumerate(_HINTS[hint].split()):
+        stem = sought.removesuffix("*")
+        if any(word == stem or (stem != sought and word.startswith(stem)) for word in words):
+            return rank
+    return None
+
+
+def first_of_month_order(column: pl.Series) -> str | None:
+    """Of two orders that both fit, the one that makes every date the first of a month."""
+    texts = without_time(without_markers(as_text(column).unique())).drop_nulls().unique().to_list()
+    readings = date_readings(texts, None)
+    firsts = [order for order, days in readings.items() if all(d and d.day == 1 for d in days)]
+    return firsts[0] if len(readings) > 1 and len(firsts) == 1 else None
+
+
+def _values(name: str, found: Survey) -> pl.Series:
+    columns = found.columns
+    if columns.holds_dates(name):
+        return pl.Series(name, dtype=pl.Date)  # only the period's dates are needed
+    try:
+        return columns.feature(name)
+    except DataError:
+        if columns.table.frame[name].dtype != pl.String:
+            raise
+        words = columns.stray_words(name)
+        if not 0 < len(words) <= 3 or words.str.contains("[0-9]").any():
+            raise
+    missing = {name: words.to_list()}
+    values = Columns(columns.table, columns.numeric, missing=missing).feature(name)
+    found.missing |= missing
+    return values
