@@ -1,0 +1,112 @@
+"""How far apart two distributions lie: Jensen-Shannon, chi-square and Kolmogorov-Smirnov."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportlib.metrics.inputs import Floats, Integers
+from reportlib.metrics.ordering import run_starts, stable_order, weighted_sum
+
+_BLOCK = 16
+
+
+def jensen_shannon(reference_counts: Floats, current_counts: Floats) -> float:
+    """The Jensen-Shannon distance in base 2: 0 for equal shares, 1 for no bin in common.
+
+    Examples
+    --------
+    >>> jensen_shannon(np.array([5.0, 0.0]), np.array([0.0, 9.0]))
+    1.0
+    """
+    shares = [counts / counts.sum() for counts in (reference_counts, current_counts)]
+    middle = (shares[0] + shares[1]) / 2
+    bits = sum(weighted_sum(p[p > 0], np.log2(p[p > 0] / middle[p > 0])) for p in shares)
+    return math.sqrt(min(max(bits / 2, 0.0), 1.0))
+
+
+def chi_square(reference_counts: Floats, current_counts: Floats) -> tuple[float, float]:
+    """Pearson's statistic of the two-sample table, without Yates' correction, and its p-value.
+
+    Examples
+    --------
+    >>> [round(x, 4) for x in chi_square(np.array([50.0, 50.0]), np.array([70.0, 30.0]))]
+    [8.3333, 0.0039]
+    """
+    from scipy.special import chdtrc
+
+    table = np.array([reference_counts, current_counts])[:, reference_counts + current_counts > 0]
+    if table.shape[1] < 2:
+        return 0.0, 1.0
+    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
+    statistic = float(np.sum((table - expected) ** 2 / expected))
+    return statistic, float(chdtrc(table.shape[1] - 1, statistic))
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Ecdf:
+    """An empirical distribution function. Made by `ecdf`.
+
+    Attributes
+    ----------
+    values
+        In order, with repeats.
+    reached
+        The weight before each position, and last the total. None if every row weighs one.
+    """
+
+    values: Floats
+    reached: Floats | None
+
+    def share(self, positions: Integers) -> Floats:
+        """The share of the weight that lies before each position."""
+        if self.reached is None:
+            return positions / self.values.size
+        return self.reached[positions] / self.reached[-1]
+
+
+def ecdf(numbers: Floats, weights: Floats | None = None) -> Ecdf:
+    """The distribution of the numbers that are not NaN and carry weight."""
+    if weights is None:
+        ordered = np.sort(numbers)  # NaN sorts last
+        return Ecdf(ordered[: ordered.searchsorted(np.inf, "right")], None)
+    kept = ~np.isnan(numbers) & (weights > 0)
+    order, ordered = stable_order(np.nan_to_num(numbers[kept]))
+    return Ecdf(ordered, np.append(0.0, np.cumsum(weights[kept][order])))
+
+
+def kolmogorov_smirnov(reference: Ecdf, current: Ecdf) -> float:
+    """The largest gap between two distribution functions, exact on the raw values.
+
+    Examples
+    --------
+    >>> kolmogorov_smirnov(ecdf(np.array([1.0, 2, 3, 4])), ecdf(np.array([3.0, 4, 5, 6])))
+    0.5
+    """
+    # The gap peaks at or just under a value of `current`. Both functions rise, so their values at
+    # the ends of a block bound the gap inside it, and most blocks need no closer look.
+    bounds = np.append(run_starts(current.values), current.values.size)
+
+    def steps(runs: Integers) -> tuple[Floats, Floats, Floats, Floats]:
+        values = current.values[bounds[runs]]
+        return (
+            reference.share(reference.values.searchsorted(values, "left")),
+            reference.share(reference.values.searchsorted(values, "right")),
+            current.share(bounds[runs]),
+            current.share(bounds[runs + 1]),
+        )
+
+    ends = np.append(np.arange(0, bounds.size - 1, _BLOCK), bounds.size - 2)
+    old_under, old_at, new_under, new_at = steps(ends)
+    gap = max((new_at - old_at).max(), (old_under - new_under).max())
+    ceilings = np.maximum(new_under[1:] - old_at[:-1], old_under[1:] - new_at[:-1])
+    inside = (ends[:-1][ceilings > gap, None] + np.arange(1, _BLOCK)).ravel()
+    old_under, old_at, new_under, new_at = steps(inside[inside < ends[-1]])
+    return float(np.maximum(new_at - old_at, old_under - new_under).max(initial=gap))
+
+
+def kolmogorov_p_value(gap: float, reference_size: float, current_size: float) -> float:
+    """The p-value of a Kolmogorov-Smirnov gap by its limiting law. With ties it is too large."""
+    from scipy.special import kolmogorov
+
+    return float(kolmogorov(gap / math.sqrt(1 / reference_size + 1 / current_size)))

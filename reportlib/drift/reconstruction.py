@@ -1,0 +1,175 @@
+"""PCA reconstruction error: do the features still hang together as they did in the reference?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+import polars as pl
+from threadpoolctl import ThreadpoolController
+
+from reportlib.drift.encode import sample_rows
+from reportlib.drift.tally import PLAIN, Design
+from reportlib.drift.univariate import Baseline, fit_baseline
+from reportlib.errors import InputError, UndefinedError
+from reportlib.metrics.inputs import Floats, Integers
+
+EXPLAINED_VARIANCE = 0.65
+MOST_DEVIATIONS = 5.0
+MOST_ROWS = 10_000  # of a period, and of each half of the reference
+FEWEST_ROWS = 20  # in each half of the reference
+
+
+@dataclass(frozen=True, slots=True)
+class Reconstruction:
+    """A sample's mean error, and the PSI of its rows' errors against the reference's held-out half."""
+
+    error: float
+    psi: float
+    p_value: float
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Scale:
+    """Puts one feature into standard deviations. A category counts as its share of the reference."""
+
+    name: str
+    categories: pl.Enum | None
+    shares: Floats
+    mean: float
+    deviation: float
+
+    def apply(self, frame: pl.DataFrame) -> Floats:
+        """Empty numbers take the mean, and outliers are held to `MOST_DEVIATIONS`."""
+        numbers = _as_numbers(frame[self.name], self.categories, self.shares)
+        scaled = np.clip((numbers - self.mean) / self.deviation, -MOST_DEVIATIONS, MOST_DEVIATIONS)
+        scaled[np.isnan(scaled)] = 0
+        return scaled
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Components:
+    """Principal components. `dropped` holds those beyond `EXPLAINED_VARIANCE`, one a row."""
+
+    scales: list[Scale]
+    centre: Floats
+    dropped: Floats
+
+    def errors(self, frame: pl.DataFrame) -> Floats:
+        """Each row's distance from its reconstruction."""
+        centred = np.array([scale.apply(frame) for scale in self.scales]) - self.centre[:, None]
+        with _blas().limit(limits=1):
+            lost = self.dropped @ centred
+        return np.sqrt(np.einsum("ij,ij->j", lost, lost))
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class PcaBaseline:
+    """Components from half of the reference, and the other half's errors. See `fit_pca`."""
+
+    components: Components
+    error: float
+    held_out: Baseline
+    seed: int
+
+    def compare(self, current: pl.DataFrame, design: Design = PLAIN) -> Reconstruction:
+        """The errors of at most `MOST_ROWS` rows of `current`."""
+        rows = _drawn(np.arange(current.height), design, self.seed)
+        names = [scale.name for scale in self.components.scales]
+        errors, design = self.components.errors(current[rows, names]), design.take(rows)
+        drift = self.held_out.compare(errors, design)
+        error = float(np.average(errors, weights=design.weights))
+        return Reconstruction(error, drift.psi, drift.p_value)
+
+
+def fit_pca(
+    reference: pl.DataFrame,
+    features: Sequence[str],
+    design: Design = PLAIN,
+    *,
+    customers: Integers | None = None,
+    seed: int = 42,
+) -> PcaBaseline:
+    """Fit components on a random half of the reference, and measure their error on the other.
+
+    A customer's rows, given by codes from 0, stay in one half.
+
+    Examples
+    --------
+    >>> x = np.linspace(-1, 1, 100)
+    >>> pca = fit_pca(pl.DataFrame({"a": x, "b": x}), ["a", "b"])
+    >>> round(pca.error, 6), pca.compare(pl.DataFrame({"a": x, "b": -x})).error > 1
+    (0.0, True)
+    """
+    units = np.arange(reference.height) if customers is None else customers
+    order = np.random.default_rng(seed).permutation(units.max(initial=0) + 1)
+    first = order[units] % 2 == 0
+    fitted, held = (_drawn(np.flatnonzero(half), design, seed) for half in (first, ~first))
+    if min(fitted.size, held.size) < FEWEST_ROWS:
+        raise UndefinedError(f"The reference needs about {2 * FEWEST_ROWS} rows or more.")
+    components = fit_components(reference[fitted, list(features)], design.take(fitted).weights)
+    errors, design = components.errors(reference[held, list(features)]), design.take(held)
+    error = float(np.average(errors, weights=design.weights))
+    return PcaBaseline(components, error, fit_baseline(errors, design), seed)
+
+
+def fit_components(frame: pl.DataFrame, weights: Floats | None = None) -> Components:
+    """The fewest components that hold `EXPLAINED_VARIANCE`, leaving at least one out."""
+    weights = np.ones(frame.height) if weights is None else weights
+    weights = weights / weights.sum()
+    scales = [scale for column in frame if (scale := _fit_scale(column, weights))]
+    if len(scales) < 2:
+        raise UndefinedError("It needs two features that vary in the reference.")
+    table = np.array([scale.apply(frame) for scale in scales])
+    centre = np.einsum("ij,j->i", table, weights)
+    table = (table - centre[:, None]) * np.sqrt(weights)
+    with _blas().limit(limits=1):
+        variances, vectors = np.linalg.eigh(table @ table.T)  # smallest first
+    n_dropped = np.count_nonzero(np.cumsum(variances) < (1 - EXPLAINED_VARIANCE) * variances.sum())
+    return Components(scales, centre, vectors[:, : max(n_dropped, 1)].T.copy())
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    """Held to one thread, linear algebra gives the same bits on any number of cores."""
+    return ThreadpoolController()
+
+
+def _drawn(rows: Integers, design: Design, seed: int) -> Integers:
+    if design.weights is not None:
+        rows = rows[design.weights[rows] > 0]
+    if rows.size <= MOST_ROWS:
+        return rows
+    return rows[np.sort(sample_rows(rows.size, MOST_ROWS, seed))]
+
+
+def _fit_scale(column: pl.Series, weights: Floats) -> Scale | None:
+    categories, shares = None, np.empty(0)
+    if not (column.dtype.is_numeric() or column.dtype.is_temporal()):
+        categories = pl.Enum(column.cast(pl.String).fill_null("").unique().sort())
+        shares = np.bincount(_codes(column, categories), weights, len(categories.categories) + 1)
+    numbers = _as_numbers(column, categories, shares)
+    finite = np.isfinite(numbers)
+    numbers, weights = numbers[finite], weights[finite]
+    if not numbers.size or numbers.min() == numbers.max():
+        return None
+    mean = float(np.average(numbers, weights=weights))
+    deviation = float(np.sqrt(np.average((numbers - mean) ** 2, weights=weights)))
+    return Scale(column.name, categories, shares, mean, deviation)
+
+
+def _as_numbers(column: pl.Series, categories: pl.Enum | None, shares: Floats) -> Floats:
+    if categories is not None:
+        return shares[_codes(column, categories)]
+    if not (column.dtype.is_numeric() or column.dtype.is_temporal() or column.is_null().all()):
+        raise InputError(
+            f"{column.name} holds categories, but the reference holds numbers. Give both the same "
+            "type."
+        )
+    return column.cast(pl.Float64).to_numpy()
+
+
+def _codes(column: pl.Series, categories: pl.Enum) -> Integers:
+    """Empty is a category. New ones share the code after the last."""
+    known = column.cast(pl.String).fill_null("").cast(categories, strict=False)
+    return known.to_physical().cast(pl.Int64).fill_null(len(categories.categories)).to_numpy()

@@ -1,0 +1,233 @@
+"""The drift of one column: a baseline is fitted on the reference once, and compared with many."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from reportlib.drift.distances import (
+    Ecdf,
+    chi_square,
+    ecdf,
+    jensen_shannon,
+    kolmogorov_p_value,
+    kolmogorov_smirnov,
+)
+from reportlib.drift.shift import shift_p_value
+from reportlib.drift.tally import PLAIN, Design, Tally
+from reportlib.errors import InputError, UndefinedError
+from reportlib.metrics.binning import Bins, fit_bins
+from reportlib.metrics.inputs import Column, Floats, Integers, as_series
+from reportlib.metrics.psi import psi_from_counts
+
+
+@dataclass(frozen=True, slots=True)
+class Share:
+    """A share of the rows, what the reference leads one to expect, and the p-value of a rise."""
+
+    value: float
+    expected: float
+    p_value: float
+
+    @property
+    def rise(self) -> float:
+        """How far the share lies above what was expected."""
+        return self.value - self.expected
+
+
+@dataclass(frozen=True, slots=True)
+class ColumnDrift:
+    """How one sample of a column differs from the reference.
+
+    Attributes
+    ----------
+    psi, jensen_shannon
+        Over the reference's bins, of which empty values and new categories have one each.
+    p_value
+        Of no change, by `shift_p_value`. This is the one to judge by.
+    statistic, statistic_p_value
+        Kolmogorov-Smirnov for numbers, chi-square for categories. NaN where there is no number.
+    missing
+        Rows with an empty value.
+    outside
+        Rows beyond the reference's range, or in a category that it never had.
+    is_constant
+        Whether all rows are alike, which they are too if all are empty.
+    """
+
+    is_numeric: bool
+    psi: float
+    p_value: float
+    jensen_shannon: float
+    statistic: float
+    statistic_p_value: float
+    missing: Share
+    outside: Share
+    is_constant: bool
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class NumericBaseline:
+    """A column of numbers or dates in the reference. Made by `fit_baseline`."""
+
+    name: str
+    bins: Bins
+    tally: Tally
+    distribution: Ecdf
+
+    @property
+    def is_constant(self) -> bool:
+        """Whether all rows of the reference are alike."""
+        return _is_constant(self.distribution, self.tally)
+
+    def compare(self, current: Column, design: Design = PLAIN) -> ColumnDrift:
+        """The drift of `current`, whose rows count as `design` says."""
+        series = _checked(current, self.name, design)
+        before = self.tally
+        after = design.tally(self.bins.assign(series, self.name), len(self.bins.labels))
+        numbers = _numbers(series)
+        distribution = ecdf(numbers, design.weights)
+        gap = gap_p_value = np.nan
+        if distribution.values.size:
+            gap = kolmogorov_smirnov(self.distribution, distribution)
+            sizes = (Tally(t.counts[:-1], t.variances[:-1]).size for t in (before, after))
+            gap_p_value = kolmogorov_p_value(gap, *sizes)
+        low, high = self.distribution.values[[0, -1]]
+        beyond = np.flatnonzero((numbers < low) | (numbers > high))
+        return ColumnDrift(
+            is_numeric=True,
+            psi=psi_from_counts(before.counts, after.counts),
+            p_value=shift_p_value(before, after),
+            jensen_shannon=jensen_shannon(before.counts, after.counts),
+            statistic=gap,
+            statistic_p_value=gap_p_value,
+            missing=_share(before.split(-1), after.split(-1)),
+            outside=_share(self._extremes(), _against_rest(design, beyond, after)),
+            is_constant=_is_constant(distribution, after),
+        )
+
+    def _extremes(self) -> Tally:
+        """Of n rows, two lie beyond all the others: so many new ones will, with no drift."""
+        counts = np.array([2, max(self.tally.size - 1, 0)])
+        return Tally(counts, counts)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class CategoricalBaseline:
+    """A column of categories in the reference. Made by `fit_baseline`.
+
+    `tally` has a cell for empty values and one for each category, however rare, and `bin_of` gives
+    each cell's bin. The test reads the cells: bins that are chosen on the reference flatter it.
+    """
+
+    name: str
+    bins: Bins
+    tally: Tally
+    categories: pl.Enum
+    bin_of: Integers
+
+    @property
+    def is_constant(self) -> bool:
+        """Whether all rows of the reference are alike."""
+        return np.count_nonzero(self.tally.counts) == 1
+
+    def compare(self, current: Column, design: Design = PLAIN) -> ColumnDrift:
+        """The drift of `current`, whose rows count as `design` says."""
+        series = _checked(current, self.name, design)
+        known = self.bin_of.size
+        self.bins.assign(series.drop_nulls().head(1), self.name)  # refuses another type
+        after = design.tally(_cells(series.cast(pl.String), self.categories), known)
+        before = self.tally.padded(after.counts.size)
+        new_bin = np.full(after.counts.size - known, self.bins.missing - 1)
+        bin_of = np.append(self.bin_of, new_bin)
+        old, new = (tally.merged(bin_of, len(self.bins.labels)) for tally in (before, after))
+        statistic, statistic_p_value = chi_square(old.effective, new.effective)
+        # Categories that the reference has once foretell the share of new ones (Good-Turing).
+        once = before.counts**2 < 1.999 * before.variances
+        unseen = before.counts == 0
+        once[0] = unseen[0] = False
+        return ColumnDrift(
+            is_numeric=False,
+            psi=psi_from_counts(old.counts, new.counts),
+            p_value=shift_p_value(before, after),
+            jensen_shannon=jensen_shannon(old.counts, new.counts),
+            statistic=statistic,
+            statistic_p_value=statistic_p_value,
+            missing=_share(old.split(-1), new.split(-1)),
+            outside=_share(before.split(once), after.split(unseen)),
+            is_constant=np.count_nonzero(after.counts) == 1,
+        )
+
+
+Baseline = NumericBaseline | CategoricalBaseline
+
+
+def fit_baseline(reference: Column, design: Design = PLAIN, *, name: str = "current") -> Baseline:
+    """Learn a column's distribution in the reference. `name` is what errors call the column.
+
+    Examples
+    --------
+    >>> drift = fit_baseline([1, 2, 3, 4]).compare([3, 4, 5, None])
+    >>> drift.statistic, drift.missing.value, drift.outside.value
+    (0.5, 0.25, 0.25)
+    """
+    series = _checked(reference, name, design)
+    bins = fit_bins(series, sample_weight=design.weights, name=name)
+    if bins.is_numeric:
+        tally = design.tally(bins.assign(series), len(bins.labels))
+        return NumericBaseline(name, bins, tally, ecdf(_numbers(series), design.weights))
+    texts = series.cast(pl.String)
+    names = texts.drop_nulls().unique().sort()
+    categories = pl.Enum(names)
+    tally = design.tally(_cells(texts, categories), names.len() + 1)
+    bin_of = np.append(bins.missing, bins.assign(names))
+    return CategoricalBaseline(name, bins, tally, categories, bin_of)
+
+
+def _checked(values: Column, name: str, design: Design) -> pl.Series:
+    series = as_series(values, name)
+    if design.weights is not None and design.weights.size != series.len():
+        raise InputError(f"{name} has {series.len():,} rows, but {design.weights.size:,} weights.")
+    if series.is_empty() or (design.weights is not None and not design.weights.any()):
+        raise UndefinedError("There are no rows that carry weight.")
+    return series
+
+
+def _numbers(series: pl.Series) -> Floats:
+    """Numbers as they are, dates in days, and NaN for empties."""
+    if series.dtype == pl.Duration:
+        series = series.dt.total_seconds()
+    elif series.dtype == pl.Datetime:
+        series = series.cast(pl.Date)
+    return series.cast(pl.Float64).to_numpy()
+
+
+def _cells(texts: pl.Series, categories: pl.Enum) -> Integers:
+    """0 for an empty value, then the known categories, then one code for each new one."""
+    known = texts.cast(categories, strict=False)
+    cells = (known.to_physical().cast(pl.Int64) + 1).fill_null(0).to_numpy(writable=True)
+    if known.null_count() > texts.null_count():
+        new = known.is_null() & texts.is_not_null()
+        cells[new.to_numpy()] = texts.filter(new).rank("dense").to_numpy() + len(
+            categories.categories
+        )
+    return cells
+
+
+def _against_rest(design: Design, rows: Integers, whole: Tally) -> Tally:
+    """Two bins: these rows, and the rest of the sample that `whole` counts."""
+    part = design.take(rows).tally(np.zeros(rows.size, np.intp), 1)
+    counts = np.append(part.counts, max(whole.total - part.total, 0))
+    return Tally(
+        counts, np.append(part.variances, max(whole.variances.sum() - part.variances[0], 0))
+    )
+
+
+def _share(before: Tally, after: Tally) -> Share:
+    expected, value = float(before.shares[0]), float(after.shares[0])
+    return Share(value, expected, shift_p_value(before, after) if value > expected else 1.0)
+
+
+def _is_constant(distribution: Ecdf, tally: Tally) -> bool:
+    values = distribution.values
+    return not values.size or bool(values[0] == values[-1] and not tally.counts[-1])
