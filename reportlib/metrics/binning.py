@@ -71,7 +71,7 @@ class Bins:
             )
         if self.edges is None:
             return self._category_codes(series.cast(pl.String)).astype(code_type)
-        numbers = _as_floats(series)
+        numbers = as_floats(series)
         codes = np.zeros(len(numbers), code_type)
         for edge in self.edges:  # with few edges this is several times as fast as a binary search
             codes += (numbers > edge).view(np.uint8)
@@ -141,7 +141,7 @@ def fit_bins(
         return Bins((UNSEEN, MISSING), None, pl.Null())
     if _kind(series.dtype) == "categories":
         return _fit_categories(series, min_cell, max_categories)
-    edges, whole = quantile_edges(_as_floats(series), weights, n_bins, min_cell)
+    edges, whole = quantile_edges(as_floats(series), weights, n_bins, min_cell)
     labels = _date_labels(edges) if _kind(series.dtype) == "dates" else edge_labels(edges, whole)
     return Bins((*labels, MISSING), edges, series.dtype)
 
@@ -152,7 +152,7 @@ def _kind(dtype: pl.DataType) -> str:
     return "numbers" if dtype.is_numeric() or dtype == pl.Duration else "categories"
 
 
-def _as_floats(series: pl.Series) -> Floats:
+def as_floats(series: pl.Series) -> Floats:
     """Numbers as they are, dates and durations in days, and NaN for empties."""
     if series.dtype == pl.Duration:
         series = series.dt.total_seconds() / 86_400

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import erfc, sqrt
 from numbers import Real
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -48,6 +49,11 @@ class AucGap:
                 "The gap in AUC has no variance to be tested against: the score is constant, or "
                 "separates the classes completely."
             )
+
+    @classmethod
+    def between(cls, baseline: float, auc: float, matrix: Floats) -> Self:
+        """The gap between two AUCs whose covariance is the 2 × 2 `matrix`."""
+        return cls(baseline, auc, sqrt(max(matrix[0, 0] + matrix[1, 1] - 2 * matrix[0, 1], 0.0)))
 
     @property
     def gap(self) -> float:
@@ -128,18 +134,20 @@ def compare_aucs(reference: AucEstimate, current: AucEstimate) -> AucGap:
     >>> round(compare_aucs(before, after).p_lower, 3)
     0.171
     """
-    matrix = covariance([reference.spread, current.spread])
-    variance = max(matrix[0, 0] + matrix[1, 1] - 2 * matrix[0, 1], 0.0)
-    return AucGap(reference.auc, current.auc, sqrt(variance))
+    spreads = [reference.spread, current.spread]
+    errors = np.array([spread.standard_error for spread in spreads])
+    matrix = correlations(spreads) * np.outer(errors, errors)
+    return AucGap.between(reference.auc, current.auc, matrix)
 
 
-def covariance(spreads: Sequence[Spread]) -> Floats:
-    """The covariance matrix of statistics from samples that may share customers."""
-    matrix = np.diag([spread.standard_error**2 for spread in spreads])
+def correlations(spreads: Sequence[Spread | None]) -> Floats:
+    """The correlation matrix of statistics from samples that may share customers."""
+    matrix = np.eye(len(spreads))
     linked = [
-        (index, spread.customers, spread.influence * spread.standard_error / sqrt(spread.variance))
+        (index, spread.customers, spread.influence / sqrt(spread.variance))
         for index, spread in enumerate(spreads)
-        if spread.customers is not None and spread.influence is not None and spread.variance
+        if spread and spread.customers is not None and spread.influence is not None
+        if spread.variance
     ]
     if len(linked) < 2:
         return matrix

@@ -11,7 +11,7 @@ import polars as pl
 
 from reportlib.errors import InputError, UndefinedError
 from reportlib.metrics.by_period import period_aucs, period_table
-from reportlib.metrics.comparison import covariance
+from reportlib.metrics.comparison import correlations
 from reportlib.metrics.delong import Spread, delong, student_quantile
 from reportlib.metrics.groups import PeriodRows, split_by_period
 from reportlib.metrics.inputs import (
@@ -26,6 +26,7 @@ from reportlib.metrics.ordering import weighted_sum
 from reportlib.periods import Frequency
 
 _DRAWS = 2000
+_FEW_EVENTS = 10
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -129,11 +130,10 @@ class AUCStability:
         grouped = split_by_period(y, score, periods, mask, sample_weight, frequency, cluster)
         aucs = period_aucs(grouped)
         used, slices = np.flatnonzero(~np.isnan(aucs)), grouped.slices()
-        self.trend_ = trend = self.trend(
-            [grouped.periods[index].position for index in used],
-            aucs[used].tolist(),
-            [_spread(grouped, slices[index], weight_kind) for index in used],
-        )
+        spreads = [_spread(grouped, slices[index], weight_kind) for index in used]
+        positions = [grouped.periods[index].position for index in used]
+        trend = self.trend(positions, aucs[used].tolist(), spreads, correlations(spreads))
+        self.trend_ = trend
         table = period_table(grouped, "auc", aucs)
         self.period_aucs_: pl.DataFrame = table.drop("count")
         self.period_counts_: list[int] = table["count"].to_list()
@@ -143,16 +143,21 @@ class AUCStability:
         return self
 
     def trend(
-        self, positions: Sequence[int], aucs: Sequence[float], spreads: Sequence[Spread]
+        self,
+        positions: Sequence[int],
+        aucs: Sequence[float],
+        spreads: Sequence[Spread | None],
+        correlation: Floats,
     ) -> AucTrend:
-        """The same figures from each period's calendar position, AUC and `delong` spread."""
+        """The same figures from each period's calendar position, AUC and spread, if it has one."""
         if len(aucs) < 2:
             raise UndefinedError(
                 "A trend needs at least two periods with both events and non-events, but there "
                 f"{'is one' if len(aucs) else 'are none'}."
             )
         times, values = np.array(positions, np.float64), np.array(aucs, np.float64)
-        matrix, tail = covariance(spreads), check_level(self.ci_level)
+        errors = np.array([_standard_error(spread) for spread in spreads])
+        matrix, tail = correlation * np.outer(errors, errors), check_level(self.ci_level)
         slope, fitted = _line(times, values)
         leverage = _leverage(times)
         error = sqrt(max(weighted_sum(leverage, (matrix * leverage).sum(axis=1)), 0.0))
@@ -193,15 +198,19 @@ class AUCStability:
         return self._score(times, fitted + kept * (aucs - fitted) + noise)
 
 
-def _spread(grouped: PeriodRows, rows: slice, weight_kind: WeightKind) -> Spread:
+def _spread(grouped: PeriodRows, rows: slice, weight_kind: WeightKind) -> Spread | None:
     customers = None if grouped.customers is None else grouped.customers[rows]
     try:
         return delong(*grouped.sample(rows), weight_kind=weight_kind, cluster=customers).spread
     except UndefinedError:
-        # One event gives an AUC but no variance. Take that of an event ranked at random.
-        return Spread(
-            variance=1 / 12, standard_error=sqrt(1 / 12), degrees=1, events=1, non_events=1
-        )
+        return None
+
+
+def _standard_error(spread: Spread | None) -> float:
+    """A few events say little about their own variance: take at least that of a random ranking."""
+    size = min(spread.events, spread.non_events) if spread else 1
+    floor = sqrt(1 / (12 * size)) if round(size) < _FEW_EVENTS else 0.0
+    return max(spread.standard_error if spread else 0.0, floor)
 
 
 def _leverage(times: Floats) -> Floats:

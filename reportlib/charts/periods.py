@@ -1,0 +1,108 @@
+"""A metric over time, above bars of the rows that it rests on."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+from numpy.typing import ArrayLike
+
+from reportlib.charts.canvas import BARS, SERIES, canvas, label_periods, legend, themed
+from reportlib.errors import InputError
+from reportlib.metrics.inputs import Column, Floats, as_series, as_weights, check_lengths
+
+BAR_SHARE = 0.3  # of the panel's height
+MOST_MARKERS = 40
+_MARKERS = "osD^vPX"
+
+
+@themed
+def plot_metric_by_period(
+    periods: Column,
+    series: Sequence[Column],
+    counts: Column,
+    labels: Sequence[str] | None = None,
+    ylabel: str = "",
+    title: str = "",
+) -> Figure:
+    """Draw metrics as lines on the left axis, and counts as bars on the right.
+
+    Parameters
+    ----------
+    periods
+        The periods, in the order in which to draw them.
+    series
+        One column of values for each line. An empty value leaves a gap.
+    counts
+        The rows in each period.
+    labels
+        A name for each line.
+
+    Returns
+    -------
+    The figure, which shows itself as the last line of a notebook cell.
+
+    Examples
+    --------
+    >>> figure = plot_metric_by_period([1, 2], [[0.5, 0.4]], [900, 800], labels=["Gini"])
+    >>> len(figure.axes)
+    2
+    """
+    names = ["" if period is None else str(period) for period in as_series(periods, "periods")]
+    lines = [_values(values, f"series[{index}]") for index, values in enumerate(series)]
+    rows = as_weights(counts, "counts")
+    check_lengths(periods=names, counts=rows, **{f"series[{i}]": v for i, v in enumerate(lines)})
+    if labels is not None and (isinstance(labels, str) or len(labels) != len(lines)):
+        raise InputError(f"labels must be a list with a name for each of the {len(lines)} series.")
+
+    figure, (axes,) = canvas(3.0, right=0.85)
+    places = np.arange(len(names))
+    for index, values in enumerate(lines):
+        default = f"Series {index + 1}" if len(lines) > 1 else ylabel or "Metric"
+        draw_line(axes, places, values, index, default if labels is None else str(labels[index]))
+    axes.set_ylabel(ylabel)
+    axes.set_title(title)
+    if rows is not None:
+        add_count_bars(axes, places, rows)
+    label_periods(axes, names)
+    legend(figure)
+    return figure
+
+
+def draw_line(axes: Axes, places: ArrayLike, values: Floats, index: int, label: str) -> str:
+    """Draw the `index`-th line of a chart, told apart by marker too. Returns its colour."""
+    colour = SERIES[index % len(SERIES)]
+    size = 4 if len(values) <= MOST_MARKERS else 1.5
+    marker = _MARKERS[index % len(_MARKERS)]
+    axes.plot(places, values, color=colour, marker=marker, markersize=size, label=label)
+    return colour
+
+
+def add_count_bars(axes: Axes, places: ArrayLike, counts: ArrayLike) -> None:
+    """Put bars of counts along the foot of finished axes, with a scale of their own."""
+    low, high = axes.get_ylim()
+    axes.set_ylim(low - (high - low) * BAR_SHARE / (1 - BAR_SHARE), high)
+    ticks = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, high)
+    axes.set_yticks(ticks[(ticks >= low) & (ticks <= high)])
+
+    bars = axes.twinx()
+    step = np.diff(np.asarray(places)).min() if np.size(places) > 1 else 1
+    bars.bar(places, counts, width=0.7 * step, color=BARS, linewidth=0, label="Rows")
+    most = np.max(counts, initial=1)
+    bars.set_ylim(0, most / BAR_SHARE * 1.1)
+    ticks = MaxNLocator(3, steps=[1, 2, 5, 10], integer=True).tick_values(0, most)
+    bars.set_yticks(ticks[ticks <= 1.1 * most])
+    bars.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    bars.set_ylabel("Rows", y=BAR_SHARE / 2)
+    if np.size(places) == 1:
+        axes.set_xlim(np.min(places) - 2, np.max(places) + 2)
+    axes.set_zorder(bars.get_zorder() + 1)
+    axes.patch.set_visible(False)
+
+
+def _values(values: Column, name: str) -> Floats:
+    column = as_series(values, name)
+    if not column.dtype.is_numeric() and column.null_count() < len(column):
+        raise InputError(f"{name} must hold numbers, but holds {column.dtype} values.")
+    return np.array(column.to_list(), dtype=np.float64)
