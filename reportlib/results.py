@@ -16,6 +16,19 @@ from reportlib.formats import Format, Status
 
 MIME = "application/vnd.reportlib+json"
 REFERENCE = "reference"
+CHAPTERS = {
+    "data": "Data",
+    "ranking": "Ranking",
+    "segments": "Segments",
+    "challengers": "Challengers",
+    "calibration": "Calibration",
+    "rating": "Rating system",
+    "stability": "Stability",
+    "drift": "Drift",
+    "features": "Features",
+    "estimation": "Estimated performance",
+}
+PLACEHOLDER = "to be filled: "
 
 _LAZY = ConfigDict(defer_build=True, extra="forbid")
 Number = Annotated[
@@ -211,7 +224,9 @@ class Cover(_Displayed):
     """What the report is about, and how it is to look. `overall` is set after execution.
 
     `style` is the settings' house style with the logo inlined, and `commentary` the validator's
-    entries for this model and period. A `compact` report has no cover page or contents.
+    entries for this model and period. A `compact` report has no cover page or contents. `required`
+    names the chapters without whose required finding the report cannot be green. `as_of` is the day
+    against which due dates are held.
     """
 
     title: str
@@ -224,6 +239,8 @@ class Cover(_Displayed):
     facts: list[tuple[str, str]]
     style: dict[str, Any]
     commentary: dict[str, Any]
+    required: tuple[str, ...] = ()
+    as_of: str = ""
     what_if: list[str] = Field(default_factory=list)
     notice: str = ""
     compact: bool = False

@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 
 from reportlib.config.base import Label, Strict
 from reportlib.config.limits import Policy
-from reportlib.config.sources import Query, Reading
+from reportlib.config.sources import Reading, Source
 from reportlib.config.style import Style
 from reportlib.periods import Frequency
 
@@ -33,7 +33,8 @@ class Reference(Strict):
     until: Label | None = None
     column: str | None = None
     value: Label | None = None
-    data: str | Query | None = None
+    data: Source | None = None
+    sheet: Label | None = None
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:

@@ -8,14 +8,13 @@ import polars as pl
 
 from reportlib.config import Model, Setup
 from reportlib.data import roles
+from reportlib.data.limits import MAX_PERIODS
 from reportlib.data.load import Loaded, load_rows
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
 from reportlib.errors import DataError, InputError, SettingsError
 from reportlib.periods import Period, add_months, find_period, parse_periods, periods_until
 from reportlib.results import REFERENCE
-
-MAX_PERIODS = 1000
 
 UNDATED = "No date or period"
 OUT_OF_SCOPE = "Outside the population (the setting `where`)"

@@ -1,0 +1,158 @@
+"""The validator's own words: a file beside the settings that reports read and never write."""
+
+import datetime
+from difflib import get_close_matches
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
+
+from reportlib.config.base import Label, Strict, read_toml, validated
+from reportlib.config.model import Setup
+from reportlib.errors import InputError, SettingsError, nearest
+from reportlib.formats import Status
+from reportlib.periods import parse_periods
+from reportlib.results import CHAPTERS
+
+DEFAULT_FILE = "commentary.toml"
+SHORT_HASH = 12
+
+Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+
+class Comment(Strict):
+    """Markdown on a chapter. `figures` is the hash of the figures that it was written on."""
+
+    text: Words
+    figures: Label | None = None
+
+
+class Override(Strict):
+    """The validator's light for the measure that these columns of results.csv name."""
+
+    metric: str
+    period: Label | None = None
+    segment: str = ""
+    subject: Label = ""
+    status: Status
+    reason: Words
+
+
+class Signature(Strict):
+    """It holds for as long as the report's results have the hash `results`."""
+
+    name: Words
+    role: str = ""
+    date: datetime.date
+    results: Label
+
+
+class LogEntry(Strict):
+    """A finding of the validator's, carried from the period `raised` to the period `closed`."""
+
+    id: Label
+    text: Words
+    severity: Literal["low", "medium", "high"]
+    owner: str = ""
+    raised: Label
+    due: datetime.date | None = None
+    state: Literal["open", "in_progress", "accepted", "closed"] = "open"
+    closed: Label | None = None
+
+    @model_validator(mode="after")
+    def _closed_in_a_period(self) -> Self:
+        if self.state == "closed" and self.closed is None:
+            raise ValueError('add the period in which it was closed, as closed = "2025-Q1".')
+        return self
+
+
+class _About(Strict):
+    id: Label = ""
+    version: Label = ""
+    owner: str = ""
+    tier: Label = ""
+    purpose: str = ""
+    limitations: str = ""
+    findings: tuple[LogEntry, ...] = ()
+
+
+class _Period(Strict):
+    commentary: dict[
+        str, Annotated[Comment, BeforeValidator(lambda c: {"text": c} if isinstance(c, str) else c)]
+    ] = Field(default_factory=dict)
+    overrides: tuple[Override, ...] = ()
+    opinion: int | None = Field(None, ge=1, le=4, strict=True)
+    sign_off: Annotated[
+        tuple[Signature, ...], BeforeValidator(lambda s: [s] if isinstance(s, dict) else s)
+    ] = ()
+
+    @field_validator("commentary")
+    @classmethod
+    def _known_chapters(cls, comments: dict[str, Any]) -> dict[str, Any]:
+        for chapter in comments.keys() - {"summary", *CHAPTERS}:
+            raise ValueError(
+                f"{chapter!r} is no chapter. {nearest(chapter, ['summary', *CHAPTERS])}"
+            )
+        return comments
+
+    @model_validator(mode="after")
+    def _opinion_before_signature(self) -> Self:
+        if self.sign_off and self.opinion is None:
+            raise ValueError("a sign-off needs an opinion. Add opinion = 1, 2, 3 or 4.")
+        return self
+
+
+class _ModelEntries(_About):
+    periods: dict[str, _Period] = Field(default_factory=dict)
+
+
+class _File(Strict):
+    format: Literal[1] = 1
+    models: dict[str, _ModelEntries] = Field(default_factory=dict)
+
+
+class Commentary(_About, _Period):
+    """What concerns one model and period, with each finding in the state that it had then."""
+
+
+def load_commentary(setup: Setup, period: str) -> Commentary:
+    """The entries for the model of `setup` in `period`. Later entries do not change them."""
+    path = setup.locate(setup.report.commentary or DEFAULT_FILE)
+    if setup.report.commentary is None and not path.exists():
+        return Commentary()
+    models = validated(_File, read_toml(path), path.name).models
+    entries = models.get(setup.name, _ModelEntries())
+    try:
+        _refuse_misspelt(setup, list(models))
+        own = [entry for key, entry in entries.periods.items() if _compare(key, period) == 0]
+        if len(own) > 1:
+            raise InputError(f"the period {period} has two tables. Join them.")
+        log = [then for entry in entries.findings if (then := _as_it_stood(entry, period))]
+    except InputError as error:
+        raise SettingsError(f"{path.name}: in models.{setup.name}, {error}") from None
+    about = entries.model_dump(exclude={"periods"}) | {"findings": log}
+    return Commentary.model_validate(about | (own[0].model_dump() if own else {}))
+
+
+def _refuse_misspelt(setup: Setup, names: list[str]) -> None:
+    """Other settings files may share the commentary, so only a near miss is taken for a slip."""
+    if setup.name in names or not setup.path.is_file():
+        return
+    strangers = set(names) - read_toml(setup.path).get("models", {}).keys()
+    if close := get_close_matches(setup.name, strangers, n=1, cutoff=0.85):
+        raise InputError(f"there is no entry, but there is one for {close[0]!r}. Correct its name.")
+
+
+def _as_it_stood(entry: LogEntry, period: str) -> LogEntry | None:
+    since_closed = _compare(period, entry.closed) if entry.closed else -1
+    if _compare(entry.raised, period) > 0 or since_closed > 0:
+        return None
+    if since_closed == 0:
+        return entry.model_copy(update={"state": "closed"})
+    state = "open" if entry.state == "closed" else entry.state
+    return entry.model_copy(update={"state": state, "closed": None})
+
+
+def _compare(first: str, second: str) -> int:
+    """Below 0 if `first` is the earlier period, and 0 if they are the same."""
+    a, b = parse_periods([first, second])
+    return a.position - b.position

@@ -1,0 +1,88 @@
+"""The parts of the appendix that are gathered from the notebook's sections."""
+
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from reportlib.results import CHAPTERS, Block, Cell, Column, Heading, Note, Section, Table, Text
+
+T = TypeVar("T")
+
+# Chapter: the topic in the ECB's instructions, in SR 26-2 and in SS1/23.
+TOPICS = {
+    "data": ("2.4 General information; 2.5.1 Sample", "Ongoing monitoring", "3.2 Use of data"),
+    "ranking": ("2.5.4 Discriminatory power", "Outcomes analysis", "4.4 Performance monitoring"),
+    "segments": (None, "Outcomes analysis", "4.4 Performance monitoring"),
+    "challengers": (None, "Conceptual soundness (benchmarking)", "3.3 Development testing"),
+    "calibration": ("2.5.3 Predictive ability", "Outcomes analysis", "4.4 Performance monitoring"),
+    "rating": (
+        "2.5.2 Rating process; 2.5.5 Stability",
+        "Ongoing monitoring",
+        "3.4 Adjustments and expert judgement",
+    ),
+    "stability": (None, "Ongoing monitoring", "4.4 Performance monitoring"),
+    "drift": (None, "Ongoing monitoring", "3.2 Use of data; 4.4 Performance monitoring"),
+    "features": (None, "Conceptual soundness", "4.2 Independent review"),
+    "estimation": (None, "Ongoing monitoring", "4.4 Performance monitoring"),
+}
+
+
+def details(sections: list[Section]) -> list[Block]:
+    """What the chapters keep out of the main body, under their names."""
+    blocks: list[Block] = []
+    for title, items in _by_chapter(sections, lambda section: section.details).items():
+        blocks += [Heading(title), *items]
+    return blocks or [Text("The chapters show all their tables in full.")]
+
+
+def methods(sections: list[Section]) -> list[Block]:
+    """Each statistic's formula, direction and source."""
+    notes = dict.fromkeys(note for section in sections for note in section.methods)
+    rows: list[list[Cell]] = [[note.name, note.text] for note in notes]
+    return [Table("Methods", [Column("Statistic"), Column("How it is computed and read")], rows)]
+
+
+def not_run(sections: list[Section]) -> list[Block]:
+    """Tests that did not apply or could not be assessed, and standard chapters that are absent."""
+    rows: list[list[Cell]] = [
+        [title, note.name, note.text]
+        for title, notes in _by_chapter(sections, _not_run).items()
+        for note in dict.fromkeys(notes)
+    ]
+    present = {section.chapter for section in sections}
+    absent = [title for chapter, title in CHAPTERS.items() if chapter not in present]
+    rows += [[title, "All", "The section is not in the notebook."] for title in absent]
+    if not rows:
+        return [Text("Every test was run.")]
+    return [Table("Tests not run", [Column("Chapter"), Column("Test"), Column("Why")], rows)]
+
+
+def topics(sections: list[Section]) -> list[Block]:
+    """Where a reader of each supervisory text finds related evidence."""
+    present = dict.fromkeys(section.chapter for section in sections if section.chapter in TOPICS)
+    titles = ("Chapter", "ECB instructions", "SR 26-2", "PRA SS1/23")
+    note = (
+        "ECB: Instructions for reporting the validation results of internal models, February 2019. "
+        "SR 26-2: the US banking agencies' guidance on model risk management, which replaced "
+        "SR 11-7 in April 2026. SS1/23: the PRA's model risk management principles for banks."
+    )
+    rows: list[list[Cell]] = [[CHAPTERS[chapter], *TOPICS[chapter]] for chapter in present]
+    return [Table("Chapters and supervisory topics", [Column(t) for t in titles], rows, note)]
+
+
+def _not_run(section: Section) -> list[Note]:
+    named = {note.name for note in section.not_run} | {note.text for note in section.not_run}
+    return section.not_run + [
+        Note(finding.title, finding.text)
+        for finding in section.findings
+        if finding.status == "not_assessable" and not {finding.title, finding.text} & named
+    ]
+
+
+def _by_chapter(
+    sections: list[Section], items: Callable[[Section], Iterable[T]]
+) -> dict[str, list[T]]:
+    grouped: dict[str, list[T]] = {}
+    for section in sections:
+        for item in items(section):
+            grouped.setdefault(CHAPTERS.get(section.chapter, section.chapter), []).append(item)
+    return grouped

@@ -1,0 +1,141 @@
+"""Complete an executed notebook: fill its placeholders, and add the validator's words.
+
+Everything is gathered from the notebook's own outputs, so a cell that was added, changed or deleted
+shows in the summary and in results.csv too.
+"""
+
+import dataclasses
+from collections import Counter
+from typing import Any
+
+from nbformat import NotebookNode
+
+from reportlib.config.commentary import Commentary
+from reportlib.errors import ReportError
+from reportlib.formats import Status
+from reportlib.policy import overall
+from reportlib.render import appendix, review, summary
+from reportlib.results import (
+    PLACEHOLDER,
+    Block,
+    Cover,
+    Finding,
+    Light,
+    Measure,
+    Result,
+    Section,
+    from_bundle,
+    to_bundle,
+)
+
+RESULT_COLUMNS = (
+    *("model", "report_period", "section", "metric", "period", "segment", "subject"),
+    *("value", "lower", "upper", "p_value", "n", "events", "status", "reason"),
+)
+
+
+@dataclasses.dataclass(frozen=True)
+class Outcome:
+    """What a report came to. `rows` are those of results.csv."""
+
+    cover: Cover
+    overall: Status
+    draft: bool
+    rows: list[dict[str, Any]]
+    results_digest: str
+    findings: list[Finding]
+    open_findings: int
+    commentary_stamps: dict[str, str]
+
+
+def assemble(notebook: NotebookNode, earlier: dict[str, str] | None = None) -> Outcome:
+    """Complete the notebook in place. `earlier` is the previous version's `commentary_stamps`."""
+    outputs = [
+        (output, result)
+        for cell in notebook.cells
+        for output in cell.get("outputs", [])
+        if (result := from_bundle(output.get("data", {})))
+    ]
+    results = [result for _, result in outputs]
+    cover = next((result for result in results if isinstance(result, Cover)), None)
+    if cover is None:
+        raise ReportError("The notebook shows no cover. Add a cell that ends in cover(portfolio).")
+    sections = _sections(results)
+    findings = summary.all_findings(cover, sections)
+    status = overall(findings)
+    verdict = Measure("overall", None, cover.period, status=status, reason=summary.why(findings))
+    measures = _unique(
+        [("summary", verdict)] + [(s.chapter, m) for s in sections for m in s.measures]
+    )
+
+    words = review.Review.of(
+        Commentary.model_validate(cover.commentary), cover, measures, findings, earlier or {}
+    )
+    cover = dataclasses.replace(
+        cover, overall=words.overridden(Light(status, verdict.key)), draft=not words.is_signed
+    )
+    chapters = {section.chapter for section in sections}
+    placed = {r.chapter.removeprefix(PLACEHOLDER) for r in results if _is_placeholder(r)}
+    fillings: dict[str, list[Block]] = {
+        "summary": [
+            *summary.blocks(cover, sections, findings),
+            *words.in_summary(chapters, with_review="review" not in placed),
+        ],
+        "model": words.about_model(),
+        "review": words.blocks(),
+        "details": appendix.details(sections),
+        "methods": appendix.methods(sections),
+        "not_run": appendix.not_run(sections),
+        "topics": appendix.topics(sections),
+    }
+    last_of_chapter = {r.chapter: r for r in results if isinstance(r, Section)}
+    for output, result in outputs:
+        completed: Result = result
+        if isinstance(result, Cover):
+            completed = cover
+        elif isinstance(result, Section) and _is_placeholder(result):
+            name = result.chapter.removeprefix(PLACEHOLDER)
+            completed = Section(name, fillings[name])
+        elif isinstance(result, Section) and last_of_chapter[result.chapter] is result:
+            comment = words.comment_on(result.chapter)
+            completed = dataclasses.replace(result, blocks=[*result.blocks, *comment])
+        if (completed := words.overridden(completed)) != result:
+            output["data"] = to_bundle(completed)
+
+    heading = {"model": cover.model, "report_period": cover.period}
+    rows = [heading | {"section": chapter} | vars(measure) for chapter, measure in measures]
+    return Outcome(
+        cover,
+        status,
+        cover.draft,
+        [{column: row[column] for column in RESULT_COLUMNS} for row in rows],
+        words.results_digest,
+        findings,
+        words.open_findings,
+        words.stamps,
+    )
+
+
+def _is_placeholder(result: Result) -> bool:
+    return isinstance(result, Section) and result.chapter.startswith(PLACEHOLDER)
+
+
+def _sections(results: list[Result]) -> list[Section]:
+    """The notebook's sections. A finding that a cell shows by itself counts as one."""
+    return [
+        Section("custom", findings=[result]) if isinstance(result, Finding) else result
+        for result in results
+        if isinstance(result, Finding | Section) and not _is_placeholder(result)
+    ]
+
+
+def _unique(measures: list[tuple[str, Measure]]) -> list[tuple[str, Measure]]:
+    """A section may be shown twice, but one figure cannot have two values."""
+    distinct = {measure: chapter for chapter, measure in measures}
+    for key, count in Counter(measure.key for measure in distinct).items():
+        if count > 1:
+            raise ReportError(
+                f"Two cells give different values for the figure {' / '.join(filter(None, key))}. "
+                "Give one of them another metric name, segment or subject."
+            )
+    return [(chapter, measure) for measure, chapter in distinct.items()]

@@ -1,0 +1,126 @@
+"""The one-page summary, gathered from the notebook's sections."""
+
+from reportlib.formats import STATUS_WORDS, counted, listed
+from reportlib.policy import SEVERITY, overall
+from reportlib.results import (
+    CHAPTERS,
+    Block,
+    Cell,
+    Column,
+    Cover,
+    Finding,
+    Quantity,
+    Section,
+    Table,
+    Text,
+)
+
+MOST_FINDINGS_IN_FULL = 5
+
+
+def all_findings(cover: Cover, sections: list[Section]) -> list[Finding]:
+    """The sections' findings, and one for each standard chapter that the notebook lacks."""
+    findings = list(dict.fromkeys(f for section in sections for f in section.findings))
+    present = {section.chapter for section in sections}
+    decided = {s.chapter for s in sections if any(finding.required for finding in s.findings)}
+    for chapter, title in CHAPTERS.items():
+        required = chapter in cover.required
+        if chapter not in (decided if required else present):
+            text = "Not assessed: this standard section is not in the notebook."
+            findings.append(Finding(title, "not_assessable", text, required or chapter == "data"))
+    return findings
+
+
+def why(findings: list[Finding]) -> str:
+    """The reason for the overall status, in a sentence."""
+    status = overall(findings)
+    if status == "green":
+        return "The main tests could all be run, and no test raised a finding."
+    if status == "not_assessable":
+        missing = _titles([f for f in findings if f.required and f.status != "green"])
+        return f"No test is amber or red, but this could not be assessed: {missing or 'any test'}."
+    parts = [
+        f"{counted(len(raised), f'{colour} finding')} ({_titles(raised)})"
+        for colour in ("red", "amber")
+        if (raised := [finding for finding in findings if finding.status == colour])
+    ]
+    return f"There {'is' if parts[0].startswith('1 ') else 'are'} {listed(parts)}."
+
+
+def blocks(cover: Cover, sections: list[Section], findings: list[Finding]) -> list[Block]:
+    """The status and its reason, what was judged on which period, key figures and findings."""
+    light = cover.overall
+    assert light is not None
+    title = f"Overall status: {STATUS_WORDS[light.status].lower()}"
+    return [
+        Finding(title, light.status, why(findings), key=light.key),
+        Text(_scope(cover)),
+        *_key_figures(sections),
+        *_findings(findings),
+    ]
+
+
+def _scope(cover: Cover) -> str:
+    against = f"The reference is {cover.reference}."
+    if cover.judged is None:
+        return (
+            f"Drift is judged on {cover.period}. No monitored period has mature outcomes, so "
+            f"ranking and calibration are not judged and performance is only estimated. {against}"
+        )
+    if cover.judged == cover.period:
+        return f"Ranking, calibration and drift are all judged on {cover.period}. {against}"
+    return (
+        f"Ranking and calibration are judged on {cover.judged}, the latest period with mature "
+        f"outcomes. Drift is judged on {cover.period}, whose performance can only be estimated. "
+        f"{against}"
+    )
+
+
+def _key_figures(sections: list[Section]) -> list[Table]:
+    figures = dict.fromkeys(figure for section in sections for figure in section.key_figures)
+    rows: list[list[Cell]] = [
+        [
+            figure.name,
+            figure.period,
+            *(
+                Quantity(v, figure.format)
+                for v in (figure.value, figure.previous, figure.reference)
+            ),
+            figure.light,
+        ]
+        for figure in figures
+    ]
+    numbers = [Column(title, "number") for title in ("Value", "Period before", "Reference")]
+    columns = [Column("Figure"), Column("Period"), *numbers, Column("Status", "light")]
+    return [Table("Key figures", columns, rows)] if rows else []
+
+
+def _findings(findings: list[Finding]) -> list[Block]:
+    """The gravest findings and the main tests in full, and all others by name."""
+    notable = [f for f in findings if f.required or f.status in ("amber", "red")]
+    notable.sort(key=lambda finding: (-SEVERITY[finding.status], not finding.required))
+    in_full = notable[:MOST_FINDINGS_IN_FULL]
+    others = [
+        f"{lead}: {_titles(rest, most=len(rest))}."
+        for status, lead in (
+            ("red", "Also red"),
+            ("amber", "Also amber"),
+            ("not_assessable", "Not assessed"),
+            ("green", "Green"),
+        )
+        if (rest := [f for f in findings if f.status == status and f not in in_full])
+    ]
+    return [*in_full, *([Text(" ".join(others))] if others else [])]
+
+
+def _titles(findings: list[Finding], most: int = 4) -> str:
+    """Titles as words of a sentence. One that opens with a name or an abbreviation is kept."""
+    titles = [finding.title for finding in findings]
+    keeps_capital = [title[1:2].isupper() or title.startswith("Gini") for title in titles]
+    return listed(
+        [
+            t if keep else t[:1].lower() + t[1:]
+            for t, keep in zip(titles, keeps_capital, strict=True)
+        ],
+        most,
+    )

@@ -1,0 +1,80 @@
+import os
+from datetime import date
+
+import numpy as np
+import polars as pl
+import pytest
+import tomli_w
+
+from reportlib.config import load_setups
+from reportlib.data.book import open_book
+
+SETTINGS = {
+    "data": "loans.parquet",
+    "target": "y",
+    "score": "pd",
+    "period": "month",
+    "reference": {"until": "2023-03"},
+    "outcome_months": 0,
+}
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_shared_cache():
+    os.environ.pop("REPORTLIB_CACHE", None)
+
+
+@pytest.fixture(scope="session")
+def loans():
+    """loans(rows=1000, months=9, seed=0): a sound model from January 2023, `rows` a month.
+
+    Columns: id, month, y, pd, challenger, grade (A to E), x1, x2, noise, region, exposure.
+    """
+
+    def simulate(rows=1000, months=9, seed=0):
+        rng = np.random.default_rng(seed)
+        n = rows * months
+        x1, x2, noise = rng.normal(size=(3, n))
+        pd = 1 / (1 + np.exp(2.6 - x1 - 0.6 * x2))
+        dates = pl.Series([date(2023 + m // 12, m % 12 + 1, 1) for m in range(months)])
+        return pl.DataFrame(
+            {
+                "id": [f"C{row:07d}" for row in range(n)],
+                "month": dates[np.arange(n) // rows],
+                "y": (rng.random(n) < pd).astype(np.int8),
+                "pd": pd,
+                "challenger": 1 / (1 + np.exp(2.5 - x1)),
+                "grade": np.array(list("ABCDE"))[np.searchsorted([0.025, 0.05, 0.1, 0.2], pd)],
+                "x1": x1,
+                "x2": x2,
+                "noise": noise,
+                "region": rng.choice(["north", "south", "west"], n),
+                "exposure": rng.lognormal(9, 0.5, n).round(),
+            }
+        )
+
+    return simulate
+
+
+@pytest.fixture
+def make_settings(tmp_path):
+    """make_settings(frame, **settings): the path of a settings file for the model `m`."""
+
+    def write(frame, **settings):
+        frame.write_parquet(tmp_path / "loans.parquet")
+        path = tmp_path / "validation.toml"
+        path.write_text(tomli_w.dumps({"models": {"m": SETTINGS | settings}}), encoding="utf-8")
+        return path
+
+    return write
+
+
+@pytest.fixture
+def make_portfolio(make_settings):
+    """make_portfolio(frame, period="", **settings). `period` is the report's, not the column."""
+
+    def build(frame, period="", **settings):
+        (setup,) = load_setups(make_settings(frame, **settings))
+        return open_book(setup).portfolio(period)
+
+    return build
