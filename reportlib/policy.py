@@ -10,6 +10,7 @@ from reportlib.results import Finding
 # shared out: a test is held to its share of them, and to half of that share for red.
 RANKING_SHARE = 0.8
 CALIBRATION_SHARE = 0.3
+GRADE_SHARE = 0.3
 OTHER_SHARE = 0.1
 RED_SHARE = 0.5
 

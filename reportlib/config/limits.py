@@ -41,15 +41,53 @@ class Policy(Strict):
         Limit(amber=0.10, red=0.20), title="Fall in Gini, as a share of the reference's"
     )
     calibration_gap: Limit = Field(
-        Limit(amber=0.20, red=0.50),
-        title="Gap between observed and predicted events, as a share of the smaller",
+        Limit(amber=0.15, red=0.50),
+        title="PDs too low: observed events above those predicted, as a share of the predicted",
     )
+    prudence_gap: Limit = Field(
+        Limit(amber=0.20, red=1.50),
+        title="PDs too high: predicted events above those observed, as a share of the observed",
+    )
+    slope_gap: Limit = Field(
+        Limit(amber=0.15, red=0.40), title="Distance of the calibration slope from 1"
+    )
+    inversion_gap: Limit = Field(
+        Limit(amber=0.10, red=0.50),
+        title="Excess of a grade's event rate over the next riskier grade's, as a share of that",
+    )
+    homogeneity_gap: Limit = Field(
+        Limit(amber=0.50, red=1.50),
+        title="Gap in event rate between parts of one grade, as a share of the lower",
+    )
+    hhi: Limit = Field(Limit(amber=0.50, red=0.75), title="Concentration in grades (HHI)")
+    hhi_rise: Limit = Field(
+        Limit(amber=0.20, red=0.50), title="Rise in the HHI, as a share of the reference's"
+    )
+    override_share: Limit = Field(Limit(amber=0.10, red=0.20), title="Share of ratings overridden")
+    outdated_share: Limit = Field(Limit(amber=0.10, red=0.20), title="Share of ratings outdated")
     excluded_share: Limit = Field(
         Limit(amber=0.01, red=0.10), title="Share of rows with no score, outcome or date"
     )
     missing_rise: Limit = Field(
         Limit(amber=0.05, red=0.20), title="Rise in a feature's share of missing values"
     )
+    outside_share: Limit = Field(
+        Limit(amber=0.05, red=0.20),
+        title="Rise in the share of rows with values that the reference never had",
+    )
+    faulty_share: Limit = Field(
+        Limit(amber=0.01, red=0.10), title="Share of rows that are duplicates or out of range"
+    )
+    domain_auc: Limit = Field(
+        Limit(amber=0.60, red=0.70),
+        title="AUC of a classifier that tells a period from the reference",
+    )
     p_value: Significance = Field(Significance(amber=0.05, red=0.01), title="p-value")
+    asset_correlation: float = Field(
+        0.12, ge=0, lt=1, title="Asset correlation in the correlated binomial test and bounds"
+    )
+    low_default_confidence: float = Field(
+        0.90, ge=0.5, lt=1, title="Confidence of the Pluto-Tasche bounds"
+    )
     min_events: int = Field(10, ge=1, title="Fewest events for a test")
     min_cell: int = Field(10, ge=1, title="Fewest rows for a category to be named")

@@ -1,8 +1,10 @@
 """Upper bounds on the PDs of a book with few defaults."""
 
+from math import hypot, sqrt
+
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import betaincinv, ndtr
+from scipy.special import betaincinv, ndtr, ndtri
 
 from reportlib.metrics.calibration import at_least
 from reportlib.metrics.calibration_counts import as_defaults, check_fraction
@@ -36,11 +38,19 @@ def _bound(defaults: float, n: float, confidence: float, rho: float) -> float:
         return 1.0
     if rho == 0:
         return float(betaincinv(defaults + 1, n - defaults, confidence))
-    low, high = -9.0, 9.0
-    while high - low > 1e-9:
-        middle = (low + high) / 2
-        if at_least(defaults + 1, n, ndtr(middle), rho) < confidence:
-            low = middle
-        else:
-            high = middle
-    return float(ndtr((low + high) / 2))
+    # On the probit scale the chance is nearly straight in the PD, so the secant method is quick.
+    spread = ndtri(betaincinv(defaults + 1, n - defaults, [0.16, 0.5, 0.84])) * sqrt(1 - rho)
+    scale = hypot((spread[2] - spread[0]) / 2, sqrt(rho))
+
+    def miss(threshold: float) -> float:
+        return ndtri(at_least(defaults + 1, n, ndtr(threshold), rho)) - ndtri(confidence)
+
+    threshold, slope = spread[1] + ndtri(confidence) * scale, 1 / scale
+    error = miss(threshold)
+    for _ in range(30):
+        if abs(error) < 1e-9:
+            break
+        step = -error / slope
+        threshold, previous, error = threshold + step, error, miss(threshold + step)
+        slope = (error - previous) / step or slope
+    return float(ndtr(threshold))

@@ -103,7 +103,7 @@ def test_migration_follows_the_scale_and_keeps_empty_grades():
 
 def test_rating_process_matches_the_oracle():
     flags = PROCESS.drop("id", "pd", "default").rename({"deficiency": "deficient"}).to_dict()
-    process = rating_process(PROCESS["default"], PROCESS["pd"], **flags)
+    process = rating_process(y=PROCESS["default"], pd=PROCESS["pd"], **flags)
     items = list(process.items.values())
     assert_matches("process.M_N", [process.before, process.after])
     assert_matches("process.share_outdated_transferred_deficient", [i.share for i in items[:3]])

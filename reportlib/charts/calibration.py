@@ -1,0 +1,96 @@
+"""Predicted against observed event rates."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+from reportlib.charts import canvas as theme
+from reportlib.formats import STATUS_WORDS, Status
+
+Intervals = Sequence[tuple[float, float]]
+
+_ROOT_SCALE = (lambda x: np.sign(x) * np.sqrt(np.abs(x)), lambda x: x * np.abs(x))
+_PERCENT = FuncFormatter(lambda value, _: f"{100 * value:.4g}%")
+_MOST_NAMED = 12
+
+
+@theme.themed
+def calibration_plot(
+    names: Sequence[str],
+    predicted: Sequence[float],
+    observed: Sequence[float],
+    intervals: Intervals,
+    statuses: Sequence[Status],
+) -> Figure:
+    """Each group's observed rate against its PD, on square-root scales."""
+    figure, (axes,) = theme.canvas(2.8)
+    right, top = 1.15 * max(*predicted, 1e-4), 1.1 * max(*predicted, *np.ravel(intervals))
+    axes.set_xscale("function", functions=_ROOT_SCALE)
+    axes.set_yscale("function", functions=_ROOT_SCALE)
+    axes.plot([0, 1], [0, 1], color=theme.MUTED, linestyle="--", lw=1, label="As predicted")
+    _observed(axes, predicted, observed, intervals, statuses)
+    if len(names) <= _MOST_NAMED:
+        for name, *point in zip(names, predicted, observed, strict=True):
+            text, place = theme.shorten(name, 12), (point[0], point[1])
+            axes.annotate(text, place, xytext=(5, -9), textcoords="offset points")
+    for axis, end in ((axes.xaxis, right), (axes.yaxis, top)):
+        axis.set_ticks(_root_ticks(min(end, 1)))
+        axis.set_major_formatter(_PERCENT)
+    axes.set(xlim=(0, min(right, 1.02)), ylim=(0, min(top, 1.02)))
+    axes.set(xlabel="Predicted event rate", ylabel="Observed event rate")
+    theme.legend(figure)
+    return figure
+
+
+@theme.themed
+def over_time(
+    labels: Sequence[str],
+    positions: Sequence[int],
+    predicted: Sequence[float],
+    observed: Sequence[float],
+    intervals: Intervals,
+    statuses: Sequence[Status],
+) -> Figure:
+    """The mean PD as a line and the observed rate as points, by period."""
+    figure, (axes,) = theme.canvas(2.3)
+    axes.plot(positions, predicted, color=theme.ACCENT, label="Predicted")
+    _observed(axes, positions, observed, intervals, statuses)
+    theme.label_periods(axes, labels, positions)
+    axes.yaxis.set_major_locator(MaxNLocator(5))
+    axes.yaxis.set_major_formatter(_PERCENT)
+    axes.set(ylim=(0, None), ylabel="Event rate")
+    theme.legend(figure)
+    return figure
+
+
+def _observed(
+    axes: Axes,
+    at: Sequence[float],
+    observed: Sequence[float],
+    intervals: Intervals,
+    statuses: Sequence[Status],
+) -> None:
+    """Points with their intervals. Only amber and red ones take the colour of their light."""
+    x, y = np.array(at), np.array(observed)
+    axes.vlines(x, *np.transpose(intervals), color=theme.MUTED, linewidth=0.8)
+    style = {"linestyle": "", "markersize": 5 if len(x) < 40 else 3, "clip_on": False, "zorder": 3}
+    plain = ~np.isin(statuses, ("amber", "red"))
+    if plain.any():
+        axes.plot(x[plain], y[plain], marker="o", color=theme.PRIMARY, label="Observed", **style)
+    for status in sorted({*statuses} & {"amber", "red"}):
+        chosen, label = np.isin(statuses, status), f"Observed, {STATUS_WORDS[status].lower()}"
+        marker, colour = theme.STATUS_MARKERS[status], theme.STATUS_COLOURS[status]
+        axes.plot(x[chosen], y[chosen], marker=marker, color=colour, label=label, **style)
+
+
+def _root_ticks(end: float) -> list[float]:
+    """Round values, spaced well enough on a square-root scale from 0 to `end`."""
+    ticks: list[float] = []
+    for value in sorted((m * 10.0**-e for e in range(8) for m in (1, 2, 3, 5, 7)), reverse=True):
+        room = min(ticks[-1] ** 0.5 - value**0.5, value**0.5) if ticks else 1
+        if value <= end and room > 0.12 * end**0.5:
+            ticks.append(value)
+    return [0, *reversed(ticks)]

@@ -1,0 +1,259 @@
+"""How customers moved between grades, defaulted or left."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from reportlib.cache import cached
+from reportlib.data import roles
+from reportlib.data.portfolio import Portfolio
+from reportlib.data.sample import Sample
+from reportlib.errors import UndefinedError
+from reportlib.formats import counted, listed, show
+from reportlib.metrics.inputs import Flags, Floats, WeightKind
+from reportlib.metrics.rating_migration import (
+    migration_bandwidth,
+    migration_matrix,
+    migration_z_tests,
+)
+from reportlib.periods import PER_YEAR, parse_periods
+from reportlib.results import Block, Cell, Column, Measure, Note, Section, Table, Text
+from reportlib.sections.common import figure
+
+_EXITS = ("Event", "No grade", "Left")
+_MOST_DRAWN = 30
+_METHOD = Note(
+    "Migration",
+    "Each customer counts once, by their first snapshot in a period and their worst grade on it. "
+    "An event comes before any later grade. The weighted bandwidth is Σ |j − i|·Nᵢⱼ / Σ max(K − i, "
+    "i − 1)·Nᵢⱼ over the moves one way, from 0 to 1; higher means longer moves. For a cell's "
+    "share a and the share b one step nearer the diagonal, z = (b − a) / √((a(1 − a) + b(1 − b) + "
+    "2ab)/Nᵢ) and p = Φ(z); a small p marks a bump. Source: ECB validation reporting "
+    "instructions, 2.5.5.",
+)
+
+
+def migration(portfolio: Portfolio) -> Section:
+    """The migration matrix over the latest outcome window. It is descriptive and sets no light."""
+    model = portfolio.model
+    try:
+        start, end = _ends(portfolio)
+        matrix, customers, effective = _moves(start, end, model.weight_kind, len(model.grades))
+    except UndefinedError as error:
+        return Section(
+            "rating", not_run=[Note("Migration matrix, bandwidths and z-tests", str(error))]
+        )
+    shown = (customers >= portfolio.policy.min_cell) & matrix.any(axis=1)
+    if not shown.any():
+        reason = f"No grade has {counted(portfolio.policy.min_cell, 'customer')} in {start.label}."
+        return Section("rating", not_run=[Note("Migration matrix, bandwidths and z-tests", reason)])
+    shares = matrix / np.where(matrix.any(axis=1), matrix.sum(axis=1), 1)[:, None]
+    origins, states = np.array(model.grades)[shown].tolist(), [*model.grades, *_EXITS]
+    text, measures = _summary(start, end, matrix, int(customers.sum()))
+    measures += [
+        Measure("migration_share", share, end.label, subject=f"{origin} → {state}", n=int(n))
+        for origin, n, row in zip(origins, customers[shown], shares[shown].tolist(), strict=True)
+        for state, share in zip(
+            [*model.grades, *(f"({e.lower()})" for e in _EXITS)], row, strict=True
+        )
+    ]
+    bumps = _bumps(portfolio, end, shares * (effective * shown)[:, None])
+    blocks: list[Block] = [Text(text)]
+    if len(model.grades) <= _MOST_DRAWN:
+        caption = f"Migration from {start.label} to {end.label}, in percent of each starting grade"
+        blocks.append(
+            figure(
+                caption, "rating.migration_map", origins, states, shares[shown], note=_note(start)
+            )
+        )
+    details = [_table(model.grades, matrix, customers, shown), *bumps.details]
+    return Section(
+        "rating", blocks + bumps.blocks, [], measures + bumps.measures, [], details, [_METHOD]
+    )
+
+
+def _ends(portfolio: Portfolio) -> tuple[Sample, Sample]:
+    """The latest mature period that has a snapshot an outcome window later, and that snapshot.
+
+    Failing that, the first and last periods; the reference's last stands in for a missing first.
+    """
+    if not portfolio.model.id:
+        raise UndefinedError("The settings name no id column, so customers cannot be followed.")
+    by_position = {s.period.position: s for s in portfolio.periods if s.period}
+    for start in reversed(portfolio.mature):
+        assert start.period
+        step = round(portfolio.model.outcome_months * PER_YEAR.get(start.period.kind, 0) / 12)
+        if end := by_position.get(start.period.position + max(step, 1)):
+            return start, end
+    if len(portfolio.periods) > 1:
+        return portfolio.periods[0], portfolio.current
+    reference = portfolio.reference
+    dates = (
+        reference.rows[roles.PERIOD].drop_nulls().unique() if roles.PERIOD in reference.rows else []
+    )
+    if portfolio.model.reference.data or not len(dates):
+        raise UndefinedError("There is only one period to follow customers through.")
+    periods = parse_periods(list(dates), portfolio.model.frequency)
+    latest = max(periods)
+    last = sorted(date for date, period in zip(dates, periods, strict=True) if period == latest)
+    return replace(
+        reference.where(pl.col(roles.PERIOD).is_in(last)), label=latest.label
+    ), portfolio.current
+
+
+def _snapshot(sample: Sample) -> pl.DataFrame:
+    """One row for each customer, from their first date in the sample."""
+    weight = (
+        pl.col(roles.WEIGHT) if roles.WEIGHT in sample.rows else pl.lit(1.0).alias(roles.WEIGHT)
+    )
+    rows = sample.rows.select(roles.ID, roles.PERIOD, roles.GRADE, roles.TARGET, weight).drop_nulls(
+        roles.ID
+    )
+    if sample.clusters is None:
+        return rows
+    first = rows.filter(pl.col(roles.PERIOD) == pl.col(roles.PERIOD).min().over(roles.ID))
+    return first.group_by(roles.ID, maintain_order=True).max()
+
+
+@cached
+def _moves(
+    start: Sample, end: Sample, weight_kind: WeightKind, grades: int
+) -> tuple[Floats, Floats, Floats]:
+    """The weighted matrix, and each starting grade's customers and their effective number."""
+    later = _snapshot(end).select(roles.ID, end=roles.GRADE, stayed=True)
+    rows = (
+        _snapshot(start)
+        .drop_nulls(roles.GRADE)
+        .join(later, roles.ID, "left", maintain_order="left")
+    )
+    stayed, weights = rows["stayed"].is_not_null(), rows[roles.WEIGHT].to_numpy()
+    if not stayed.any():
+        raise UndefinedError(f"No graded customer of {start.label} appears again in {end.label}.")
+    matrix = migration_matrix(
+        rows[roles.GRADE],
+        rows["end"],
+        range(grades),
+        defaulted=rows[roles.TARGET].fill_null(0),
+        other_model=stayed & rows["end"].is_null(),
+        sample_weight=weights,
+    )
+    codes, totals = rows[roles.GRADE].to_numpy(), matrix.sum(axis=1)
+    if weight_kind == "frequency":
+        return matrix, totals, totals
+    squares = np.bincount(codes, weights**2, grades)
+    return (
+        matrix,
+        np.bincount(codes, minlength=grades) * 1.0,
+        totals**2 / np.where(squares, squares, 1),
+    )
+
+
+def _kinds(matrix: Floats) -> dict[str, Floats]:
+    """For each starting grade, the weight of each kind of move."""
+    square = matrix[:, : len(matrix)]
+    moves = [np.tril(square, -1).sum(axis=1), np.diag(square), np.triu(square, 1).sum(axis=1)]
+    return dict(
+        zip(
+            ("Upgraded", "Unchanged", "Downgraded", *_EXITS),
+            [*moves, *matrix[:, -3:].T],
+            strict=True,
+        )
+    )
+
+
+def _summary(
+    start: Sample, end: Sample, matrix: Floats, customers: int
+) -> tuple[str, list[Measure]]:
+    shares = {kind: float(part.sum() / matrix.sum()) for kind, part in _kinds(matrix).items()}
+    measures = [
+        Measure(f"migration_{kind.lower().replace(' ', '_')}", share, end.label, n=customers)
+        for kind, share in shares.items()
+        if start.mature or kind != "Event"
+    ]
+    words = (
+        "were upgraded",
+        "kept their grade",
+        "were downgraded",
+        "had an event",
+        "lost their grade",
+        "left",
+    )
+    parts = [
+        f"{show(share, 'percent')} {word}"
+        for share, word in zip(shares.values(), words, strict=True)
+        if share
+    ]
+    text = f"By {end.label}, of {counted(customers, 'customer')} graded in {start.label}, "
+    text += f"{listed(parts, 6)}."
+    widths = []
+    for direction in ("downgrades", "upgrades"):
+        blank = Measure(f"bandwidth_{direction}", period=end.label, n=customers)
+        try:
+            measures.append(replace(blank, value=migration_bandwidth(matrix, direction)))
+            widths.append(f"{show(measures[-1].value, 'ratio')} for {direction}")
+        except UndefinedError as error:
+            measures.append(replace(blank, status="not_assessable", reason=str(error)))
+    if widths:
+        text += (
+            " The weighted bandwidth, which is 1 if all who move go as far as they can, is "
+            f"{listed(widths)}."
+        )
+    return text, measures
+
+
+def _bumps(portfolio: Portfolio, end: Sample, counts: Floats) -> Section:
+    """The z-tests, of which the table lists those under the policy's p-value."""
+    grades, limit, tests = (
+        portfolio.model.grades,
+        portfolio.policy.p_value.amber,
+        migration_z_tests(counts),
+    )
+    measures = [
+        Measure(
+            "migration_z",
+            tests.z[i, j],
+            end.label,
+            subject=f"{grades[i]} → {grades[j]}",
+            p_value=tests.p_value[i, j],
+        )
+        for i, j in np.argwhere(np.isfinite(tests.z))
+    ]
+    if not measures:
+        return Section("rating")
+    low = sorted((m for m in measures if (m.p_value or 0) < limit), key=lambda m: m.value or 0)
+    text = (
+        "Moves should grow rarer with distance. A move is more common than the next shorter one, "
+        f"at a p-value under {limit:g}, in {len(low)} of {counted(len(measures), 'z-test')}."
+    )
+    columns = [Column("Move"), Column("z", "ratio"), Column("p-value", "p")]
+    rows: list[list[Cell]] = [[m.subject, m.value, m.p_value] for m in low[:_MOST_DRAWN]]
+    note = "The clearest first. Among many tests a few such results are chance: read the pattern."
+    details: list[Block] = (
+        [Table("Bumps in the migration matrix", columns, rows, note)] if low else []
+    )
+    return Section("rating", [Text(text, note=True)], measures=measures, details=details)
+
+
+def _table(grades: tuple[str, ...], matrix: Floats, customers: Floats, shown: Flags) -> Table:
+    kinds = _kinds(matrix)
+    columns = [
+        Column("Grade"),
+        Column("Customers", "count"),
+        *(Column(k, "percent") for k in kinds),
+    ]
+    rows: list[list[Cell]] = [
+        [
+            grades[k],
+            int(customers[k]),
+            *(float(part[k] / matrix[k].sum()) for part in kinds.values()),
+        ]
+        for k in np.flatnonzero(shown)
+    ]
+    return Table("Migration by starting grade", columns, rows)
+
+
+def _note(start: Sample) -> str:
+    if start.mature:
+        return "An event within the outcome window counts as such, whatever the later grade."
+    return f"The outcomes of {start.label} are not mature, so its events are not told apart."

@@ -1,0 +1,210 @@
+import json
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+from reportlib.policy import overall
+from reportlib.results import Figure, Table, Text
+from reportlib.sections.calibration import calibration
+
+ORACLE = Path(__file__).parents[1] / "oracle"
+VALUES = json.loads((ORACLE / "expected.json").read_text(encoding="utf-8"))["values"]
+SCALE = ["AAA", "AA", "A", "BBB", "BB", "B", "CCC"]
+GRADED = {"grade": "grade", "grades": list("ABCDE")}
+LAST = "2023-04"
+
+
+@pytest.fixture
+def chapter(make_portfolio):
+    def build(frame, period="", **settings):
+        section = calibration(make_portfolio(frame, period, **settings))
+        found = {m.key: m for m in section.measures}
+        assert len(found) == len(section.measures)
+        return section, lambda metric, subject="", period=LAST: found[metric, period, "", subject]
+
+    return build
+
+
+def after_a_reference(book):
+    return pl.concat(book.with_columns(month=pl.lit(month)) for month in ("2023-03", LAST))
+
+
+def as_rows(counts):
+    rows = counts[np.repeat(np.arange(len(counts)), counts["n"])]
+    return rows.with_columns(y=pl.int_range(pl.len()).over("n") < pl.col("defaults"))
+
+
+def lights(section):
+    return [finding.status for finding in section.findings]
+
+
+def oracle(name):
+    return pytest.approx(VALUES[name]["value"])
+
+
+def test_plain_rows_give_the_textbook_figures(chapter):
+    frame = after_a_reference(pl.read_csv(ORACLE / "obligors.csv").rename({"default": "y"}))
+    _, find = chapter(
+        frame, score="pd_grade", grade="label", grades=SCALE, id="id", exposure="exposure"
+    )
+    for metric, name in [
+        ("jeffreys", "jeffreys.by_grade"),
+        ("binomial", "binomial.p_pd_too_low"),
+        ("binomial_too_high", "binomial.p_pd_too_high"),
+        ("binomial_correlated", "correlated_binomial.p_by_grade"),
+    ]:
+        assert [find(metric, grade).p_value for grade in SCALE] == oracle(name)
+    assert find("jeffreys").p_value == oracle("jeffreys.portfolio")
+    assert find("hosmer_lemeshow").p_value == oracle("hosmer_lemeshow.p_df_G")
+    assert find("jeffreys", "AAA").status == "not_assessable"
+    _, find = chapter(frame, score="pd_model")
+    assert find("brier").value == oracle("brier")
+    assert find("spiegelhalter").value == oracle("spiegelhalter.z")
+
+
+@pytest.mark.parametrize(
+    ("factor", "status", "words"),
+    [(1, "green", "limit"), (1 / 3, "red", "too low"), (1.7, "amber", "too high")],
+)
+def test_the_level_is_judged_on_both_sides(chapter, loans, factor, status, words):
+    section, find = chapter(loans(3000, 4).with_columns((pl.col("pd") * factor).clip(0, 1)))
+    assert find("jeffreys").status == section.findings[0].status == status
+    assert words in section.findings[0].text
+
+
+def test_a_small_gap_in_a_huge_book_is_green(chapter):
+    book = pl.DataFrame({"y": [1, 0], "pd": 0.02, "count": [210_000, 9_790_000]})
+    section, find = chapter(after_a_reference(book), weight="count", weight_kind="frequency")
+    assert find("jeffreys").p_value < 1e-9
+    assert overall(section.findings) == "green"
+
+
+@pytest.mark.parametrize("settings", [{}, GRADED])
+def test_errors_that_cancel_are_not_green(chapter, loans, settings):
+    frame = loans(4000, 4).with_columns(pd=0.3 * pl.col("pd") + 0.7 * pl.col("pd").mean())
+    section, _ = chapter(frame, **settings)
+    assert lights(section) == ["green", "red"]
+    assert "too low" in section.findings[1].text
+    assert "too high" in section.findings[1].text
+
+
+def test_errors_that_cancel_across_segments_are_not_green(chapter, loans):
+    factor = pl.col("region").replace_strict({"north": 0.5, "south": 1.5, "west": 1.0})
+    frame = loans(4000, 4).with_columns((pl.col("pd") * factor).clip(0, 1))
+    section, _ = chapter(frame, segments=["region"])
+    assert section.findings[-1].status == "amber"
+    assert "too low in region = north" in section.findings[-1].text
+
+
+def test_weights_and_repeats_add_no_information(chapter, loans):
+    frame = loans(1500, 4).with_columns(weight=250.0, count=3)
+    thrice = pl.concat([frame] * 3)
+
+    def p_values(frame, **settings):
+        measures = chapter(frame, **GRADED, **settings)[0].measures
+        return {m.key: m.p_value for m in measures if m.p_value and "slope" not in m.metric}
+
+    plain = pytest.approx(p_values(frame))
+    assert p_values(frame, weight="weight") == plain
+    assert p_values(thrice, id="id") == plain
+    assert p_values(frame, weight="count", weight_kind="frequency") == pytest.approx(
+        p_values(thrice)
+    )
+
+
+def test_a_sample_of_the_survivors_keeps_the_power_of_its_defaults(chapter, loans):
+    frame = loans(4000, 4).filter((pl.col("y") == 1) | (pl.int_range(pl.len()) % 10 == 0))
+    frame = frame.with_columns(weight=10 - 9 * pl.col("y"))
+    assert overall(chapter(frame, weight="weight")[0].findings) == "green"
+    section, find = chapter(frame.with_columns(pl.col("pd") / 2), weight="weight")
+    assert lights(section)[0] == "red"
+    assert find("effective_events").value < find("jeffreys").events
+
+
+def test_the_multi_year_test_matches_the_oracle(chapter):
+    rows = as_rows(pl.read_csv(ORACLE / "years.csv")).rename({"year": "month"})
+    frame = pl.concat([rows.head(900).with_columns(pl.col("month") - 1), rows])
+    _, find = chapter(frame, reference={"until": "2020"})
+    assert find("normal_test", period="").p_value == oracle("normal_test.p")
+    assert find("four_colour_test", period="").value == oracle("traffic_lights.V")
+
+
+@pytest.mark.parametrize("window", [12, 0])
+def test_overlapping_windows_count_no_default_twice(chapter, window):
+    fails = np.random.default_rng(0).geometric(0.004, 1000)
+    frame = pl.concat(
+        pl.DataFrame({"id": np.arange(1000), "y": fails <= t + 12, "pd": 0.047})
+        .filter(fails > t)
+        .with_columns(month=date(2023 + t // 12, t % 12 + 1, 1))
+        for t in range(30)
+    )
+    _, find = chapter(frame, id="id", outcome_months=window, outcomes_as_of=date(2030, 1, 1))
+    assert find("normal_test", period="").events == np.sum((fails > 5) & (fails <= 41))
+
+
+def test_it_reads_the_latest_mature_period(chapter, loans):
+    section, _ = chapter(loans(500, 7), outcome_months=2, outcomes_as_of=date(2023, 7, 31))
+    assert max({m.period for m in section.measures} - {"reference"}) == "2023-05"
+    assert section.findings[0].key[1] == "2023-05"
+    section, _ = chapter(loans(500, 7), outcome_months=2, outcomes_as_of=date(2023, 5, 31))
+    assert (lights(section), section.findings[0].required) == (["not_assessable"], True)
+
+
+def test_it_does_not_apply_to_a_score(chapter, loans):
+    section, _ = chapter(loans(200, 4), score="x1", score_kind="higher_is_riskier")
+    assert not section.findings
+    assert isinstance(section.blocks[0], Text)
+    assert "does not apply" in section.blocks[0].text
+
+
+def test_a_low_default_book_gets_bounds_and_no_green(chapter):
+    book = as_rows(pl.read_csv(ORACLE / "low_default.csv"))
+    section, find = chapter(after_a_reference(book), grade="grade", grades=[1, 2, 3, 4])
+    assert set(lights(section)) == {"not_assessable"}
+    bounds = [find("pluto_tasche_correlated", grade).value for grade in "1234"]
+    assert bounds == oracle("pluto_tasche.correlated")
+    assert any("Pluto" in block.caption for block in section.blocks if isinstance(block, Table))
+
+
+def test_no_event_where_many_were_predicted_is_a_finding(chapter, loans):
+    frame = loans(1000, 4).with_columns(pl.col("y") * (pl.col("month").dt.month() < 4))
+    section, find = chapter(frame)
+    assert "too high" in section.findings[0].text
+    assert find("calibration_slope").status == "not_assessable"
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"pd": 0.0},
+        {"pd": 1.0},
+        {"pd": "y"},
+        {"pd": None},
+        {"grade": None},
+        {"weight": 0.0},
+        {"weight": pl.int_range(pl.len()) == 0},
+        {"y": 1},
+        {"id": 7},
+    ],
+)
+@pytest.mark.parametrize("rows", [1, 200])
+def test_odd_periods_never_crash(chapter, loans, change, rows):
+    frame = loans(200, 4).with_columns(weight=2.0)
+    last = frame[600 : 600 + rows].with_columns(**change)
+    frame = pl.concat([frame[:600], last], how="vertical_relaxed")
+    section, _ = chapter(frame, **GRADED, weight="weight", id="id", segments=["region"])
+    assert all(m.reason for m in section.measures if m.status == "not_assessable")
+    assert all(m.value is not None or m.status == "not_assessable" for m in section.measures)
+    assert rows > 1 or overall(section.findings) != "green"
+
+
+def test_a_long_scale_keeps_the_body_short_and_small_grades_unshown(chapter, loans):
+    frame = loans(3000, 5).with_columns(grade=(pl.col("pd").sqrt() * 30).cast(pl.Int32))
+    section, find = chapter(frame, LAST, grade="grade", grades=list(range(30)))
+    assert len(section.blocks[0].rows) < 10 < len(section.details[0].rows)
+    assert min(row[1] for row in section.details[0].rows) >= 10
+    assert find("jeffreys", "29").status == "not_assessable"
+    assert sum(isinstance(block, Figure) for block in section.blocks) == 1
