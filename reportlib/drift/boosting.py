@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reportlib.drift.encode import N_CODES, Codes
+from reportlib.metrics.inputs import Floats
 
-Floats = NDArray[np.float64]
-
-_MAX_CANDIDATES = 24
+_CANDIDATES = 8  # features tried below a tree's root: half the strongest, half in rotation
+_STEPS = 256  # curvature is rounded to this many steps of its mean when splits are compared
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,58 +50,101 @@ def expit(log_odds: Floats) -> Floats:
     return 1 / (1 + np.exp(-np.clip(log_odds, -30, 30)))
 
 
+@dataclass(frozen=True, slots=True)
+class Growth:
+    """How many trees, how deep, each step's shrinkage and the ridge penalty on the leaves."""
+
+    n_trees: int
+    depth: int
+    rate: float
+    penalty: float
+
+
 def fit_trees(
     codes: Codes,
     categorical: NDArray[np.bool_],
     label: Floats,
     offset: Floats | float,
-    weight: Floats | float = 1.0,
-    *,
-    n_trees: int,
-    depth: int,
-    rate: float,
-    penalty: float,
+    weight: Floats | float,
+    growth: Growth,
 ) -> Trees:
-    """Boost the log-odds of a 0/1 `label` from `offset`, by Newton steps on the log loss.
-
-    `rate` shrinks each step, and `penalty` is the ridge penalty on the leaves' values.
-    """
-    cells = codes + N_CODES * np.arange(len(codes))[:, None]
+    """Boost the log-odds of a 0/1 `label` from `offset`, by Newton steps on the log loss."""
+    cells = np.add(codes, N_CODES * np.arange(len(codes))[:, None], order="C")
     log_odds = np.zeros(len(label)) + offset
     trees = []
-    for _ in range(n_trees):
+    for turn in range(growth.n_trees):
         chance = expit(log_odds)
         residual, curvature = weight * (label - chance), weight * chance * (1 - chance)
-        tree = _grow(codes, cells, categorical, residual, curvature, depth, rate, penalty)
-        log_odds += tree.predict(codes)
-        trees.append(tree)
+        sums = _Sums(residual, curvature)
+        features, code_sets, leaves = _split(codes, cells, categorical, sums, turn, growth)
+        pull, firmness = (np.bincount(leaves, v, 2**growth.depth) for v in (residual, curvature))
+        values = growth.rate * np.clip(pull / (firmness + growth.penalty), -3, 3)
+        log_odds += values.take(leaves)
+        trees.append(_Tree(features, code_sets, values))
     return Trees(trees)
 
 
-def _grow(codes, cells, categorical, residual, curvature, depth, rate, penalty) -> _Tree:
-    n_features, n = codes.shape
-    size = n_features * N_CODES
-    leaves = np.zeros(n, np.uint32)
+class _Sums:
+    """Adds up residuals and curvatures in one pass: both are packed into one number a record."""
+
+    def __init__(self, residual: Floats, curvature: Floats) -> None:
+        self.step = curvature.mean() / _STEPS
+        self.shift = 4 * np.abs(residual).sum() + 1  # no sum of residuals reaches half of this
+        self.packed = np.rint(curvature / self.step) * self.shift + residual
+
+    def unpack(self, packed: Floats) -> tuple[Floats, Floats]:
+        steps = np.rint(packed / self.shift)
+        return packed - steps * self.shift, steps * self.step
+
+    def packed_by_cell(self, cells: NDArray[np.int64], size: int) -> Floats:
+        return np.bincount(cells.ravel(), np.tile(self.packed, len(cells)), size)
+
+    def gains(self, packed: Floats, penalty: float) -> Floats:
+        """The fall in loss from each cut, given sums by leaf, feature and code."""
+        left = packed.cumsum(axis=-1)
+        pull, firmness = self.unpack(np.stack([left, left[..., -1:] - left]))
+        return (pull**2 / (firmness + penalty)).sum(axis=(0, 1))
+
+
+def _split(
+    codes: Codes,
+    cells: NDArray[np.int64],
+    categorical: NDArray[np.bool_],
+    sums: _Sums,
+    turn: int,
+    growth: Growth,
+) -> tuple[list[int], list[np.uint32], NDArray[np.uint32]]:
+    """One tree's questions, chosen greedily level by level, and the leaf of each record."""
+    at_root = sums.packed_by_cell(cells, len(codes) * N_CODES).reshape(-1, N_CODES)
+    pull, firmness = sums.unpack(at_root)
+    # Codes are cut along an order: their own for numbers, that of their pull for categories.
+    by_pull = np.argsort(pull / (firmness + growth.penalty), kind="stable")
+    order = np.where(categorical[:, None], by_pull, np.arange(N_CODES))
+    gains = sums.gains(np.take_along_axis(at_root, order, axis=1)[None], growth.penalty)
+
+    tried = _candidates(gains.max(axis=1), turn)
+    gains, order = gains[tried], order[tried]
+    starts = N_CODES * np.arange(len(tried))[:, None]
+    cells, width = codes[tried] + starts, len(tried) * N_CODES
+    leaves = np.zeros(codes.shape[1], np.uint32)
     features, code_sets = [], []
-    tiled = [np.tile(residual, n_features), np.tile(curvature, n_features)]
-    for level in range(depth):
-        index = (cells + leaves * size).ravel()
-        sums = np.stack([np.bincount(index, t, size << level) for t in tiled])
-        sums = sums.reshape(2, -1, n_features, N_CODES)
-        if level == 0:
-            pull = sums[0, 0] / (sums[1, 0] + penalty)
-            order = np.where(
-                categorical[:, None], np.argsort(pull, kind="stable"), np.arange(N_CODES)
-            )
-        left = sums[:, :, np.arange(n_features)[:, None], order].cumsum(-1)
-        right = left[..., -1:] - left
-        gain = (left[0] ** 2 / (left[1] + penalty) + right[0] ** 2 / (right[1] + penalty)).sum(0)
-        feature, cut = divmod(int(gain.argmax()), N_CODES)
-        features.append(feature)
-        code_sets.append(np.uint32((1 << order[feature, cut + 1 :]).sum()))
-        leaves = _descend(leaves, codes[feature], code_sets[-1])
-    total = [np.bincount(leaves, part, 1 << depth) for part in (residual, curvature)]
-    return _Tree(features, code_sets, rate * total[0] / (total[1] + penalty))
+    for level in range(growth.depth):
+        if level:
+            packed = sums.packed_by_cell(cells + leaves * np.int64(width), width << level)
+            gains = sums.gains(packed.reshape(-1, width)[:, order + starts], growth.penalty)
+        best, cut = divmod(int(gains.argmax()), N_CODES)
+        features.append(int(tried[best]))
+        code_sets.append(np.uint32((1 << order[best, cut + 1 :]).sum()))
+        leaves = _descend(leaves, codes[features[-1]], code_sets[-1])
+    return features, code_sets, leaves
+
+
+def _candidates(gains: Floats, turn: int) -> NDArray[np.int64]:
+    """The rotation lets a tree find features that matter only together."""
+    half = _CANDIDATES // 2
+    strongest = np.argsort(-gains, kind="stable")[:half]
+    others = np.setdiff1d(np.arange(len(gains)), strongest)
+    return np.concatenate([strongest, np.roll(others, -half * turn)[:half]])
 
 
 def _descend(leaves: NDArray[np.uint32], codes: Codes, code_set: np.uint32) -> NDArray[np.uint32]:

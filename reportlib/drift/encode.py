@@ -8,6 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from reportlib.errors import InputError, nearest
+from reportlib.metrics.inputs import as_series
 
 Codes = NDArray[np.uint8]
 
@@ -22,12 +23,7 @@ class _Numeric:
     edges: NDArray[np.float64]
 
     def codes(self, column: pl.Series) -> Codes:
-        if not (column.dtype.is_numeric() or column.null_count() == column.len()):
-            raise InputError(
-                f"Feature {column.name!r} holds numbers in the reference but {column.dtype} "
-                "later. Give it one type in both."
-            )
-        values = column.cast(pl.Float64).to_numpy()
+        values = _numbers(column)
         codes = np.ones(len(values), np.uint8)
         for edge in self.edges:  # with so few edges, faster than a binary search
             codes += (values >= edge).view(np.uint8)
@@ -53,7 +49,7 @@ class _Categorical:
 class Encoder:
     """Turns the features of any frame into codes below `N_CODES`. Made by `fit_encoder`."""
 
-    columns: dict[str, _Numeric | _Categorical]
+    columns: dict[str, _Numeric | _Categorical | None]  # None: empty in the reference
 
     @property
     def categorical(self) -> NDArray[np.bool_]:
@@ -62,9 +58,20 @@ class Encoder:
 
     def codes(self, frame: pl.DataFrame) -> Codes:
         """A matrix with one row for each feature and one column for each record."""
-        codes = np.empty((len(self.columns), frame.height), np.uint8)
+        codes = np.zeros((len(self.columns), frame.height), np.uint8)
         for row, (name, kind) in enumerate(self.columns.items()):
-            codes[row] = kind.codes(_column(frame, name))
+            column = as_series(frame[name], name)
+            if column.null_count() == frame.height:
+                continue
+            if kind is None:
+                codes[row] = column.is_not_null().to_numpy() * _UNSEEN
+                continue
+            if _is_numeric(column) != isinstance(kind, _Numeric):
+                raise InputError(
+                    f"Feature {name!r} holds numbers in one sample and categories in the other. "
+                    "Give it one type in both."
+                )
+            codes[row] = kind.codes(column)
         return codes
 
 
@@ -80,19 +87,28 @@ def fit_encoder(reference: pl.DataFrame, features: Sequence[str]) -> Encoder:
     >>> encoder.codes(pl.DataFrame({"age": [None, 10, 30], "city": [None, "b", "a"]})).tolist()
     [[0, 1, 3], [0, 1, 3]]
     """
-    return Encoder({name: _fit_column(_column(reference, name)) for name in features})
+    return Encoder({name: _fit_column(as_series(reference[name], name)) for name in features})
+
+
+def feature_column(frame: pl.DataFrame, name: str) -> pl.Series:
+    """The column `name`, or an error that offers the nearest."""
+    if name not in frame.columns:
+        raise InputError(f"There is no column {name!r}. {nearest(name, frame.columns)}")
+    return frame[name]
 
 
 def sample_rows(n_rows: int, cap: int, seed: int) -> NDArray[np.int64]:
-    """The positions of at most `cap` of `n_rows` rows, drawn without replacement, in random order."""
+    """The positions of at most `cap` rows, drawn without replacement, in random order."""
     return np.random.default_rng([seed, n_rows]).choice(n_rows, min(n_rows, cap), replace=False)
 
 
-def _fit_column(column: pl.Series) -> _Numeric | _Categorical:
-    if not column.dtype.is_numeric():
+def _fit_column(column: pl.Series) -> _Numeric | _Categorical | None:
+    if column.null_count() == column.len():
+        return None
+    if not _is_numeric(column):
         counts = column.cast(pl.String).drop_nulls().rename("category").value_counts()
         return _Categorical(counts.sort("count", "category", descending=True)["category"])
-    values = column.cast(pl.Float64).to_numpy()
+    values = _numbers(column)
     values = np.sort(values[np.isfinite(values)])
     if not values.size:
         return _Numeric(values)
@@ -105,7 +121,9 @@ def _fit_column(column: pl.Series) -> _Numeric | _Categorical:
     return _Numeric(np.union1d(edges, np.nextafter(values[-1], np.inf)))
 
 
-def _column(frame: pl.DataFrame, name: str) -> pl.Series:
-    if name not in frame.columns:
-        raise InputError(f"Feature {name!r} is not a column. {nearest(name, frame.columns)}")
-    return frame[name]
+def _is_numeric(column: pl.Series) -> bool:
+    return column.dtype.is_numeric() or column.dtype.is_temporal()
+
+
+def _numbers(column: pl.Series) -> NDArray[np.float64]:
+    return column.to_physical().cast(pl.Float64).to_numpy()

@@ -1,0 +1,134 @@
+"""The metrics that rows give when each is an event with a known chance.
+
+With chances of 0 and 1, these are the realised metrics.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from reportlib.drift.tally import PLAIN, Design
+from reportlib.metrics.inputs import Floats, Integers
+from reportlib.metrics.ordering import run_starts, stable_order, weighted_sum
+
+CELLS = ("true_positive", "false_positive", "true_negative", "false_negative")
+AT_CUTOFF = (*CELLS, "accuracy", "precision", "recall", "f1")
+METRICS = ("auc", "event_rate", *AT_CUTOFF)
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Scored rows: a higher score means the event. `frame` holds their features."""
+
+    score: Floats
+    frame: pl.DataFrame
+    design: Design = PLAIN
+    customers: Integers | None = None
+
+    @cached_property
+    def weights(self) -> Floats:
+        """Each row's weight."""
+        return np.ones(self.score.size) if self.design.weights is None else self.design.weights
+
+    @cached_property
+    def variances(self) -> Floats:
+        """What each row adds to the variance of a weighted sum, for a variance of one."""
+        return self.weights if self.design.variances is None else self.design.variances
+
+    @cached_property
+    def size(self) -> float:
+        """The number of equal, independent rows that these are worth."""
+        return float(self.weights.sum() ** 2 / self.variances.sum())
+
+    @cached_property
+    def ties(self) -> tuple[Floats, Integers]:
+        """The distinct scores in order, and the place of each row's among them."""
+        order, ordered = stable_order(self.score)
+        starts = run_starts(ordered)
+        places = np.empty(order.size, np.intp)
+        places[order] = np.repeat(np.arange(starts.size), np.diff(starts, append=order.size))
+        return ordered[starts], places
+
+    def by_score(self, values: Floats) -> Floats:
+        """The sum of `values` at each distinct score."""
+        return np.bincount(self.ties[1], values)
+
+    @cached_property
+    def mass(self) -> Floats:
+        """The share of the weight at each distinct score."""
+        return self.by_score(self.weights) / self.weights.sum()
+
+    def mean_by_score(self, values: Floats) -> Floats:
+        """The weighted mean of `values` at each distinct score."""
+        return self.by_score(self.weights * values) / self.by_score(self.weights)
+
+    def take(self, rows: Integers, *, features: bool = False) -> "Rows":
+        """Some of the rows, by default without their features."""
+        frame = self.frame[rows] if features else pl.DataFrame()
+        return Rows(self.score[rows], frame, self.design.take(rows))
+
+
+def expected_metrics(rows: Rows, chances: Floats, cutoff: float | None) -> Floats:
+    """Every one of `METRICS`, NaN where undefined, given the chance at each distinct score.
+
+    The cells of the confusion matrix are shares of the weight. A row at or above the cutoff is a
+    predicted event.
+
+    Examples
+    --------
+    >>> rows = Rows(np.array([0.2, 0.8]), pl.DataFrame())
+    >>> expected_metrics(rows, np.array([0.2, 0.8]), None)[:2].round(2).tolist()
+    [0.8, 0.5]
+    """
+    events = rows.mass * chances
+    others = rows.mass - events
+    pairs = events.sum() * others.sum()
+    area = weighted_sum(events, others.cumsum() - others / 2) / pairs if pairs > 0 else np.nan
+    cut = _first_flagged(rows, cutoff)
+    cells = events[cut:].sum(), others[cut:].sum(), others[:cut].sum(), events[:cut].sum()
+    at_cutoff = _from_cells(*cells) if cutoff is not None else [np.nan] * len(AT_CUTOFF)
+    return np.array([area, events.sum(), *at_cutoff])
+
+
+def realised_metrics(rows: Rows, y: Floats, cutoff: float | None) -> Floats:
+    """Every one of `METRICS` on rows whose outcomes are known."""
+    return expected_metrics(rows, rows.mean_by_score(y), cutoff)
+
+
+def sampling_variances(rows: Rows, chances: Floats, cutoff: float | None) -> Floats:
+    """How much each realised metric varies by the luck of the outcomes (the delta method)."""
+    noise = rows.by_score(rows.variances) / rows.weights.sum() ** 2 * chances * (1 - chances)
+    events = rows.mass * chances
+    others = rows.mass - events
+    area, rate = expected_metrics(rows, chances, None)[:2]
+    outranks = (others.cumsum() - others / 2) / (1 - rate)
+    outranked = 1 - (events.cumsum() - events / 2) / rate
+    slope = (outranks - area) / rate - (outranked - area) / (1 - rate)
+
+    # One more event above the cutoff turns a false positive into a true one; likewise below it.
+    cut, step = _first_flagged(rows, cutoff), 1e-7 * rate
+    cells = np.array(
+        [events[cut:].sum(), others[cut:].sum(), others[:cut].sum(), events[:cut].sum()]
+    )
+    at_cutoff = np.zeros(len(AT_CUTOFF))
+    for move, part in (([1, -1, 0, 0], noise[cut:]), ([0, 0, -1, 1], noise[:cut])):
+        moved = np.subtract(_from_cells(*cells + step * np.array(move)), _from_cells(*cells))
+        at_cutoff += (moved / step) ** 2 * part.sum()
+    return np.array([weighted_sum(noise, slope**2), noise.sum(), *at_cutoff])
+
+
+def _first_flagged(rows: Rows, cutoff: float | None) -> int:
+    return int(rows.ties[0].searchsorted(cutoff or 0.0))
+
+
+def _from_cells(tp: float, fp: float, tn: float, fn: float) -> Sequence[float]:
+    ratios = [
+        (tp + tn, tp + fp + tn + fn),
+        (tp, tp + fp),
+        (tp, tp + fn),
+        (2 * tp, 2 * tp + fp + fn),
+    ]
+    return [tp, fp, tn, fn, *(top / bottom if bottom > 0 else np.nan for top, bottom in ratios)]

@@ -1,0 +1,142 @@
+"""What each method expects of one period from its scores and features. No outcome of it is read."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportlib.drift.boosting import expit
+from reportlib.drift.domain import DomainFit, Draw, density_ratios
+from reportlib.estimation.calibrators import fit_curve
+from reportlib.estimation.expected import Rows, expected_metrics, sampling_variances
+from reportlib.estimation.reference import Reference
+from reportlib.metrics.inputs import Floats
+
+_STEP = 0.1  # of the log-odds' slope and level, to find what a change in them does to a metric
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Forecast:
+    """Aggregates of one period. Each array has an entry for each of `expected.METRICS`.
+
+    Attributes
+    ----------
+    by_method
+        The estimates of `constant`, and of `cbpe` and `pape` if they were asked for.
+    best
+        The best estimate that was worked out, from which `auto` and all bands start.
+    luck
+        The variance of the realised metric around its expected value.
+    shared, own
+        The variance of `best` for want of reference rows: the part that all periods share, and
+        the part that reweighting adds.
+    per_slope, per_level
+        How far the metric moves if the true log-odds become twice as steep, or rise by one.
+    separation
+        The domain classifier's Gini, from 0 to 1. None if none was fitted.
+    uncovered, outside
+        The share of the rows that the reference does not cover. If most of that is values which
+        the reference never had, `outside` names their feature, or is empty for the score.
+    """
+
+    by_method: dict[str, Floats]
+    best: Floats
+    luck: Floats
+    shared: Floats
+    own: Floats
+    per_slope: Floats
+    per_level: Floats
+    separation: float | None
+    uncovered: float
+    outside: str | None
+
+
+def forecast(
+    reference: Reference, rows: Rows, methods: Collection[str], domain: DomainFit | None
+) -> Forecast:
+    """Apply the reference to a period. `pape` and `auto` reweight it by `domain`, if given."""
+    cutoff, scores = reference.cutoff, rows.ties[0]
+    log_odds = reference.curve(reference.place(scores))
+    chances = expit(log_odds)
+    best = expected_metrics(rows, chances, cutoff)
+    luck = sampling_variances(rows, chances, cutoff)
+
+    by_method = {"constant": reference.realised}
+    if "cbpe" in methods:
+        by_method["cbpe"] = expected_metrics(rows, reference.isotonic(scores), cutoff)
+    lost = 0.0
+    if domain is None:
+        by_method["pape"] = best
+    else:
+        moves, lost = _reweighted(reference, rows, domain, with_features="auto" in methods)
+        by_method["pape"], best = best + moves[0], best + moves[-1]
+
+    # Turning the log-odds about this point leaves the event rate where it is.
+    turned = log_odds - np.average(log_odds, weights=rows.mass * chances * (1 - chances))
+    per_slope, per_level = (
+        expected_metrics(rows, expit(log_odds + _STEP * change), cutoff)
+        - expected_metrics(rows, expit(log_odds - _STEP * change), cutoff)
+        for change in (turned, 1.0)
+    )
+    uncovered, outside = _uncovered(reference, rows, domain)
+    return Forecast(
+        by_method=by_method,
+        best=best,
+        luck=luck,
+        shared=luck * rows.size / reference.rows.size,
+        own=luck * rows.size * lost,
+        per_slope=per_slope / (2 * _STEP),
+        per_level=per_level / (2 * _STEP),
+        separation=None if domain is None else max(2 * domain.auc - 1, 0.0),
+        uncovered=uncovered,
+        outside=outside,
+    )
+
+
+def _reweighted(
+    reference: Reference, rows: Rows, domain: DomainFit, *, with_features: bool
+) -> tuple[list[Floats], float]:
+    """How far PAPE, and then the doubly robust estimate, move each metric; and what that costs.
+
+    Both are measured against the unweighted fit on the same two samples, so that the luck of the
+    sampling cancels. The cost is the rise in one over the reference's effective size.
+    """
+    old, new = domain.reference.sample, domain.sample
+    y, old_places = reference.y[old.rows], reference.sample_places
+    sample = rows.take(new.rows)
+    places = reference.place(sample.ties[0])[sample.ties[1]]
+    old_odds, new_odds = reference.curve(old_places), reference.curve(places)
+    ratios = density_ratios(domain)
+
+    def size(ratios: Floats | float) -> float:
+        return float(np.sum(old.weights * ratios) ** 2 / np.sum(old.variances * ratios**2))
+
+    def estimate(ratios: Floats | float, before: Floats | float, after: Floats | float) -> Floats:
+        weights = old.weights * ratios
+        curve = fit_curve(old_places, y, weights * size(ratios) / weights.sum(), old_odds + before)
+        chances = expit(new_odds + after + curve(places))
+        return expected_metrics(sample, sample.mean_by_score(chances), reference.cutoff)
+
+    estimates = [estimate(ratios, 0.0, 0.0)]
+    if with_features:
+        effects = reference.feature_effects(new.codes, places)
+        estimates.append(estimate(ratios, reference.sample_feature_effects, effects))
+    moves = np.nan_to_num(np.array(estimates) - estimate(1.0, 0.0, 0.0))
+    return list(moves), max(1 / size(ratios) - 1 / size(1.0), 0.0)
+
+
+def _uncovered(
+    reference: Reference, rows: Rows, domain: DomainFit | None
+) -> tuple[float, str | None]:
+    low, high = reference.rows.ties[0][[0, -1]]
+    scores = rows.ties[0]
+    shares = {"": float(rows.mass[(scores < low) | (scores > high)].sum())}
+    if reference.features:
+        draw: Draw = domain.sample if domain else reference.domain.draw(rows.frame, rows.design)
+        for name, known, codes in zip(
+            reference.features, reference.known_codes, draw.codes, strict=True
+        ):
+            shares[name] = float(np.average(~known.take(codes), weights=draw.weights))
+    name = max(shares, key=shares.__getitem__)
+    share = max(shares[name], domain.uncovered if domain else 0.0)
+    return share, name if shares[name] > share / 2 else None

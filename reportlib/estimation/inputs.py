@@ -1,0 +1,124 @@
+"""From a caller's frames and column names to checked rows, period by period."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from reportlib.drift.tally import sample_design
+from reportlib.errors import InputError, nearest
+from reportlib.estimation.expected import Rows
+from reportlib.metrics.inputs import (
+    Floats,
+    Integers,
+    WeightKind,
+    as_binary,
+    as_keys,
+    as_numbers,
+    as_series,
+    as_weights,
+)
+from reportlib.periods import Frequency, parse_periods
+
+MOST_PERIODS = 10_000
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Columns:
+    """A Polars or pandas frame's rows that carry weight. `name` is what errors call it."""
+
+    frame: Any
+    name: str
+    kept: Integers
+    score: Floats
+    weights: Floats | None
+    features: pl.DataFrame
+
+    def get(self, column: str) -> pl.Series:
+        """Another column, for the same rows."""
+        return _column(self.frame, column, self.name).gather(self.kept)
+
+    def rows(self, picked: Integers, weight_kind: WeightKind) -> Rows:
+        """Some of the rows, ready for the methods."""
+        weights = None if self.weights is None else self.weights[picked]
+        features = self.features[picked] if self.features.width else self.features
+        return Rows(self.score[picked], features, sample_design(weights, weight_kind))
+
+    def total(self, picked: Integers) -> float:
+        """The weight of some of the rows."""
+        return picked.size if self.weights is None else float(self.weights[picked].sum())
+
+
+def read_columns(
+    frame: Any, name: str, score: str, features: Sequence[str], weight: str | None
+) -> Columns:
+    """Check the scores and weights of a frame, and take its features."""
+    if not hasattr(frame, "columns") or isinstance(frame, pl.LazyFrame):
+        raise InputError(
+            f"{name} must be a Polars or pandas DataFrame, not {type(frame).__name__}."
+        )
+    scores = as_numbers(_column(frame, score, name), f"Column {score!r} of {name}")
+    table = pl.DataFrame({feature: _column(frame, feature, name) for feature in features})
+    if weight is None:
+        return Columns(frame, name, np.arange(scores.size), scores, None, table)
+    weights = as_weights(_column(frame, weight, name), f"Column {weight!r} of {name}")
+    assert weights is not None
+    kept = np.flatnonzero(weights)
+    return Columns(
+        frame, name, kept, scores[kept], weights[kept], table[kept] if features else table
+    )
+
+
+def as_outcomes(column: pl.Series, target: str, name: str) -> Floats:
+    """Outcomes of 0 and 1, none of them empty."""
+    return as_binary(column, f"Column {target!r} of {name}").astype(np.float64)
+
+
+def divide(
+    columns: Columns, period: str | None, frequency: Frequency | None, chunk_size: int | None
+) -> tuple[pl.Series, list[Integers]]:
+    """The name of each period or chunk in time order, and its rows."""
+    n_rows = columns.score.size
+    if period is None:
+        names, places = pl.Series([1]), np.zeros(n_rows, np.intp)
+    else:
+        names, places = _places(as_keys(columns.get(period), f"Column {period!r}"), frequency)
+    order = np.argsort(places, kind="stable")
+    if chunk_size:
+        starts = np.arange(0, n_rows, chunk_size)
+        names = pl.Series(np.arange(1, starts.size + 1))
+    else:
+        starts = places[order].searchsorted(np.arange(names.len()))
+    if names.len() > MOST_PERIODS:
+        raise InputError(
+            f"There are {names.len():,} periods or chunks, and the limit is {MOST_PERIODS:,}. "
+            'Group dates with frequency="month", or set a larger chunk_size.'
+        )
+    return names, np.split(order, starts[1:]) if n_rows else []
+
+
+def _places(keys: pl.Series, frequency: Frequency | None) -> tuple[pl.Series, Integers]:
+    if frequency and keys.dtype == pl.Datetime:
+        keys = keys.dt.date()
+    if not frequency and (keys.dtype.is_numeric() or keys.dtype.is_temporal()):
+        return keys.unique().sort(), keys.rank("dense").to_numpy().astype(np.intp) - 1
+    values = keys.unique().sort()
+    if keys.dtype == pl.Enum and not frequency:  # its categories are in the caller's order
+        return values, keys.rank("dense").to_numpy().astype(np.intp) - 1
+    periods = parse_periods(values.to_list(), frequency)
+    ordered = sorted(set(periods))
+    place = {period: index for index, period in enumerate(ordered)}
+    places = np.array([place[period] for period in periods], np.intp)
+    by_row = places[keys.rank("dense").to_numpy().astype(np.intp) - 1]
+    if frequency:
+        return pl.Series([period.label for period in ordered], dtype=pl.String), by_row
+    return values.gather(np.unique(places, return_index=True)[1]), by_row
+
+
+def _column(frame: Any, column: str, name: str) -> pl.Series:
+    if column not in frame.columns:
+        choices = map(str, frame.columns)
+        raise InputError(f"{name} has no column {column!r}. {nearest(str(column), choices)}")
+    return as_series(frame[column], f"Column {column!r} of {name}")

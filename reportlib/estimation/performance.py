@@ -1,0 +1,239 @@
+"""`estimate_performance`: frames and column names in, a table of estimates out."""
+
+from collections.abc import Sequence
+from dataclasses import astuple
+from math import isfinite
+from numbers import Real
+from typing import Any, get_args
+
+import numpy as np
+import polars as pl
+
+from reportlib.drift.domain import fit_domain
+from reportlib.errors import InputError, UndefinedError, nearest
+from reportlib.estimation.expected import AT_CUTOFF, CELLS, METRICS, Rows, realised_metrics
+from reportlib.estimation.forecast import Forecast, forecast
+from reportlib.estimation.inputs import as_outcomes, divide, read_columns
+from reportlib.estimation.methods import METHODS, Method, bands, coverage_warning
+from reportlib.estimation.reference import Reference
+from reportlib.estimation.signals import CHUNK_ROWS, Regressor, SignalModel, Signals
+from reportlib.estimation.tracking import MEMORY, Step
+from reportlib.metrics.inputs import Floats, WeightKind, check_count, check_level, check_weight_kind
+from reportlib.periods import FREQUENCIES, Frequency
+
+_SCHEMA = {
+    "period": pl.Int64,
+    "metric": pl.String,
+    "estimate": pl.Float64,
+    "lower": pl.Float64,
+    "upper": pl.Float64,
+    "n": pl.Int64,
+    "status": pl.String,
+    "reason": pl.String,
+}
+
+
+def estimate_performance(
+    reference: Any,
+    current: Any,
+    *,
+    target: str,
+    score: str,
+    period: str | None = None,
+    features: Sequence[str] = (),
+    method: Method = "auto",
+    metrics: Sequence[str] = ("auc",),
+    cutoff: float | None = None,
+    weight: str | None = None,
+    label_lag: int | None = None,
+    chunk_size: int | None = None,
+    frequency: Frequency | None = None,
+    weight_kind: WeightKind = "sampling",
+    signals: Signals = "univariate",
+    regressor: Regressor | None = None,
+    ci_level: float = 95.0,
+    seed: int = 42,
+) -> pl.DataFrame:
+    """Estimate a model's performance in periods whose outcomes are not known yet.
+
+    Every method assumes that the chance of the event, given the features, is what it was. None can
+    see a change in that (concept drift) before outcomes show it.
+
+    Parameters
+    ----------
+    reference, current
+        Polars or pandas frames: rows with known outcomes, and the rows to estimate for.
+    target, score, period, features, weight
+        Column names. A higher score means the event; it need not be a probability. Features may be
+        numbers or categories, with empty values. Only `current` needs `period`.
+    method
+        `constant`, `drift_signal`, `cbpe`, `pape` or `auto`.
+    metrics
+        Any of `auc`, `gini` and `event_rate`, and with a `cutoff` of `accuracy`, `precision`,
+        `recall`, `f1` and `confusion_matrix`. The last gives four weighted counts: `true_positive`,
+        `false_positive`, `true_negative` and `false_negative`.
+    cutoff
+        A score at or above it predicts the event.
+    label_lag
+        With k, a period may use the outcomes of `current` up to k periods before it, counting the
+        periods that have rows. Empty outcomes are not known. With None, no outcome is read.
+        `auto` corrects its estimate by them; other methods use them for the band alone.
+    chunk_size
+        Estimate for chunks of so many rows, numbered from 1, instead of for periods. They are cut
+        in the order of `period`, if given, then of the frame. The last may be shorter.
+    frequency
+        Group dates into a `week`, `month`, `quarter` or `year`.
+    weight_kind
+        Sampling weights add no information. Frequency weights stand for repeated rows.
+    signals, regressor
+        For `drift_signal`: `univariate`, `multivariate` or `both`, and any object with `fit` and
+        `predict`, which is copied. The default is ridge regression.
+    ci_level, seed
+        The bands' level in percent, and the seed of all sampling.
+
+    Returns
+    -------
+    polars.DataFrame
+        One row for each period and metric: `period`, `metric`, `estimate`, the band from `lower` to
+        `upper`, and the `n` rows that carry weight. Where there is no estimate, `status` is
+        `not_assessable`. `reason` says why, or why a band is wide.
+
+    Examples
+    --------
+    >>> random = np.random.default_rng(0)
+    >>> pd = random.beta(2, 8, 6000)
+    >>> rows = pl.DataFrame({"pd": pd, "bad": random.random(6000) < pd, "month": [1, 2] * 3000})
+    >>> found = estimate_performance(rows[:4000], rows[4000:], target="bad", score="pd", period="month")
+    >>> found["period"].to_list(), found["estimate"].round(1).to_list()
+    ([1, 2], [0.7, 0.7])
+    """
+    names = _metric_names(metrics, cutoff)
+    features = tuple(dict.fromkeys([features] if isinstance(features, str) else features))
+    _check_method(method, signals, regressor, features, target)
+    _check_periods(period, chunk_size, frequency, label_lag)
+    check_weight_kind(weight_kind)
+    check_count(seed, "seed", 0)
+    level = 1 - 2 * check_level(ci_level)
+
+    old = read_columns(reference, "reference", score, features, weight)
+    new = read_columns(current, "current", score, features, weight)
+    y = as_outcomes(old.get(target), target, "reference")
+    fitted = Reference(old.rows(np.arange(y.size), weight_kind), y, features, cutoff, seed)
+    periods, parts = divide(new, period, frequency, chunk_size)
+    outcomes = new.get(target) if label_lag else None
+
+    indices = {name: METRICS.index("auc" if name == "gini" else name) for name in names}
+    refusal, signal_model = fitted.too_small(method), None
+    if method == "drift_signal" and parts and not refusal:
+        size = chunk_size or int(np.clip(parts[0].size, *CHUNK_ROWS))
+        wanted = sorted(set(indices.values()))
+        try:
+            signal_model = SignalModel(fitted, wanted, size, signals=signals, regressor=regressor)
+        except UndefinedError as error:
+            refusal = str(error)
+
+    table, history = [], []
+    for place, picked in enumerate(parts):
+        rows, step, reason = new.rows(picked, weight_kind), None, refusal
+        if not refusal:
+            try:
+                expected = _forecast(fitted, rows, method, signal_model)
+                step, reason = Step(place, expected), coverage_warning(expected)
+            except UndefinedError as error:
+                reason = f"The period is too small for this method. {error}"
+        recent = history[-MEMORY - (label_lag or 0) :]
+        known = [past for past in recent if label_lag and past.place <= place - label_lag]
+        for name, index in indices.items():
+            band = bands(known, step, index, level).get(method) if step else None
+            if band is None:
+                why = f"{name} is not defined for these rows." if step else reason
+                table.append((place, name, None, None, None, picked.size, "not_assessable", why))
+            else:
+                ends = _in_units(np.array(astuple(band)), name, new.total(picked))
+                table.append((place, name, *ends.tolist(), picked.size, None, reason or None))
+        if step and outcomes is not None and label_lag and place + label_lag < len(parts):
+            history += _matured(fitted, rows, step, outcomes.gather(picked), target, method)
+    result = pl.DataFrame(table, schema=_SCHEMA, orient="row")
+    return result.with_columns(period=periods.gather(result["period"]))
+
+
+def _forecast(
+    reference: Reference, rows: Rows, method: Method, signal_model: SignalModel | None
+) -> Forecast:
+    domain = None
+    if method in ("pape", "auto") and reference.features:
+        try:
+            domain = fit_domain(reference.domain, rows.frame, rows.design)
+        except UndefinedError:
+            if method == "pape":  # `auto` does without
+                raise
+    found = forecast(reference, rows, [method], domain)
+    if signal_model:
+        found.by_method["drift_signal"] = signal_model.predict(rows)
+    return found
+
+
+def _matured(
+    reference: Reference, rows: Rows, step: Step, outcomes: pl.Series, target: str, method: Method
+) -> list[Step]:
+    """The period as later ones may learn from it: its rows whose outcomes are known, if any."""
+    known = np.flatnonzero(outcomes.is_not_null().to_numpy())
+    if not known.size:
+        return []
+    y, expected = as_outcomes(outcomes.drop_nulls(), target, "current"), step.forecast
+    if known.size < outcomes.len():
+        rows = rows.take(known, features=bool(reference.features))
+        expected = _forecast(reference, rows, "auto" if method == "pape" else method, None)
+    return [Step(step.place, expected, realised_metrics(rows, y, reference.cutoff))]
+
+
+def _in_units(ends: Floats, name: str, total: float) -> Floats:
+    return 2 * ends - 1 if name == "gini" else ends * total if name in CELLS else ends
+
+
+def _metric_names(metrics: Sequence[str], cutoff: float | None) -> list[str]:
+    names: list[str] = []
+    for name in [metrics] if isinstance(metrics, str) else metrics:
+        _check_choice(name, "metric", (*METRICS, "gini", "confusion_matrix"))
+        names += CELLS if name == "confusion_matrix" else [name]
+        if cutoff is None and names[-1] in AT_CUTOFF:
+            raise InputError(
+                f"The metric {name!r} needs a cutoff: the score that predicts the event."
+            )
+    if not names:
+        raise InputError('metrics is empty. Name at least one, as in metrics=["auc"].')
+    if cutoff is not None and not (isinstance(cutoff, Real) and isfinite(cutoff)):
+        raise InputError(f"cutoff must be a finite number, but is {cutoff!r}.")
+    return names
+
+
+def _check_method(
+    method: str, signals: str, regressor: object, features: Sequence[str], target: str
+) -> None:
+    _check_choice(method, "method", METHODS)
+    _check_choice(signals, "kind of signals", get_args(Signals))
+    if not features and (
+        method == "pape" or (method == "drift_signal" and signals != "univariate")
+    ):
+        raise InputError(f"{method} compares features here, so name them in features=[...].")
+    if target in features:
+        raise InputError(f"The target {target!r} cannot be a feature: it would reveal outcomes.")
+    if regressor is not None and not (hasattr(regressor, "fit") and hasattr(regressor, "predict")):
+        raise InputError(f"regressor must have the methods fit and predict, but is {regressor!r}.")
+
+
+def _check_periods(
+    period: str | None, chunk_size: int | None, frequency: str | None, label_lag: int | None
+) -> None:
+    if period is None and chunk_size is None:
+        raise InputError("Name the period column, or set chunk_size.")
+    if frequency is not None:
+        _check_choice(frequency, "frequency", FREQUENCIES)
+    for name, value in (("chunk_size", chunk_size), ("label_lag", label_lag)):
+        if value is not None:
+            check_count(value, name)
+
+
+def _check_choice(value: str, what: str, choices: Sequence[str]) -> None:
+    if value not in choices:
+        raise InputError(f"{value!r} is no {what}. {nearest(str(value), choices)}")

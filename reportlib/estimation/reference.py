@@ -1,0 +1,120 @@
+"""What the methods learn from the labelled reference. Each part is fitted when first needed."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from reportlib.drift.boosting import Growth, Trees, fit_trees
+from reportlib.drift.domain import DomainReference, domain_reference
+from reportlib.drift.encode import N_CODES, Codes
+from reportlib.estimation.calibrators import Lookup, fit_curve, fit_isotonic, normal_scores
+from reportlib.estimation.expected import Rows, realised_metrics
+from reportlib.formats import counted
+from reportlib.metrics.inputs import Floats
+
+FEWEST_EVENTS = {"constant": 10, "drift_signal": 20, "cbpe": 20, "pape": 20, "auto": 20}
+FEWEST_ROWS = {"constant": 20, "drift_signal": 200, "cbpe": 100, "pape": 200, "auto": 200}
+
+_FEATURE_TREES = Growth(n_trees=20, depth=4, rate=0.17, penalty=20.0)
+_FEATURE_CAP = 10_000  # rows that each of the two ensembles learns from
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    """The reference's rows and outcomes, and the choices that all periods share."""
+
+    rows: Rows
+    y: Floats
+    features: tuple[str, ...]
+    cutoff: float | None
+    seed: int
+
+    def too_small(self, method: str) -> str:
+        """Why `method` cannot be fitted, or nothing if it can."""
+        events = int(self.y.sum())
+        needs = [
+            (events, "event", FEWEST_EVENTS[method]),
+            (self.y.size - events, "non-event", FEWEST_EVENTS[method]),
+            (self.y.size, "row", FEWEST_ROWS[method]),
+        ]
+        for count, noun, fewest in needs:
+            if count < fewest:
+                return f"The reference has {counted(count, noun)}, and this method needs {fewest}."
+        return ""
+
+    @cached_property
+    def realised(self) -> Floats:
+        """The reference's own metrics."""
+        return realised_metrics(self.rows, self.y, self.cutoff)
+
+    @cached_property
+    def isotonic(self) -> Lookup:
+        """CBPE's chance of the event at each score."""
+        return fit_isotonic(self.rows, self.y)
+
+    @cached_property
+    def place(self) -> Lookup:
+        """The normal score of each score."""
+        return normal_scores(self.rows)
+
+    @cached_property
+    def curve(self) -> Lookup:
+        """The log-odds of the event at each normal score."""
+        rows = self.rows
+        rate = np.average(self.y, weights=rows.weights)
+        start = float(np.log(rate / (1 - rate)))
+        fitted = fit_curve(
+            self.place.values, rows.mean_by_score(self.y), rows.mass * rows.size, start
+        )
+        return Lookup(fitted.scores, fitted.values + start)
+
+    @cached_property
+    def domain(self) -> DomainReference:
+        """The encoded sample that periods are compared with."""
+        rows = self.rows
+        return domain_reference(
+            rows.frame, self.features, rows.design, customers=rows.customers, seed=self.seed
+        )
+
+    @cached_property
+    def known_codes(self) -> Codes:
+        """For each feature and code, whether the reference's sample has it."""
+        return np.array([np.bincount(row, None, N_CODES) > 0 for row in self.domain.sample.codes])
+
+    @cached_property
+    def sample_places(self) -> Floats:
+        """The normal scores of the sample's rows."""
+        return self.place.values[self.rows.ties[1][self.domain.sample.rows]]
+
+    @cached_property
+    def _feature_model(self) -> tuple[list[Trees], Floats]:
+        """Two ensembles, each from half of the sample, and each row's value under the other's."""
+        sample = self.domain.sample
+        codes = _with_score(sample.codes, self.sample_places)
+        categorical = np.append(self.domain.encoder.categorical, False)
+        columns = self.y[sample.rows], self.curve(self.sample_places), sample.weights
+        halves = np.array_split(np.arange(sample.rows.size), 2)
+        ensembles, crossed = [], np.empty(sample.rows.size)
+        for learnt, held in (halves, halves[::-1]):
+            rows = learnt[:_FEATURE_CAP]
+            y, offset, weights = (column[rows] for column in columns)
+            trees = fit_trees(codes.take(rows, 1), categorical, y, offset, weights, _FEATURE_TREES)
+            crossed[held] = trees.predict(codes.take(held, 1))
+            ensembles.append(trees)
+        return ensembles, crossed
+
+    @property
+    def sample_feature_effects(self) -> Floats:
+        """What the features add to the log-odds of the sample's rows, cross-fitted."""
+        return self._feature_model[1]
+
+    def feature_effects(self, codes: Codes, places: Floats) -> Floats:
+        """What the features add to the log-odds that the score gives."""
+        first, second = (t.predict(_with_score(codes, places)) for t in self._feature_model[0])
+        return (first + second) / 2
+
+
+def _with_score(codes: Codes, places: Floats) -> Codes:
+    bins = np.clip(places * 6 + N_CODES / 2, 0, N_CODES - 1)
+    return np.vstack([codes, bins.astype(np.uint8)])

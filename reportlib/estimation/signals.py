@@ -1,0 +1,119 @@
+"""DriftSignal: regress the reference chunks' realised metrics on their drift signals."""
+
+from contextlib import suppress
+from copy import deepcopy
+from typing import Any, Literal, Protocol
+
+import numpy as np
+
+from reportlib.drift.domain import fit_domain
+from reportlib.drift.encode import sample_rows
+from reportlib.drift.reconstruction import fit_pca
+from reportlib.drift.univariate import fit_baseline
+from reportlib.errors import UndefinedError
+from reportlib.estimation.expected import METRICS, Rows, realised_metrics
+from reportlib.estimation.reference import Reference
+from reportlib.formats import counted
+from reportlib.metrics.inputs import Floats
+
+Signals = Literal["univariate", "multivariate", "both"]
+
+FEWEST_CHUNKS = 4
+CHUNK_ROWS = 200, 2_000  # a chunk is as large as the first period, within these limits
+_BASELINE_CAP = 10_000
+
+
+class Regressor(Protocol):
+    """Anything with scikit-learn's `fit` and `predict`."""
+
+    def fit(self, X: Floats, y: Floats, /) -> Any: ...
+
+    def predict(self, X: Floats, /) -> Any: ...
+
+
+class Ridge:
+    """Linear regression on standardised signals, which may well outnumber the chunks."""
+
+    def fit(self, X: Floats, y: Floats, /) -> None:
+        """Fit with a penalty equal to the number of signals."""
+        self.centre, self.mean = X.mean(axis=0), y.mean()
+        spread = X.std(axis=0)
+        self.scale = np.where(spread > 1e-12, spread, np.inf)
+        scaled = (X - self.centre) / self.scale
+        kernel = np.einsum("ik,jk->ij", scaled, scaled) + X.shape[1] * np.eye(len(y))
+        self.slopes = np.einsum("ik,i->k", scaled, np.linalg.solve(kernel, y - self.mean))
+
+    def predict(self, X: Floats, /) -> Floats:
+        """The fitted line at each row of signals."""
+        return self.mean + np.einsum("ik,k->i", (X - self.centre) / self.scale, self.slopes)
+
+
+class SignalModel:
+    """One regressor for each metric, fitted on up to `most_chunks` chunks of the reference."""
+
+    def __init__(
+        self,
+        reference: Reference,
+        metrics: list[int],
+        chunk_rows: int,
+        *,
+        signals: Signals,
+        regressor: Regressor | None = None,
+        most_chunks: int = 60,
+    ) -> None:
+        rows, self.reference, self.chunk_rows = reference.rows, reference, chunk_rows
+        n_chunks = rows.score.size // chunk_rows
+        if n_chunks < FEWEST_CHUNKS:
+            raise UndefinedError(
+                f"The reference makes {counted(n_chunks, 'chunk')} of "
+                f"{counted(chunk_rows, 'row')}, and this method needs {FEWEST_CHUNKS}."
+            )
+        self.baselines, self.pca = [], None
+        self.with_domain = signals != "univariate"
+        if signals != "multivariate":
+            base = self._at_most(rows, _BASELINE_CAP)
+            self.baselines = [fit_baseline(c, base.design) for c in self._columns(base)]
+        if self.with_domain:
+            with suppress(UndefinedError):  # one feature has no components to drop
+                self.pca = fit_pca(rows.frame, reference.features, rows.design, seed=reference.seed)
+
+        firsts = np.linspace(0, n_chunks - 1, min(n_chunks, most_chunks)).astype(int) * chunk_rows
+        table, realised = [], []
+        for first in firsts:
+            picked = np.arange(first, first + chunk_rows)
+            chunk = rows.take(picked, features=True)
+            table.append(self._signals(chunk))
+            realised.append(realised_metrics(chunk, reference.y[picked], reference.cutoff))
+        self.regressors = {}
+        for metric in metrics:
+            values = np.array(realised)[:, metric]
+            if np.count_nonzero(usable := np.isfinite(values)) >= FEWEST_CHUNKS:
+                self.regressors[metric] = Ridge() if regressor is None else deepcopy(regressor)
+                self.regressors[metric].fit(np.array(table)[usable], values[usable])
+
+    def predict(self, rows: Rows) -> Floats:
+        """Each of `METRICS` for a period, NaN where no regressor was fitted."""
+        # Distances shrink as samples grow, so a large period is measured on a chunk's worth.
+        signals = self._signals(self._at_most(rows, self.chunk_rows))[None]
+        values = np.full(len(METRICS), np.nan)
+        for metric, regressor in self.regressors.items():
+            values[metric] = np.ravel(regressor.predict(signals))[0]
+        return values
+
+    def _at_most(self, rows: Rows, cap: int) -> Rows:
+        picked = np.sort(sample_rows(rows.score.size, cap, self.reference.seed))
+        return rows.take(picked, features=True)
+
+    def _columns(self, rows: Rows) -> list[Any]:
+        return [rows.score, *(rows.frame[name] for name in self.reference.features)]
+
+    def _signals(self, rows: Rows) -> Floats:
+        values = []
+        for baseline, column in zip(self.baselines, self._columns(rows), strict=False):
+            drift = baseline.compare(column, rows.design)
+            values += [drift.jensen_shannon, drift.statistic]
+        if self.pca:
+            values.append(self.pca.compare(rows.frame, rows.design).error)
+        if self.with_domain:
+            values.append(fit_domain(self.reference.domain, rows.frame, rows.design).auc)
+        return np.nan_to_num(values)
