@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 Status = Literal["green", "amber", "red", "not_assessable"]
-Format = Literal["text", "count", "number", "signed", "ratio", "percent", "p", "light"]
+Format = Literal["text", "count", "number", "signed", "slope", "ratio", "percent", "p", "light"]
 
 STATUS_WORDS: dict[Status, str] = {
     "green": "Green",
@@ -33,7 +33,7 @@ def show(value: float | None, format: Format = "number") -> str:
         digits = 1 if size >= 0.1 or size == 0 else 2 if size >= 0.001 else 3
         text = f"{value:z,.{digits}%}"
     else:
-        specs = {"count": "z,.0f", "signed": "+z,.3f", "ratio": "z,.2f"}
+        specs = {"count": "z,.0f", "signed": "+z,.3f", "slope": "+z,.5f", "ratio": "z,.2f"}
         text = f"{value:{specs.get(format, 'z,.3f')}}"
     return text.replace("-", "−")
 

@@ -1,0 +1,165 @@
+import nbformat
+import pytest
+
+from reportlib.errors import ReportError, SettingsError
+from reportlib.render.assemble import assemble
+from reportlib.results import (
+    CHAPTERS,
+    Finding,
+    Markdown,
+    Measure,
+    Section,
+    from_bundle,
+    to_bundle,
+)
+from reportlib.sections import placeholders
+from reportlib.sections.opening import cover
+
+PERIOD = '[models.m.periods."2023-09"]\n'
+
+
+def _chapter(name, status="green", value=0.5):
+    measure = Measure(name, value, "2023-09", status=status)
+    required = name in ("ranking", "calibration", "drift")
+    return Section(
+        name, findings=[Finding(name, status, "", required, measure.key)], measures=[measure]
+    )
+
+
+@pytest.fixture
+def build(make_portfolio, loans, tmp_path):
+    """Assemble a notebook of green chapters, with some replaced, or removed by None."""
+
+    def run(words="", period="", earlier=None, extra=(), **changed):
+        (tmp_path / "commentary.toml").write_text(words, encoding="utf-8")
+        chapters = {name: _chapter(name) for name in CHAPTERS} | changed
+        results = [cover(make_portfolio(loans(20), period)), placeholders.summary()]
+        results += [*filter(None, chapters.values()), *extra, placeholders.review()]
+        outputs = [nbformat.v4.new_output("display_data", to_bundle(r)) for r in results]
+        notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(outputs=outputs)])
+        outcome = assemble(notebook, earlier)
+        shown = [from_bundle(output["data"]) for output in notebook.cells[0].outputs[1:]]
+        return outcome, {r.chapter: r for r in shown if isinstance(r, Section)}
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("changed", "expected"),
+    [
+        ({}, "green"),
+        ({"features": _chapter("features", "amber")}, "amber"),
+        ({"ranking": _chapter("ranking", "not_assessable")}, "not_assessable"),
+        ({"ranking": None}, "not_assessable"),
+        ({"calibration": Section("calibration")}, "not_assessable"),
+        ({"ranking": None, "drift": _chapter("drift", "red")}, "red"),
+        ({"extra": [Finding("The user's own", "red", "")]}, "red"),
+    ],
+)
+def test_overall(build, changed, expected):
+    outcome, _ = build(**changed)
+    assert outcome.overall == outcome.cover.overall.status == expected
+    assert [row["status"] for row in outcome.rows if row["metric"] == "overall"] == [expected]
+
+
+def test_a_deleted_chapter_shows_as_not_assessed(build):
+    _, shown = build(stability=None)
+    assert "Not assessed: stability." in repr(shown["summary"])
+
+
+def test_one_figure_cannot_have_two_values(build):
+    assert build(extra=[_chapter("ranking")])[0].rows == build()[0].rows
+    with pytest.raises(ReportError, match="ranking / 2023-09"):
+        build(extra=[_chapter("ranking", value=0.6)])
+
+
+def test_a_signature_holds_until_the_results_change(build):
+    unsigned, shown = build()
+    short = unsigned.results_digest[:12]
+    assert unsigned.draft
+    assert short in repr(shown["review"])
+    assert "has not yet given an opinion" in repr(shown["summary"])
+    words = (
+        f'{PERIOD}opinion = 2\nsign_off = {{name = "V", date = 2023-11-01, results = "{short}"}}'
+    )
+    assert not build(words)[0].draft
+    assert build(words.replace(short, short[:1]))[0].draft
+    changed, shown = build(words, ranking=_chapter("ranking", value=0.51))
+    assert changed.draft
+    assert "signed for other results" in repr(shown["summary"])
+    assert build(words, ranking=_chapter("ranking", "amber"))[0].draft
+
+
+def test_commentary_is_flagged_when_its_own_figures_change(build):
+    words = f'{PERIOD}commentary.ranking = "It *holds*."'
+    first, shown = build(words)
+    assert shown["ranking"].blocks == [Markdown("It *holds*.", "Validator's commentary: ranking")]
+    stamps = first.commentary_stamps
+    _, shown = build(words, earlier=stamps, drift=_chapter("drift", value=0.1))
+    assert not shown["ranking"].blocks[0].warning
+    moved = {"ranking": _chapter("ranking", value=0.1)}
+    second, shown = build(words, earlier=stamps, **moved)
+    warning = shown["ranking"].blocks[0].warning
+    assert "have changed" in warning
+    assert build(words, earlier=second.commentary_stamps, **moved)[1]["ranking"].blocks[0].warning
+    confirmed = (
+        f'{PERIOD}commentary.ranking = {{text = "It *holds*.", figures = "{warning[-13:-1]}"}}'
+    )
+    assert not build(confirmed, earlier=stamps, **moved)[1]["ranking"].blocks[0].warning
+
+
+def test_commentary_on_a_deleted_chapter_moves_to_the_summary(build):
+    _, shown = build(f'{PERIOD}commentary.stability = "Kept."', stability=None)
+    assert "Kept." in repr(shown["summary"])
+
+
+def test_an_override_stands_beside_the_computed_light(build):
+    words = f'{PERIOD}overrides = [{{metric = "drift", status = "green", reason = "Seasonal."}}]'
+    outcome, shown = build(words, drift=_chapter("drift", "red"))
+    (finding,) = shown["drift"].findings
+    assert (finding.status, finding.override, outcome.overall) == ("red", "green", "red")
+    assert "Seasonal." in repr(shown["review"])
+    light = build(words.replace("drift", "overall"), drift=_chapter("drift", "red"))[
+        0
+    ].cover.overall
+    assert (light.status, light.override) == ("red", "green")
+    assert "could not be matched" in repr(build(words.replace("drift", "dirft"))[1]["summary"])
+
+
+@pytest.mark.parametrize(
+    ("period", "state"),
+    [
+        ("2023-04", None),
+        ("2023-05", "Open"),
+        ("2023-07", "Open, overdue"),
+        ("2023-08", "Closed"),
+        ("2023-09", None),
+    ],
+)
+def test_findings_are_carried_forward_until_closed(build, period, state):
+    words = (
+        '[[models.m.findings]]\nid = 1\ntext = "Fix it."\nseverity = "high"\nraised = "2023-05"\n'
+        'due = 2023-06-15\nstate = "closed"\nclosed = "2023-08"'
+    )
+    outcome, shown = build(words, period)
+    log = shown["review"].blocks[1]
+    assert (log.rows[0][-1] if log.type == "table" else None) == state
+    assert outcome.open_findings == (state or "").startswith("Open")
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (f'{PERIOD}commentary.rankng = "x"', "Did you mean 'ranking'"),
+        (f"{PERIOD}opinion = 5", "opinion"),
+        (f'{PERIOD}overrides = [{{metric = "psi", status = "green", reason = " "}}]', "reason"),
+        (
+            f'{PERIOD}sign_off = {{name = "V", date = 2023-11-01, results = "x"}}',
+            "needs an opinion",
+        ),
+        ('[models.m.periods."2023-Q3"]\nopinion = 1', "mix"),
+    ],
+)
+def test_bad_commentary_is_refused(build, words, message):
+    with pytest.raises(SettingsError, match=message):
+        build(words)
