@@ -9,7 +9,7 @@ import polars as pl
 from threadpoolctl import ThreadpoolController
 
 from reportlib.drift.encode import sample_rows
-from reportlib.drift.tally import PLAIN, Design
+from reportlib.drift.tally import PLAIN, Design, random_half
 from reportlib.drift.univariate import Baseline, fit_baseline
 from reportlib.errors import InputError, UndefinedError
 from reportlib.metrics.inputs import Floats, Integers
@@ -22,7 +22,7 @@ FEWEST_ROWS = 20  # in each half of the reference
 
 @dataclass(frozen=True, slots=True)
 class Reconstruction:
-    """A sample's mean error, and the PSI of its rows' errors against the reference's held-out half."""
+    """A sample's mean error, and the PSI of its errors against the reference's held-out half."""
 
     error: float
     psi: float
@@ -31,7 +31,7 @@ class Reconstruction:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Scale:
-    """Puts one feature into standard deviations. A category counts as its share of the reference."""
+    """Puts one feature into standard deviations. A category counts as its share of the rows."""
 
     name: str
     categories: pl.Enum | None
@@ -101,9 +101,7 @@ def fit_pca(
     >>> round(pca.error, 6), pca.compare(pl.DataFrame({"a": x, "b": -x})).error > 1
     (0.0, True)
     """
-    units = np.arange(reference.height) if customers is None else customers
-    order = np.random.default_rng(seed).permutation(units.max(initial=0) + 1)
-    first = order[units] % 2 == 0
+    first = random_half(reference.height, customers, seed)
     fitted, held = (_drawn(np.flatnonzero(half), design, seed) for half in (first, ~first))
     if min(fitted.size, held.size) < FEWEST_ROWS:
         raise UndefinedError(f"The reference needs about {2 * FEWEST_ROWS} rows or more.")

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from reportlib.metrics.inputs import Floats, Integers, WeightKind
+from reportlib.metrics.inputs import Flags, Floats, Integers, WeightKind
 from reportlib.metrics.psi import in_rows
 
 
@@ -103,3 +103,9 @@ def sample_design(
         np.maximum.at(most, customers, copies)
         loads = np.maximum(loads / most, 1)
     return Design(weights, loads[customers] if weights is None else weights * loads[customers])
+
+
+def random_half(n_rows: int, customers: Integers | None, seed: int) -> Flags:
+    """Flags on a random half of the rows, or of the customers with all their rows."""
+    units = np.arange(n_rows) if customers is None else customers
+    return np.random.default_rng(seed).permutation(units.max(initial=0) + 1)[units] % 2 == 0

@@ -16,8 +16,8 @@ from reportlib.drift.distances import (
 from reportlib.drift.shift import shift_p_value
 from reportlib.drift.tally import PLAIN, Design, Tally
 from reportlib.errors import InputError, UndefinedError
-from reportlib.metrics.binning import Bins, fit_bins
-from reportlib.metrics.inputs import Column, Floats, Integers, as_series
+from reportlib.metrics.binning import Bins, as_floats, fit_bins
+from reportlib.metrics.inputs import Column, Integers, as_series
 from reportlib.metrics.psi import psi_from_counts
 
 
@@ -51,8 +51,8 @@ class ColumnDrift:
         Rows with an empty value.
     outside
         Rows beyond the reference's range, or in a category that it never had.
-    is_constant
-        Whether all rows are alike, which they are too if all are empty.
+    was_constant, is_constant
+        Whether all rows are alike, or all empty, in the reference and in this sample.
     """
 
     is_numeric: bool
@@ -63,6 +63,7 @@ class ColumnDrift:
     statistic_p_value: float
     missing: Share
     outside: Share
+    was_constant: bool
     is_constant: bool
 
 
@@ -75,17 +76,12 @@ class NumericBaseline:
     tally: Tally
     distribution: Ecdf
 
-    @property
-    def is_constant(self) -> bool:
-        """Whether all rows of the reference are alike."""
-        return _is_constant(self.distribution, self.tally)
-
     def compare(self, current: Column, design: Design = PLAIN) -> ColumnDrift:
         """The drift of `current`, whose rows count as `design` says."""
         series = _checked(current, self.name, design)
         before = self.tally
         after = design.tally(self.bins.assign(series, self.name), len(self.bins.labels))
-        numbers = _numbers(series)
+        numbers = as_floats(series)
         distribution = ecdf(numbers, design.weights)
         gap = gap_p_value = np.nan
         if distribution.values.size:
@@ -103,6 +99,7 @@ class NumericBaseline:
             statistic_p_value=gap_p_value,
             missing=_share(before.split(-1), after.split(-1)),
             outside=_share(self._extremes(), _against_rest(design, beyond, after)),
+            was_constant=_is_constant(self.distribution, before),
             is_constant=_is_constant(distribution, after),
         )
 
@@ -125,11 +122,6 @@ class CategoricalBaseline:
     tally: Tally
     categories: pl.Enum
     bin_of: Integers
-
-    @property
-    def is_constant(self) -> bool:
-        """Whether all rows of the reference are alike."""
-        return np.count_nonzero(self.tally.counts) == 1
 
     def compare(self, current: Column, design: Design = PLAIN) -> ColumnDrift:
         """The drift of `current`, whose rows count as `design` says."""
@@ -155,7 +147,8 @@ class CategoricalBaseline:
             statistic_p_value=statistic_p_value,
             missing=_share(old.split(-1), new.split(-1)),
             outside=_share(before.split(once), after.split(unseen)),
-            is_constant=np.count_nonzero(after.counts) == 1,
+            was_constant=bool(np.count_nonzero(before.counts) == 1),
+            is_constant=bool(np.count_nonzero(after.counts) == 1),
         )
 
 
@@ -175,7 +168,7 @@ def fit_baseline(reference: Column, design: Design = PLAIN, *, name: str = "curr
     bins = fit_bins(series, sample_weight=design.weights, name=name)
     if bins.is_numeric:
         tally = design.tally(bins.assign(series), len(bins.labels))
-        return NumericBaseline(name, bins, tally, ecdf(_numbers(series), design.weights))
+        return NumericBaseline(name, bins, tally, ecdf(as_floats(series), design.weights))
     texts = series.cast(pl.String)
     names = texts.drop_nulls().unique().sort()
     categories = pl.Enum(names)
@@ -193,24 +186,14 @@ def _checked(values: Column, name: str, design: Design) -> pl.Series:
     return series
 
 
-def _numbers(series: pl.Series) -> Floats:
-    """Numbers as they are, dates in days, and NaN for empties."""
-    if series.dtype == pl.Duration:
-        series = series.dt.total_seconds()
-    elif series.dtype == pl.Datetime:
-        series = series.cast(pl.Date)
-    return series.cast(pl.Float64).to_numpy()
-
-
 def _cells(texts: pl.Series, categories: pl.Enum) -> Integers:
     """0 for an empty value, then the known categories, then one code for each new one."""
     known = texts.cast(categories, strict=False)
     cells = (known.to_physical().cast(pl.Int64) + 1).fill_null(0).to_numpy(writable=True)
     if known.null_count() > texts.null_count():
         new = known.is_null() & texts.is_not_null()
-        cells[new.to_numpy()] = texts.filter(new).rank("dense").to_numpy() + len(
-            categories.categories
-        )
+        ranks = texts.filter(new).rank("dense").to_numpy()
+        cells[new.to_numpy()] = categories.categories.len() + ranks
     return cells
 
 

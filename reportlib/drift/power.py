@@ -1,0 +1,98 @@
+"""Does a feature still separate events from non-events in the way that it did?"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportlib.drift.tally import Design, Tally
+from reportlib.errors import UndefinedError
+from reportlib.metrics.inputs import Floats, Integers
+from reportlib.metrics.ordering import weighted_sum
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Classes:
+    """The non-events and the events in each of a feature's bins. Made by `count_classes`."""
+
+    others: Tally
+    events: Tally
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Ordering:
+    """A rank for each bin, riskiest highest, and the rows of the reference to measure it on.
+
+    `tried` is the number of orderings that it was chosen from on those same rows.
+    """
+
+    ranks: Integers
+    reference: Classes
+    tried: int
+
+
+@dataclass(frozen=True, slots=True)
+class PowerChange:
+    """The Gini of one ordering of the bins, before and now, and the p-value of a fall."""
+
+    before: float
+    now: float
+    p_value: float
+
+
+def count_classes(codes: Integers, n_bins: int, y: Integers, design: Design) -> Classes:
+    """Count the rows by bin and outcome."""
+    both = design.tally(2 * codes.astype(np.intp) + y, 2 * n_bins)
+    return Classes(*(Tally(both.counts[i::2], both.variances[i::2]) for i in (0, 1)))
+
+
+def order_numbers(reference: Classes) -> Ordering:
+    """Upwards or downwards, with the last bin (empty values) at the end that suits it."""
+    up = np.arange(reference.events.counts.size)
+    choices = [up, up[::-1]]
+    if reference.events.counts[-1] + reference.others.counts[-1]:
+        choices += [np.roll(ranks, -1) for ranks in (up, up[::-1])]
+    best = max(choices, key=lambda ranks: _auc(reference, ranks)[0])
+    return Ordering(best, reference, len(choices))
+
+
+def order_categories(learn: Classes, held_out: Classes) -> Ordering:
+    """By event rate in one half of the reference, which would flatter the order if it were reused.
+
+    One average row is added to each bin, which puts an empty one in the middle.
+    """
+    events, rows = learn.events.counts, learn.events.counts + learn.others.counts
+    rates = (events + events.sum() / max(rows.sum(), 1)) / (rows + 1)
+    return Ordering(np.unique(rates, return_inverse=True)[1], held_out, 1)
+
+
+def power_change(ordering: Ordering, current: Classes) -> PowerChange:
+    """Rank both samples as the reference suggests, and test whether the Gini has fallen.
+
+    The variance is DeLong's, from the counts. With few events a sample can look steadier than it
+    is, so each class takes the larger spread of the two samples.
+    """
+    samples = ordering.reference, current
+    (before, old_spreads), (now, new_spreads) = (_auc(s, ordering.ranks) for s in samples)
+    sizes = np.array([[sample.others.size, sample.events.size] for sample in samples])
+    variance = weighted_sum(np.maximum(old_spreads, new_spreads), (1 / sizes).sum(axis=0))
+    if variance:
+        p_value = math.erfc((before - now) / math.sqrt(2 * variance)) / 2
+    else:
+        p_value = float(now >= before)
+    return PowerChange(2 * before - 1, 2 * now - 1, min(p_value * ordering.tried, 1.0))
+
+
+def _auc(sample: Classes, ranks: Integers) -> tuple[float, Floats]:
+    """The AUC, and the variance of a non-event's and of an event's placement."""
+    if not (sample.others.total and sample.events.total):
+        raise UndefinedError("It needs both events and non-events.")
+    wins = (np.sign(ranks[:, None] - ranks) + 1) / 2
+    of_events = np.einsum("ij,j->i", wins, sample.others.shares)
+    of_others = np.einsum("ij,i->j", wins, sample.events.shares)
+    area = weighted_sum(sample.events.shares, of_events)
+    spreads = [
+        weighted_sum(tally.variances, (placements - area) ** 2) / tally.variances.sum()
+        for tally, placements in ((sample.others, of_others), (sample.events, of_events))
+    ]
+    return area, np.array(spreads)
