@@ -1,6 +1,7 @@
 """Predicted against observed event rates."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -26,16 +27,17 @@ def calibration_plot(
     statuses: Sequence[Status],
 ) -> Figure:
     """Each group's observed rate against its PD, on square-root scales."""
-    figure, (axes,) = theme.canvas(2.8)
-    right, top = 1.15 * max(*predicted, 1e-4), 1.1 * max(*predicted, *np.ravel(intervals))
+    figure, (axes,) = theme.canvas(2.6)
+    right, top = 1.15 * max(*predicted, 1e-4), 1.2 * max(*predicted, *np.ravel(intervals))
     axes.set_xscale("function", functions=_ROOT_SCALE)
     axes.set_yscale("function", functions=_ROOT_SCALE)
     axes.plot([0, 1], [0, 1], color=theme.MUTED, linestyle="--", lw=1, label="As predicted")
     _observed(axes, predicted, observed, intervals, statuses)
     if len(names) <= _MOST_NAMED:
-        for name, *point in zip(names, predicted, observed, strict=True):
-            text, place = theme.shorten(name, 12), (point[0], point[1])
-            axes.annotate(text, place, xytext=(5, -9), textcoords="offset points")
+        for name, x, (_, y) in zip(names, predicted, intervals, strict=True):
+            axes.annotate(
+                theme.shorten(name, 12), (x, y), (0, 3), textcoords="offset points", ha="center"
+            )
     for axis, end in ((axes.xaxis, right), (axes.yaxis, top)):
         axis.set_ticks(_root_ticks(min(end, 1)))
         axis.set_major_formatter(_PERCENT)
@@ -55,7 +57,7 @@ def over_time(
     statuses: Sequence[Status],
 ) -> Figure:
     """The mean PD as a line and the observed rate as points, by period."""
-    figure, (axes,) = theme.canvas(2.3)
+    figure, (axes,) = theme.canvas(2.1)
     axes.plot(positions, predicted, color=theme.ACCENT, label="Predicted")
     _observed(axes, positions, observed, intervals, statuses)
     theme.label_periods(axes, labels, positions)
@@ -76,7 +78,12 @@ def _observed(
     """Points with their intervals. Only amber and red ones take the colour of their light."""
     x, y = np.array(at), np.array(observed)
     axes.vlines(x, *np.transpose(intervals), color=theme.MUTED, linewidth=0.8)
-    style = {"linestyle": "", "markersize": 5 if len(x) < 40 else 3, "clip_on": False, "zorder": 3}
+    style: dict[str, Any] = {
+        "linestyle": "",
+        "markersize": 5 if len(x) < 40 else 3,
+        "clip_on": False,
+        "zorder": 3,
+    }
     plain = ~np.isin(statuses, ("amber", "red"))
     if plain.any():
         axes.plot(x[plain], y[plain], marker="o", color=theme.PRIMARY, label="Observed", **style)

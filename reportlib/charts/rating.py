@@ -35,9 +35,16 @@ def grade_shares(grades: Sequence[str], shares: Mapping[str, Floats]) -> Figure:
 
 
 @theme.themed
-def migration_map(origins: Sequence[str], states: Sequence[str], shares: Floats) -> Figure:
-    """A shaded matrix with the percentage in each cell that is not empty."""
-    rows, columns = ([theme.shorten(name, 10) for name in names] for names in (origins, states))
+def migration_map(
+    origins: Sequence[str], grades: Sequence[str], exits: Sequence[str], shares: Floats
+) -> Figure:
+    """A shaded matrix with the percentage in each cell that is not empty.
+
+    Its rows are `origins`, and its columns the `grades` and then the `exits`.
+    """
+    rows, columns = (
+        [theme.shorten(name, 10) for name in names] for names in (origins, [*grades, *exits])
+    )
     upright = len(columns) * max(map(len, columns)) > 90
     top, row_height = (0.85 if upright else 0.45), (0.2 if len(rows) < 15 else 0.16)
     height = top + 0.1 + row_height * max(len(rows), 5)
@@ -49,12 +56,14 @@ def migration_map(origins: Sequence[str], states: Sequence[str], shares: Floats)
     cells = [centre + corners for centre in np.column_stack([j, i])]
     axes.add_collection(PolyCollection(cells, color=theme.PRIMARY, alpha=depth, linewidth=0))
     size, digits = (8, 1) if len(columns) <= 16 else (7, 0)
-    for x, y, share, dark in zip(j, i, 100 * shares[i, j], depth > 0.6, strict=True):
+    for x, y, share, dark in zip(
+        j.tolist(), i.tolist(), 100 * shares[i, j], depth > 0.6, strict=True
+    ):
         text = f"{share:.{digits}f}" if share >= 0.5 / 10**digits else "·"
         axes.text(
             x, y, text, ha="center", va="center", size=size, color="white" if dark else theme.INK
         )
-    axes.axvline(len(columns) - 3.5, color=theme.MUTED, linewidth=0.8)
+    axes.axvline(len(grades) - 0.5, color=theme.MUTED, linewidth=0.8)
     axes.set_xticks(range(len(columns)), columns, rotation=90 if upright else 0)
     axes.set_yticks(range(len(rows)), rows)
     axes.tick_params(length=0, labeltop=True, labelbottom=False)

@@ -117,16 +117,16 @@ def count_groups(cohort: Cohort, groups: Integers | None = None, size: int = 1) 
     """Count the rows of `size` groups, given each row's group from 0; by default all as one."""
     groups = np.zeros(cohort.events.size, np.intp) if groups is None else groups.astype(np.intp)
     defaulted = groups[cohort.events]
-    weight = np.bincount(groups, cohort.weights, size)
-    bad = np.bincount(defaulted, cohort.weights[cohort.events], size)
+    weight = _sums(groups, cohort.weights, size)
+    bad = _sums(defaulted, cohort.weights[cohort.events], size)
     rate = _ratio(bad, weight, np.nan)
-    pd = _ratio(np.bincount(groups, cohort.weights * cohort.pd, size), weight, np.nan)
+    pd = _ratio(_sums(groups, cohort.weights * cohort.pd, size), weight, np.nan)
     effect = np.ones(size)
     if not cohort.is_simple:
         p = _uncertain(cohort.pd)
         variances = cohort.weights * p * (1 - p)
-        widened = np.bincount(groups, variances * _row_effects(cohort, groups, size), size)
-        effect = _ratio(widened, np.bincount(groups, variances, size), 1)
+        widened = _sums(groups, variances * _row_effects(cohort, groups, size), size)
+        effect = _ratio(widened, _sums(groups, variances, size), 1)
     rows, events = np.bincount(groups, minlength=size), np.bincount(defaulted, minlength=size)
     return GroupCounts(rows, events, weight, rate, pd, weight / effect, bad / effect)
 
@@ -171,14 +171,14 @@ def _class_effect(
     """By group, the chosen rows' weighted squared errors, and the factor by which they grow."""
     groups, errors = groups[chosen], errors[chosen]
     sums = cohort.weights[chosen] * errors
-    plain = np.bincount(groups, sums * errors, size)
+    plain = _sums(groups, sums * errors, size)
     copies = None if cohort.copies is None else cohort.copies[chosen]
     if cohort.customers is not None:
         cells, units = np.unique(cohort.customers[chosen] * size + groups, return_inverse=True)
         groups = cells % size
         sums, copies = _add_up(units, sums, copies)
     squares = sums**2 if copies is None else _ratio(sums**2, copies, 0)
-    return plain, _ratio(np.bincount(groups, squares, size), plain, 0)
+    return plain, _ratio(_sums(groups, squares, size), plain, 0)
 
 
 def _uncertain(pd: Floats) -> Floats:
@@ -187,12 +187,16 @@ def _uncertain(pd: Floats) -> Floats:
 
 def _add_up(units: Integers, terms: Floats, copies: Floats | None) -> tuple[Floats, Floats | None]:
     """Each unit's sum, and the number of like customers that its frequency weight stands for."""
-    sums = np.bincount(units, terms)
+    sums = _sums(units, terms, 0)
     if copies is None:
         return sums, None
     most = np.zeros(sums.size)
     np.maximum.at(most, units, copies)
     return sums, most
+
+
+def _sums(groups: Integers, terms: Floats, size: int) -> Floats:
+    return np.bincount(groups, terms, size).astype(np.float64, copy=False)  # integers if empty
 
 
 def _ratio(top: Floats, bottom: Floats, otherwise: float) -> Floats:

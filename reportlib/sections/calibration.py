@@ -21,11 +21,11 @@ from reportlib.sections import calibration_groups as groups
 from reportlib.sections.calibration_methods import EFFECTIVE_COUNTS, METHODS
 from reportlib.sections.calibration_parts import CHAPTER, by_grade, by_segment
 from reportlib.sections.calibration_tables import (
-    READING,
     Tested,
     is_adjusted,
     measures_of,
     rate_table,
+    reading,
     run_tests,
     series_of,
 )
@@ -95,8 +95,12 @@ def _level(portfolio: Portfolio, history: list[Tested]) -> Section:
         text += f"The PDs are too {side}stated." if last.is_flagged else verdict.reason
     reference = next((line.group for line in earlier if line.group.name == REFERENCE), None)
     previous = next((line.group for line in earlier[::-1] if line.group.name != REFERENCE), None)
-    compared = (group, reference, previous)
-    observed, predicted = ([g and getattr(g, rate) for g in compared] for rate in ("rate", "pd"))
+    observed = (
+        group.rate,
+        reference.rate if reference else None,
+        previous.rate if previous else None,
+    )
+    predicted = group.pd, reference.pd if reference else None, previous.pd if previous else None
     return Section(
         CHAPTER,
         findings=[Finding(LEVEL_TITLE, verdict.status, text, required=True, key=jeffreys.key)],
@@ -122,5 +126,10 @@ def _over_time(portfolio: Portfolio, history: dict[Sample, Tested]) -> Section:
             note=f"Mature periods only. Bars show the observed rate's {interval_title(portfolio)}.",
         )
         blocks.append(chart)
-    table = rate_table("Predicted and observed by period", "Period", lines, note=READING)
+    table = rate_table(
+        "Predicted and observed by period",
+        "Period",
+        lines,
+        note=reading(portfolio, 1, CALIBRATION_SHARE),
+    )
     return Section(CHAPTER, blocks, measures=measures_of(lines), details=[table])

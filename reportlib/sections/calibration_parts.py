@@ -15,12 +15,12 @@ from reportlib.results import (
 from reportlib.sections import calibration_groups as groups
 from reportlib.sections.calibration_shape import NAMES, shape_measures, shape_table
 from reportlib.sections.calibration_tables import (
-    READING,
     Tested,
     binomial_table,
     measures_of,
     prudent_bounds,
     rate_table,
+    reading,
     run_tests,
     series_of,
 )
@@ -76,7 +76,9 @@ def _tables(
 ) -> tuple[list[Block], list[Block]]:
     """The tables for the body, and those for the appendix."""
     first, period, everything = noun.capitalize(), total.group.name, [*lines, total]
-    note = READING if noun == "grade" else f"Bands hold about equal shares, safest first. {READING}"
+    note = reading(portfolio, len(lines), GRADE_SHARE)
+    if noun != "grade":
+        note = f"Bands hold about equal shares, safest first. {note}"
     if sum(line.group.rows for line in lines) < total.group.rows or any(
         line.title == groups.SMALL_GRADES for line in lines
     ):
@@ -88,7 +90,7 @@ def _tables(
         return [full], [binomial]
     shown = [*_most_telling(lines), total]
     caption = f"The {noun}s that depart most from their PDs, {period}"
-    note = f"The appendix has all {len(lines)} {noun}s. {READING}"
+    note = f"The appendix has all {len(lines)} {noun}s. {note}"
     return [rate_table(caption, first, shown, note=note, strong=(len(shown) - 1,))], [
         full,
         binomial,
@@ -153,7 +155,7 @@ def by_segment(portfolio: Portfolio, sample: Sample) -> Section:
         CHAPTER,
         findings=[Finding("Calibration by segment", status, text, key=key)],
         measures=measures_of(lines),
-        details=[rate_table(caption, "Segment", lines, note=READING)],
+        details=[rate_table(caption, "Segment", lines, note=reading(portfolio, len(lines)))],
         not_run=_too_small("segment", lines),
     )
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from numpy import format_float_positional
+
 from reportlib.data.portfolio import Portfolio
 from reportlib.formats import show
 from reportlib.metrics.calibration import binomial_test, jeffreys_interval, jeffreys_test
@@ -13,10 +15,6 @@ from reportlib.sections.calibration_groups import Group, Verdict, judge_group
 from reportlib.sections.common import interval_title
 
 _BOUNDS = ("pluto_tasche", "pluto_tasche_correlated")
-READING = (
-    "The p-values are from Jeffreys' test: a small one says that the PD is too low, or too high. "
-    "A light also needs a gap past the policy's limit, and allows for the number of tests."
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +42,16 @@ class Tested:
         """The two rates, for a sentence."""
         observed, predicted = show(self.group.rate, "percent"), show(self.group.pd, "percent")
         return f"{observed} observed against {predicted} predicted"
+
+
+def reading(portfolio: Portfolio, tests: int, share: float = OTHER_SHARE) -> str:
+    """How to read a `rate_table` of so many groups."""
+    level = portfolio.policy.p_value.amber * share / max(tests, 1)
+    return (
+        "The p-values are from Jeffreys' test. Because the report runs many tests, amber needs a "
+        f"two-sided binomial p-value under {format_float_positional(level, 2, fractional=False)} "
+        "as well as a gap past the policy's limit."
+    )
 
 
 def measures_of(lines: list[Tested]) -> list[Measure]:

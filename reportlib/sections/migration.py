@@ -49,7 +49,7 @@ def migration(portfolio: Portfolio) -> Section:
         reason = f"No grade has {counted(portfolio.policy.min_cell, 'customer')} in {start.label}."
         return Section("rating", not_run=[Note("Migration matrix, bandwidths and z-tests", reason)])
     shares = matrix / np.where(matrix.any(axis=1), matrix.sum(axis=1), 1)[:, None]
-    origins, states = np.array(model.grades)[shown].tolist(), [*model.grades, *_EXITS]
+    origins = np.array(model.grades)[shown].tolist()
     text, measures = _summary(start, end, matrix, int(customers.sum()))
     measures += [
         Measure("migration_share", share, end.label, subject=f"{origin} → {state}", n=int(n))
@@ -61,13 +61,10 @@ def migration(portfolio: Portfolio) -> Section:
     bumps = _bumps(portfolio, end, shares * (effective * shown)[:, None])
     blocks: list[Block] = [Text(text)]
     if len(model.grades) <= _MOST_DRAWN:
-        caption = f"Migration from {start.label} to {end.label}, in percent of each starting grade"
-        blocks.append(
-            figure(
-                caption, "rating.migration_map", origins, states, shares[shown], note=_note(start)
-            )
-        )
-    details = [_table(model.grades, matrix, customers, shown), *bumps.details]
+        blocks.append(_chart(start, end, origins, model.grades, shares[shown]))
+    table, by_grade = _by_grade(end, model.grades, matrix, customers, shown)
+    measures += by_grade
+    details = [table, *bumps.details]
     return Section(
         "rating", blocks + bumps.blocks, [], measures + bumps.measures, [], details, [_METHOD]
     )
@@ -89,12 +86,11 @@ def _ends(portfolio: Portfolio) -> tuple[Sample, Sample]:
     if len(portfolio.periods) > 1:
         return portfolio.periods[0], portfolio.current
     reference = portfolio.reference
-    dates = (
-        reference.rows[roles.PERIOD].drop_nulls().unique() if roles.PERIOD in reference.rows else []
-    )
-    if portfolio.model.reference.data or not len(dates):
+    dated = portfolio.model.reference.data is None
+    dates = reference.rows[roles.PERIOD].drop_nulls().unique().to_list() if dated else []
+    if not dates:
         raise UndefinedError("There is only one period to follow customers through.")
-    periods = parse_periods(list(dates), portfolio.model.frequency)
+    periods = parse_periods(dates, portfolio.model.frequency)
     latest = max(periods)
     last = sorted(date for date, period in zip(dates, periods, strict=True) if period == latest)
     return replace(
@@ -144,7 +140,7 @@ def _moves(
     squares = np.bincount(codes, weights**2, grades)
     return (
         matrix,
-        np.bincount(codes, minlength=grades) * 1.0,
+        np.bincount(codes, minlength=grades).astype(np.float64),
         totals**2 / np.where(squares, squares, 1),
     )
 
@@ -167,7 +163,7 @@ def _summary(
 ) -> tuple[str, list[Measure]]:
     shares = {kind: float(part.sum() / matrix.sum()) for kind, part in _kinds(matrix).items()}
     measures = [
-        Measure(f"migration_{kind.lower().replace(' ', '_')}", share, end.label, n=customers)
+        Measure(_metric(kind), share, end.label, n=customers)
         for kind, share in shares.items()
         if start.mature or kind != "Event"
     ]
@@ -235,25 +231,39 @@ def _bumps(portfolio: Portfolio, end: Sample, counts: Floats) -> Section:
     return Section("rating", [Text(text, note=True)], measures=measures, details=details)
 
 
-def _table(grades: tuple[str, ...], matrix: Floats, customers: Floats, shown: Flags) -> Table:
-    kinds = _kinds(matrix)
+def _by_grade(
+    end: Sample, grades: tuple[str, ...], matrix: Floats, customers: Floats, shown: Flags
+) -> tuple[Table, list[Measure]]:
+    kinds = {kind: part for kind, part in _kinds(matrix).items() if part.any()}
     columns = [
         Column("Grade"),
         Column("Customers", "count"),
         *(Column(k, "percent") for k in kinds),
     ]
-    rows: list[list[Cell]] = [
-        [
-            grades[k],
-            int(customers[k]),
-            *(float(part[k] / matrix[k].sum()) for part in kinds.values()),
+    rows: list[list[Cell]] = []
+    measures = []
+    for k in np.flatnonzero(shown):
+        shares = {kind: float(part[k] / matrix[k].sum()) for kind, part in kinds.items()}
+        rows.append([grades[k], int(customers[k]), *shares.values()])
+        measures += [
+            Measure(_metric(kind), share, end.label, subject=grades[k], n=int(customers[k]))
+            for kind, share in shares.items()
         ]
-        for k in np.flatnonzero(shown)
-    ]
-    return Table("Migration by starting grade", columns, rows)
+    return Table("Migration by starting grade", columns, rows), measures
 
 
-def _note(start: Sample) -> str:
-    if start.mature:
-        return "An event within the outcome window counts as such, whatever the later grade."
-    return f"The outcomes of {start.label} are not mature, so its events are not told apart."
+def _metric(kind: str) -> str:
+    return f"migration_{kind.lower().replace(' ', '_')}"
+
+
+def _chart(
+    start: Sample, end: Sample, origins: list[str], grades: tuple[str, ...], shares: Floats
+) -> Block:
+    taken = np.count_nonzero(shares[:, len(grades) :], axis=0) > 0
+    exits = [name for name, is_taken in zip(_EXITS, taken, strict=True) if is_taken]
+    drawn = shares[:, np.concatenate([np.ones(len(grades), bool), taken])]
+    note = "An event within the outcome window counts as such, whatever the later grade."
+    if not start.mature:
+        note = f"The outcomes of {start.label} are not mature, so its events are not told apart."
+    caption = f"Migration from {start.label} to {end.label}, in percent of each starting grade"
+    return figure(caption, "rating.migration_map", origins, grades, exits, drawn, note=note)

@@ -17,7 +17,7 @@ from reportlib.metrics.calibration_design import as_cohort, independent_squares
 from reportlib.metrics.inputs import Floats, WeightKind
 from reportlib.metrics.rating import concentration, concentration_test
 from reportlib.policy import at_most_amber, judge, worst
-from reportlib.results import Cell, Column, Finding, Measure, Note, Section, Table, Text
+from reportlib.results import Block, Cell, Column, Finding, Measure, Note, Section, Table, Text
 from reportlib.sections.calibration_groups import has_weight
 from reportlib.sections.common import figure, measure, period_name, unassessed
 
@@ -79,7 +79,7 @@ def spread_over_grades(portfolio: Portfolio) -> Section:
         not_run.append(
             Note("Concentration by exposure", f"No exposure is known for {current.label}.")
         )
-    blocks = [chart, _table(indices, ecb_test)]
+    blocks: list[Block] = [chart, _table(indices, ecb_test)]
     if ungraded := portfolio.current.n - current.n:
         blocks.append(
             Text(
@@ -88,7 +88,7 @@ def spread_over_grades(portfolio: Portfolio) -> Section:
             )
         )
     finding = Finding("Concentration in grades", at_most_amber(status), text, key=key)
-    return Section("rating", [*blocks], [finding], measures, methods=[_METHOD], not_run=not_run)
+    return Section("rating", blocks, [finding], measures, methods=[_METHOD], not_run=not_run)
 
 
 @cached
