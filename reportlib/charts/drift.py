@@ -15,6 +15,8 @@ from reportlib.charts import canvas as theme
 from reportlib.charts.canvas import themed
 from reportlib.formats import STATUS_WORDS, Status
 
+Points = Sequence[tuple[float | None, Status | None]]
+
 REFERENCE_COLOUR = "#aab3c0"
 
 # Each shade is darker than the one before, so the map reads the same in greyscale.
@@ -40,7 +42,7 @@ def bin_panels(titles: Sequence[str], labels: Sequence[Sequence[str]]) -> tuple[
     bins = [max(map(len, names[row * columns : (row + 1) * columns])) for row in range(rows)]
     heights = [min(_ROW * max(count, 4), 7 / rows) for count in bins]
     height = sum(heights) + _TITLE_AND_TICKS * rows + 0.2
-    figure, panels = theme.canvas(height, rows=rows, columns=columns)
+    figure, panels = theme.canvas(height, rows=rows, columns=columns, top=0.55)  # for the legend
     width, top = theme.WIDTH / columns, height - 0.5
     for index, axes in enumerate(panels):
         if index >= len(titles):
@@ -85,41 +87,47 @@ def distributions(
 def psi_by_period(
     labels: Sequence[str],
     positions: Sequence[int],
-    series: Mapping[str, Sequence[tuple[float | None, Status]]],
+    series: Mapping[str, Points],
     limits: tuple[float, float],
 ) -> Figure:
     """A line of (PSI, light) for each name, with the amber and the red limit."""
     figure, (axes,) = theme.canvas(2.1, right=0.75, bottom=0.3)
-    at, top = np.array(positions), limits[1]
+    top = limits[1]
     for (name, points), colour, style in zip(series.items(), theme.SERIES, "-:", strict=False):
-        values = np.array([value for value, _ in points], dtype=float)
-        top = np.nanmax([top, *values])
-        marker = "o" if len(at) <= 40 else ""
-        axes.plot(at, values, color=colour, linestyle=style, marker=marker, ms=3, label=name)
-        for status in _ALARMS:
-            if (chosen := np.array([light == status for _, light in points])).any():
-                axes.plot(
-                    at[chosen],
-                    values[chosen],
-                    theme.STATUS_MARKERS[status],
-                    color=theme.STATUS_COLOURS[status],
-                    ms=6 if marker else 3.5,
-                    label=STATUS_WORDS[status],
-                    zorder=3,
-                )
-    for status, limit, side in zip(_ALARMS, limits, ("top", "bottom"), strict=True):
-        axes.axhline(limit, color=theme.STATUS_COLOURS[status], linewidth=0.8, linestyle="--")
-        axes.text(
-            1.01,
-            limit,
-            f"{STATUS_WORDS[status]} limit",
-            transform=axes.get_yaxis_transform(),
-            color=theme.MUTED,
-            size=8,
-            va="center" if limits[1] - limits[0] > 0.1 * top else side,
-        )
+        top = np.nanmax([top, *_line(axes, positions, points, color=colour, ls=style, label=name)])
     axes.set(ylim=(0, 1.1 * top or 1), ylabel="PSI")
+    _limits(axes, limits)
     theme.label_periods(axes, labels, positions)
+    theme.legend(figure)
+    return figure
+
+
+@themed
+def joint_by_period(
+    labels: Sequence[str],
+    positions: Sequence[int],
+    aucs: Points,
+    limits: tuple[float, float],
+    errors: Points,
+    usual: float | None,
+) -> Figure:
+    """The domain classifier's AUC beside the PCA error, whose level in the reference is `usual`."""
+    columns = 1 if usual is None else 2
+    figure, panels = theme.canvas(2.2, columns=columns, left=0.45, right=0.75, bottom=0.3, gap=1.15)
+    values = _line(panels[0], positions, aucs, color=theme.PRIMARY)
+    low, high = np.nanmin([0.5, *values]) - 0.03, np.nanmax([limits[1], *values]) + 0.03
+    panels[0].set_ylim(max(low, 0), min(high, 1.01))
+    panels[0].set_title("AUC of the classifier")
+    _limits(panels[0], limits)
+    if usual is not None:
+        values = _line(panels[1], positions, errors, color=theme.PRIMARY)
+        low, high = np.nanmin([usual, *values]), np.nanmax([usual, *values])
+        panels[1].set_ylim(0.85 * low, max(1.15 * high, 0.01))
+        panels[1].set_title("Reconstruction error")
+        _level(panels[1], usual, "Reference", theme.MUTED)
+    for axes in panels:
+        axes.set_xlim(positions[0] - 0.5, positions[-1] + 0.5)
+        theme.label_periods(axes, labels, positions)
     theme.legend(figure)
     return figure
 
@@ -175,3 +183,29 @@ def _fill(axes: Axes, boxes: Sequence[tuple[float, float, float, float]], **styl
     corners = [[(x, y), (x + w, y), (x + w, y + h), (x, y + h)] for x, y, w, h in boxes]
     shape = Path.make_compound_path_from_polys(np.array(corners, dtype=float))
     axes.add_artist(PathPatch(shape, linewidth=0, **style))
+
+
+def _line(axes: Axes, positions: Sequence[int], points: Points, **style: Any) -> np.ndarray:
+    """Draw and return the values. Amber and red ones take the shape and colour of their light."""
+    at, values = np.array(positions), np.array([value for value, _ in points], dtype=float)
+    is_crowded = len(at) > 12 * axes.get_position().width * theme.WIDTH
+    axes.plot(at, values, marker="o", ms=1.5 if is_crowded else 3, **style)
+    for status in _ALARMS:
+        if (chosen := np.array([light == status for _, light in points])).any():
+            marker, colour = theme.STATUS_MARKERS[status], theme.STATUS_COLOURS[status]
+            size, label = 3.5 if is_crowded else 5.5, STATUS_WORDS[status]
+            axes.plot(at[chosen], values[chosen], marker, color=colour, ms=size, label=label)
+    return values
+
+
+def _limits(axes: Axes, limits: tuple[float, float]) -> None:
+    are_close = limits[1] - limits[0] < 0.1 * np.ptp(axes.get_ylim())
+    for status, limit, side in zip(_ALARMS, limits, ("top", "bottom"), strict=True):
+        text, colour = f"{STATUS_WORDS[status]} limit", theme.STATUS_COLOURS[status]
+        _level(axes, limit, text, colour, side if are_close else "center")
+
+
+def _level(axes: Axes, level: float, text: str, colour: str, side: str = "center") -> None:
+    axes.axhline(level, color=colour, linewidth=0.8, linestyle="--", zorder=1.8)
+    place = axes.get_yaxis_transform()
+    axes.text(1.01, level, text, transform=place, color=theme.MUTED, size=8, va=side)

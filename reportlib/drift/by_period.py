@@ -1,0 +1,231 @@
+"""Drift by period, from frames to a frame."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from reportlib.drift.domain import domain_reference, fit_domain
+from reportlib.drift.reconstruction import fit_pca
+from reportlib.drift.tally import Design, sample_design
+from reportlib.drift.univariate import ColumnDrift, fit_baseline
+from reportlib.errors import InputError, UndefinedError, nearest
+from reportlib.metrics.groups import distinct_codes, period_codes
+from reportlib.metrics.inputs import (
+    Integers,
+    WeightKind,
+    as_keys,
+    as_series,
+    as_weights,
+    check_weight_kind,
+)
+from reportlib.periods import Frequency
+
+_UNIVARIATE = (
+    "psi",
+    "p_value",
+    "jensen_shannon",
+    "ks",
+    "ks_p_value",
+    "chi_square",
+    "chi_square_p_value",
+    "missing_share",
+    "unseen_share",
+)
+_MULTIVARIATE = (
+    "pca_error",
+    "pca_reference",
+    "pca_psi",
+    "pca_p_value",
+    "domain_auc",
+    "domain_lower",
+    "domain_upper",
+    "domain_p_value",
+)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _Rows:
+    """Checked features, with the rows' weights and customers if there are any."""
+
+    features: pl.DataFrame
+    weights: np.ndarray | None
+    ids: pl.Series | None
+    weight_kind: WeightKind
+
+    def design(self) -> tuple[Design, Integers | None]:
+        customers = None if self.ids is None else distinct_codes(self.ids)[1]
+        return sample_design(self.weights, self.weight_kind, customers), customers
+
+    def take(self, rows: Integers) -> "_Rows":
+        weights = None if self.weights is None else self.weights[rows]
+        ids = None if self.ids is None else self.ids.gather(rows)
+        return _Rows(self.features[rows], weights, ids, self.weight_kind)
+
+
+def univariate_drift(
+    reference: Any,
+    current: Any,
+    *,
+    features: Sequence[str],
+    period: str,
+    frequency: Frequency | None = None,
+    weight: str | None = None,
+    weight_kind: WeightKind = "sampling",
+    cluster: str | None = None,
+) -> pl.DataFrame:
+    """The drift of each feature in each period of `current`, against all of `reference`.
+
+    Parameters
+    ----------
+    reference, current
+        Polars or pandas frames. Only `current` needs the column `period`.
+    features
+        The columns to compare. The score may be one of them.
+    frequency
+        Groups dates into weeks, months, quarters or years.
+    weight, weight_kind, cluster
+        The column of weights, whether they are sampling or frequency weights, and the column that
+        names the customer where customers repeat.
+
+    Returns
+    -------
+    A row for each period and feature: `period`, `feature`, `count` (rows), `psi`, `p_value`,
+    `jensen_shannon`, `ks` and `ks_p_value` (numbers), `chi_square`, `chi_square_p_value` and
+    `unseen_share` (categories), and `missing_share`. What does not apply is null. Judge by
+    `p_value`: unlike the textbook ones, it holds in small and sparse samples.
+
+    Examples
+    --------
+    >>> before = pl.DataFrame({"x": [1, 2, 3, 4]})
+    >>> after = pl.DataFrame({"x": [1, 2, 3, 4, 3, 4, 5, 6], "month": [1] * 4 + [2] * 4})
+    >>> univariate_drift(before, after, features=["x"], period="month")["ks"].to_list()
+    [0.0, 0.5]
+    """
+    old = _read(reference, "reference", features, weight, weight_kind, cluster)
+    new = _read(current, "current", features, weight, weight_kind, cluster)
+    values, parts = _by_period(current, period, frequency, new)
+    design, _ = old.design()
+    baselines = [fit_baseline(column, design, name=column.name) for column in old.features]
+    rows = []
+    for part in parts:
+        design, _ = part.design()
+        for baseline in baselines:
+            figures: dict[str, float] = {}
+            with suppress(UndefinedError):
+                figures = _figures(baseline.compare(part.features[baseline.name], design))
+            rows.append({"feature": baseline.name, "count": part.features.height, **figures})
+    periods = values.gather(np.arange(len(rows)) // len(baselines))
+    return _table(periods, rows, {"feature": pl.String(), "count": pl.Int64()}, _UNIVARIATE)
+
+
+def multivariate_drift(
+    reference: Any,
+    current: Any,
+    *,
+    features: Sequence[str],
+    period: str,
+    frequency: Frequency | None = None,
+    weight: str | None = None,
+    weight_kind: WeightKind = "sampling",
+    cluster: str | None = None,
+    seed: int = 42,
+) -> pl.DataFrame:
+    """The joint drift of the features in each period. The arguments are as for `univariate_drift`.
+
+    Returns
+    -------
+    A row for each period: `period`, `count`, the mean PCA reconstruction error `pca_error` beside
+    `pca_reference`, the PSI of the rows' errors `pca_psi` with `pca_p_value`, and the domain
+    classifier's held-out `domain_auc` with `domain_lower`, `domain_upper` (95%) and
+    `domain_p_value`. A method's figures are null where there are too few rows or features for it.
+
+    Examples
+    --------
+    >>> x = np.random.default_rng(0).normal(size=500)
+    >>> before, after = pl.DataFrame({"a": x, "b": x}), pl.DataFrame({"a": x, "b": -x, "month": 1})
+    >>> drift = multivariate_drift(before, after, features=["a", "b"], period="month")
+    >>> drift["pca_p_value"].item() < 0.001
+    True
+    """
+    old = _read(reference, "reference", features, weight, weight_kind, cluster)
+    new = _read(current, "current", features, weight, weight_kind, cluster)
+    values, parts = _by_period(current, period, frequency, new)
+    design, customers = old.design()
+    names, pca = old.features.columns, None
+    domain = domain_reference(old.features, names, design, customers=customers, seed=seed)
+    with suppress(UndefinedError):
+        pca = fit_pca(old.features, names, design, customers=customers, seed=seed)
+    rows = []
+    for part in parts:
+        design, customers = part.design()
+        row: dict[str, Any] = {"count": part.features.height}
+        with suppress(UndefinedError):
+            if pca:
+                found = pca.compare(part.features, design)
+                figures = (found.error, pca.error, found.psi, found.p_value)
+                row |= zip(_MULTIVARIATE[:4], figures, strict=True)
+        with suppress(UndefinedError):
+            fit = fit_domain(domain, part.features, design, customers=customers)
+            figures = (fit.auc, fit.lower, fit.upper, fit.p_value)
+            row |= zip(_MULTIVARIATE[4:], figures, strict=True)
+        rows.append(row)
+    return _table(values, rows, {"count": pl.Int64()}, _MULTIVARIATE)
+
+
+def _figures(drift: ColumnDrift) -> dict[str, float]:
+    test = "ks" if drift.is_numeric else "chi_square"
+    return {
+        "psi": drift.psi,
+        "p_value": drift.p_value,
+        "jensen_shannon": drift.jensen_shannon,
+        test: drift.statistic,
+        f"{test}_p_value": drift.statistic_p_value,
+        "missing_share": drift.missing.value,
+    } | ({} if drift.is_numeric else {"unseen_share": drift.outside.value})
+
+
+def _table(
+    periods: pl.Series, rows: list[dict], first: dict[str, pl.DataType], figures: Sequence[str]
+) -> pl.DataFrame:
+    table = pl.DataFrame(rows, schema=first | dict.fromkeys(figures, pl.Float64()))
+    return table.fill_nan(None).insert_column(0, periods.rename("period"))
+
+
+def _read(
+    frame: Any,
+    role: str,
+    features: Sequence[str],
+    weight: str | None,
+    weight_kind: WeightKind,
+    cluster: str | None,
+) -> _Rows:
+    check_weight_kind(weight_kind)
+    if isinstance(features, str) or not len(features):
+        raise InputError(f'features must list columns, as in ["income"], but is {features!r}.')
+    columns = {str(name): _column(frame, role, name) for name in features}
+    weights = None if weight is None else as_weights(_column(frame, role, weight), "weight")
+    ids = None if cluster is None else as_keys(_column(frame, role, cluster), "cluster")
+    if not len(frame) or (role == "reference" and weights is not None and not weights.any()):
+        raise InputError(f"{role} has no rows{'' if weights is None else ' that carry weight'}.")
+    return _Rows(pl.DataFrame(columns), weights, ids, weight_kind)
+
+
+def _column(frame: Any, role: str, name: str) -> pl.Series:
+    if getattr(frame, "shape", None) is None or not hasattr(frame, "columns"):
+        raise InputError(f"{role} must be a Polars or pandas frame, not {type(frame).__name__}.")
+    if name not in frame.columns:
+        hint = nearest(str(name), map(str, frame.columns))
+        raise InputError(f"{role} has no column {name!r}. {hint}")
+    return as_series(frame[name], f"Column {name!r} of {role}")
+
+
+def _by_period(
+    frame: Any, period: str, frequency: Frequency | None, rows: _Rows
+) -> tuple[pl.Series, Iterator[_Rows]]:
+    _, values, codes = period_codes(as_keys(_column(frame, "current", period), "period"), frequency)
+    parts = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+    return values, map(rows.take, parts)
