@@ -45,8 +45,10 @@ _SPELLINGS: list[tuple[Kind, re.Pattern[str]]] = [
     ("quarter", re.compile(rf"{_YEAR}{_GAP}[qt](?P<part>[1-4])")),
     ("quarter", re.compile(rf"[qt](?P<part>[1-4]){_GAP}{_YEAR}")),
     ("quarter", re.compile(rf"(?P<part>[1-4])[qt]{_GAP}{_YEAR}")),
+    ("quarter", re.compile(rf"q(?P<part>[1-4])[-/ '](?P<year>[0-9]{{2}})")),
+    ("quarter", re.compile(rf"(?P<part>[1-4])q{_GAP}(?P<year>[0-9]{{2}})")),
     ("week", re.compile(rf"{_YEAR}{_GAP}k?w(?P<part>[0-9]{{1,2}})")),
-    ("week", re.compile(rf"k?w(?P<part>[0-9]{{1,2}})[-/._ ]{_YEAR}")),
+    ("week", re.compile(rf"k?w ?(?P<part>[0-9]{{1,2}})[-/._ ]{_YEAR}")),
 ]
 
 
@@ -165,9 +167,16 @@ def _as_text(value: object) -> str:
 def _with_october(texts: list[str]) -> list[str]:
     """Stored as a number, 2024.10 becomes 2024.1. The other months tell it from January."""
     months = {text[5:] for text in texts if re.fullmatch(rf"{_YEAR}\.[0-9]{{1,2}}", text)}
-    if "1" not in months or months & {"10", *"23456789"}:
+    padded = any(month.startswith("0") for month in months)
+    if months and months <= {*"1234"} and len({text[:4] for text in texts}) > 1:
+        raise _stray(
+            texts[0],
+            f"Periods such as {texts[0]!r} can be months or quarters. Write them as 2024-01 or "
+            "2024-Q1.",
+        )
+    if "1" not in months or "10" in months or (months & {*"23456789"} and not padded):
         return texts
-    if not any(month.startswith("0") for month in months):
+    if not padded or months & {*"23456789"}:
         short = next(text for text in texts if text.endswith(".1"))
         raise _stray(
             short,
@@ -185,7 +194,7 @@ def _read_calendar(text: str, frequency: Frequency | None) -> Period | None:
         year = full_year(fields["year"])
         name = fields.get("part", "1")
         part = int(name) if name.isascii() and name.isdigit() else _MONTHS.get(name, 0)
-        if kind == "month" and frequency == "week" and name.isdigit():
+        if kind == "month" and frequency == "week" and text.isdigit():
             kind = "week"  # 202409 in weekly data
         try:
             if kind == "week":
@@ -262,9 +271,11 @@ def _stray(text: str, message: str) -> InputError:
 
 
 def _as_labels(texts: list[str]) -> list[Period]:
-    names = sorted(set(texts), key=natural_key)
+    names = sorted(sorted(set(texts)), key=natural_key)
     if all(name.casefold() in _MONTHS for name in names):
         return [Period(_MONTHS[text.casefold()], text, "label") for text in texts]
+    if far := [name for name in names if re.fullmatch(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", name)]:
+        raise _stray(far[0], f"The period {far[0]!r} is no date from 1900 to 2199. Correct it.")
     if any(re.fullmatch(r"[0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{2,4}", name) for name in names):
         raise InputError(
             f"Periods such as {names[0]!r} are dates held as text, whose order of day and month "
@@ -274,6 +285,8 @@ def _as_labels(texts: list[str]) -> list[Period]:
         names.sort(key=float)
     # A label that holds a year sorts by it first: H2 2023 comes before H1 2024.
     names.sort(key=lambda name: re.findall(rf"(?<![0-9.]){_YEAR}(?![0-9])", name)[:1])
+    if all(re.fullmatch(r"[hs][12][-/ ][0-9]{2}", name.casefold()) for name in names):
+        names.sort(key=lambda name: full_year(name[-2:]))
     ranks = {name: rank for rank, name in enumerate(names)}
     return [Period(ranks[text], text, "label") for text in texts]
 

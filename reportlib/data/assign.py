@@ -57,7 +57,7 @@ def _period(columns: Columns, name: str, model: Model) -> pl.Series:
     try:
         parse_periods(values.unique().drop_nulls().sort().to_list(), model.frequency)
     except StrayPeriodError as error:
-        place = columns.table.place((values == error.text).arg_max() or 0)
+        place = columns.table.place((values.cast(pl.String) == error.text).arg_max() or 0)
         raise DataError(f"Column {name!r}, {place}: {error}") from None
     except InputError as error:
         raise DataError(f"Column {name!r}: {error}") from None

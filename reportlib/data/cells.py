@@ -14,8 +14,8 @@ _NO_VALUE = (
     *("#wert!", "#bezug!", "#zahl!", "#valeur!", "#nombre!"),
 )
 _TRUE, _FALSE = ("true", "wahr", "vrai"), ("false", "falsch", "faux")
-YES = (*_TRUE, "1", "1,0", "1.00", "1,00", "t", "yes", "y", "ja", "j", "oui", "o")
-NO = (*_FALSE, "0", "0,0", "0.00", "0,00", "f", "no", "n", "nein", "non")
+YES = (*_TRUE, "1", "t", "yes", "y", "ja", "j", "oui", "o")
+NO = (*_FALSE, "0", "f", "no", "n", "nein", "non")
 
 
 def without_blanks(text: pl.Series, markers: Sequence[str] = ()) -> pl.Series:
@@ -70,7 +70,9 @@ def tidy_labels(text: pl.Series, markers: Sequence[str]) -> pl.Series:
     ['007', '36', None, 'None']
     """
     distinct = text.unique().drop_nulls()
-    tidy = without_blanks(distinct, markers).str.replace(r"^(-?[0-9]+)[.,]0$", "${1}")
+    tidy = without_blanks(distinct, markers).str.replace_all("\xa0", " ", literal=True)
+    if tidy.str.ends_with(".0").any() or tidy.str.ends_with(",0").any():
+        tidy = tidy.str.replace(r"^(-?[0-9]+)[.,]0$", "${1}")
     if len(tidy) < 20 and (words := tidy.str.to_lowercase()).is_in(_TRUE + _FALSE).all():
         tidy = words.is_in(_TRUE).cast(pl.String)
     changed = tidy.ne_missing(distinct)

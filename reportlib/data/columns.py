@@ -103,6 +103,9 @@ class Columns:
         column = self._cells(name)
         distinct = column.unique(maintain_order=True).drop_nulls()
         words = tidy_labels(without_markers(as_text(distinct)), ()).str.to_lowercase()
+        if words.str.contains("^[0-9][.,e]").any():  # 1,00 and 1E+00
+            values = read_numbers(words).values.cast(pl.String).str.strip_suffix(".0")
+            words = values.zip_with(values.is_not_null(), words)
         if event:
             flags = self._events(name, words, event)
         else:
@@ -243,16 +246,21 @@ class Columns:
             if self.table.frame.schema.get(other) == pl.String
             and self.stray_words(other).is_empty()
         } - {None}
-        if len(proven) == 1:
-            return str(proven.pop())
-        if proven or not self.table.presumed_decimal or text.str.contains(",").any():
+        if not proven and not text.str.contains(",").any():
+            proven = {self.table.presumed_decimal}
+        mark = proven.pop() if len(proven) == 1 else None
+        differ = numbers.values != numbers.with_comma
+        # Among 612 and 87, many such as 2,213 are thousands, whatever the other columns say.
+        fractions = mark and text.str.contains(mark, literal=True).any()
+        whole = (~differ & (numbers.values != 0)).any()
+        if not mark or (fractions and whole and text.filter(differ).n_unique() > _FEW):
             self.refuse(
                 name,
-                numbers.values != numbers.with_comma,
+                differ,
                 "has numbers that can be fractions or thousands",
                 'Set decimal = "." if 1.234 is a fraction and 1,234 a thousand, or decimal = ",".',
             )
-        return "."
+        return mark or "."
 
     def _amounts(self, name: str) -> bool:
         """Whether a text feature is a quantity, and not a category."""

@@ -11,7 +11,7 @@ import polars as pl
 
 from reportlib.data.formats.delimited import read_delimited
 from reportlib.data.formats.typed import read_parquet, read_sas
-from reportlib.data.headers import Wanted, find_columns
+from reportlib.data.headers import Wanted, find_columns, folded
 from reportlib.data.limits import MAX_FILES, check_limit
 from reportlib.data.table import Part, Table, stacked
 from reportlib.errors import DataError, nearest
@@ -48,10 +48,10 @@ def combine(parts: Sequence[Part], wanted: Wanted) -> Table:
         if without is None:
             names.append(name)
         elif wanted is not None:
-            choices = [column.strip() for column in without.header if column.strip()]
-            lacking[name] = (
-                f"There is no column {name!r} in {without.name}. {nearest(name, choices)}"
-            )
+            taken = {"", *map(folded, wanted)}
+            choices = [c.strip() for c in without.header if folded(c) not in taken]
+            hint = nearest(name, choices) if choices else "Add it, or correct the settings."
+            lacking[name] = f"There is no column {name!r} in {without.name}. {hint}"
     frame = stacked([pl.DataFrame([part.frame[name] for name in names]) for part in parts])
     heights = [part.frame.height for part in parts]
     return Table(frame, [replace(part, frame=pl.DataFrame()) for part in parts], heights, lacking)

@@ -66,6 +66,8 @@ def guess_target(draft: Draft) -> pl.Series | None:
     else:
         unknown = " List values that mean not known under missing." if len(words) > 2 else ""
         draft.set("event", None, f"Say which of {listed(labels)} is the event.{unknown}")
+        if words.is_in(YES + NO).all():  # it would run, with 1 as the event
+            draft.set("target", None, f'Write "{name}" here once event is set.')
         return None
     return draft.found.columns.flag(name, event[:1])
 
@@ -75,8 +77,13 @@ def guess_score(draft: Draft, outcomes: pl.Series | None) -> pl.Series | None:
     values = draft.found.values
     numeric = [n for n, c in values.items() if c.dtype == pl.Float64 and n not in draft.used]
     varied = [name for name in numeric if values[name].drop_nulls().n_unique() > 2]
-    shares = [name for name in varied if values[name].is_between(0, 1).all()]
+    # A few values outside 0 to 1 are faults, for `check` to name.
+    shares = [n for n in varied if values[n].is_between(0, 1).sum() > 0.95 * values[n].count()]
     named = [name for name in draft.free("score") if name in varied]
+    for name, problem in draft.found.unreadable.items():
+        if hint_rank(name, "score") is not None and not set(named) & set(shares):
+            draft.set("score", None, f"If the score is {name!r}, mend it first. {problem}")
+            return None
     candidates = sorted(named, key=lambda name: name not in shares) or shares
     if not named and len(shares) != 1:
         choices = f" Columns from 0 to 1: {_names(shares)}." if shares else ""

@@ -91,6 +91,8 @@ def _with_mark(bare: pl.Series, percent: pl.Series, mark: str) -> pl.Series:
         return pl.repeat(None, len(bare), dtype=pl.Float64, eager=True)
     grouping = "," if mark == "." else "."
     digits = bare.str.replace_many([" ", "'", grouping, mark], ["", "", "", "."]).set(~valid, None)
+    values = digits.cast(pl.Float64, strict=False)
     if percent.any():  # 2.6e-2 is the float nearest to 0.026, and 2.6 / 100 is not
-        digits = (digits + "e-2").zip_with(percent, digits)
-    return digits.cast(pl.Float64, strict=False)
+        shares = (digits + "e-2").cast(pl.Float64, strict=False).fill_null(values / 100)
+        return shares.zip_with(percent, values)
+    return values

@@ -7,15 +7,26 @@ import polars as pl
 from reportlib.data.columns import Columns
 from reportlib.errors import DataError
 
+_ACROSS_ROWS = re.compile(
+    r"\b(?:(?:avg|count|first|last|max|median|min|quantile\w*|stddev\w*|sum|over)\s*\(|select\b)",
+    re.IGNORECASE,
+)
+
 
 def columns_in(where: str | None) -> list[str]:
     """The columns that the condition reads."""
     if not where:
         return []
     try:
-        return list(dict.fromkeys(pl.sql_expr(where).meta.root_names()))
+        names = pl.sql_expr(where).meta.root_names()
     except pl.exceptions.PolarsError as error:
         raise _unusable(where, error) from None
+    if _ACROSS_ROWS.search(re.sub(r"'[^']*'|\"[^\"]*\"|--.*", "", where)):
+        raise DataError(
+            f"where = {where!r} must judge each row by itself, or later rows would change earlier "
+            "reports. Compare with a fixed value."
+        )
+    return list(dict.fromkeys(names))
 
 
 def in_scope(where: str, columns: Columns) -> pl.Series:

@@ -18,7 +18,7 @@ _HINTS = {
     "target": "target default* defaut* ausfall* ausgefallen bad cible event outcome label y "
     "fraud* churn* chargeoff charged gb gbflag dflt ziel*",
     "opposite": "good paid repaid performing survived gut bon non no not",
-    "score": "pd prob* ausfallwahrsch* pred* score* p risk note punkte points",
+    "score": "pd prob* ausfallwahrsch* pred* score* challenger* p risk note punkte points",
     "period": "period* snapshot* stichtag* arrete reporting observation asof month monat mois "
     "quarter quartal trimestre date datum yyyymm vintage cohort week timestamp year "
     "jahr annee time",
@@ -106,7 +106,7 @@ def _values(name: str, found: Survey) -> pl.Series:
         if columns.table.frame[name].dtype != pl.String:
             raise
         words = columns.stray_words(name)
-        if not 0 < len(words) <= 3 or words.str.contains("[0-9]").any():
+        if not 0 < len(words) <= 3 or words.str.contains(r"\d").any():
             raise
     missing = {name: words.to_list()}
     values = Columns(columns.table, columns.numeric, missing=missing).feature(name)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import polars as pl
 
-from reportlib.data.formats.grid import without_empty_rows
+from reportlib.data.formats.grid import data_rows
 from reportlib.data.headers import HEAD_ROWS, Wanted, count_matches, find_columns, find_header
 from reportlib.data.limits import check_unpacked
 from reportlib.data.table import Part
@@ -48,7 +48,7 @@ def read_delimited(path: Path, name: str, wanted: Wanted, encoding: str | None) 
     columns = find_columns(layout.header, wanted, name)
     frame, cells = _read_body(data, layout, columns, name)
     width = max((i for i, cell in enumerate(layout.header, 1) if cell.strip()), default=0)
-    frame, rows, skipped = without_empty_rows(frame, layout.header_row + 1, name)
+    frame, rows, skipped = data_rows(frame, layout.header_row + 1, name)
     if cells is not None:
         _refuse_uneven_rows(cells.gather(rows - layout.header_row - 1), rows, width, layout, name)
     presumed = "." if layout.separator == "," else None

@@ -9,7 +9,7 @@ from pathlib import Path
 import fastexcel
 import polars as pl
 
-from reportlib.data.formats.grid import without_empty_rows
+from reportlib.data.formats.grid import data_rows
 from reportlib.data.headers import (
     HEAD_ROWS,
     Wanted,
@@ -47,7 +47,7 @@ def read_excel(path: Path, name: str, wanted: Wanted, sheet: str | None) -> Part
             f"{name} cannot be read as a workbook ({str(error).splitlines()[0]}). If it has a "
             "password, save a copy without one; if it is a zip archive, unpack it."
         ) from None
-    frame, rows, notes = without_empty_rows(frame, chosen.header_row + 1, name)
+    frame, rows, notes = data_rows(frame, chosen.header_row + 1, name)
     title = chosen.name if len(sheets) > 1 else None
     return Part(name, frame, chosen.header, rows, False, None, title, notes)
 

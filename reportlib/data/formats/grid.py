@@ -1,19 +1,34 @@
-"""What CSV files and sheets share: empty rows among the data."""
+"""What CSV files and sheets share: rows that hold no data, among the others or below them."""
+
+import re
 
 import polars as pl
 
+_FILLER = " \t\r\xa0\x1a-=–"  # also the line that SQL clients draw under a header
+_FOOTER_ROWS = 10
+_TOTAL = re.compile(r"\s*(grand |sub)?(totals?|sum|summe|gesamt\w*|somme)\W*", re.IGNORECASE)
+_SENTENCE = re.compile(r".*[^\W\d]{3}.* |.* .*[^\W\d]{3}")
 
-def without_empty_rows(
+
+def data_rows(
     frame: pl.DataFrame, first_row: int, name: str
 ) -> tuple[pl.DataFrame, pl.Series, list[str]]:
-    """The rows that hold data, their numbers in the source, and a note that counts the others."""
+    """The rows that hold data, their numbers in the source, and notes that count the others."""
     rows = pl.int_range(first_row, first_row + frame.height, dtype=pl.UInt32, eager=True)
-    empty = _empty_rows(frame)
-    if empty.is_empty():
-        return frame, rows, []
-    keep = pl.repeat(True, frame.height, eager=True).scatter(empty, False)
-    note = f"Empty rows skipped in {name}: {len(empty):,}."
-    return frame.filter(keep), rows.filter(keep), [note]
+    notes = []
+    if len(empty := _empty_rows(frame)):
+        keep = pl.repeat(True, frame.height, eager=True).scatter(empty, False)
+        frame, rows = frame.filter(keep), rows.filter(keep)
+        notes.append(f"Empty rows skipped in {name}: {len(empty):,}.")
+    height = frame.height
+    while height > max(1, frame.height - _FOOTER_ROWS) and _is_footer(frame, height - 1):
+        height -= 1
+    if height < frame.height:
+        notes.append(
+            f"Totals or remarks skipped at the foot of {name}: {frame.height - height}, from row "
+            f"{rows[height]}."
+        )
+    return frame.head(height), rows.head(height), notes
 
 
 def _empty_rows(frame: pl.DataFrame) -> pl.Series:
@@ -22,6 +37,21 @@ def _empty_rows(frame: pl.DataFrame) -> pl.Series:
         cells = column if len(empty) == frame.height else column.gather(empty)
         blank = cells.is_null()
         if cells.dtype == pl.String:
-            blank |= cells.str.strip_chars(" \t\r\xa0\x1a") == ""
-        empty = empty.filter(blank)
+            blank |= cells.str.strip_chars_start(_FILLER) == ""
+        if (empty := empty.filter(blank)).is_empty():
+            break
     return empty
+
+
+def _is_footer(frame: pl.DataFrame, index: int) -> bool:
+    """Whether the row is a lone remark, or has gaps and is the only one labelled as a total."""
+    texts = frame.slice(index, 1).select(pl.col(pl.String)).to_dicts() or [{}]
+    filled = sum(column[index : index + 1].count() for column in frame)
+    if frame.width < 3 or filled == frame.width:
+        return False
+    return any(
+        (filled == 1 and _SENTENCE.match(text))
+        or (_TOTAL.fullmatch(text) and (frame[name] == text).sum() == 1)
+        for name, text in texts[0].items()
+        if text
+    )
