@@ -20,8 +20,10 @@ SETTINGS = {
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _no_shared_cache():
+def _private_user_folders(tmp_path_factory):
     os.environ.pop("REPORTLIB_CACHE", None)
+    for variable in ("XDG_CACHE_HOME", "XDG_STATE_HOME"):
+        os.environ[variable] = str(tmp_path_factory.mktemp("user"))
 
 
 @pytest.fixture(scope="session")

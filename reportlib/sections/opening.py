@@ -2,22 +2,19 @@
 
 import base64
 import dataclasses
-import os
-import pickle
 import tempfile
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from reportlib.config import Setup, load_setups
-from reportlib.config.commentary import load_commentary
+from reportlib.config.commentary import Commentary, load_commentary
 from reportlib.config.style import Style
 from reportlib.data.book import open_book
 from reportlib.data.portfolio import Portfolio
 from reportlib.errors import SettingsError
 from reportlib.results import Cover
 
-JOB_VARIABLE = "REPORTLIB_JOB"
 MAX_LOGO_BYTES = 2_000_000
 _LOGO_TYPES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".svg": "svg+xml"}
 
@@ -43,8 +40,8 @@ def open_portfolio(
     simulated demo.
     """
     asked = {"config": config, "model": model, "period": period, "overrides": overrides or {}}
-    if (job := _job()) and job.parameters == asked:
-        return job.portfolio
+    if JOB and JOB.parameters == asked:
+        return JOB.portfolio
     for name in ("model", "period"):
         if isinstance(asked[name], float):
             raise SettingsError(
@@ -58,14 +55,17 @@ def open_portfolio(
 
 def cover(portfolio: Portfolio, *, title: str = "", compact: bool = False) -> Cover:
     """The report's cover. It carries the house style and the validator's words to the renderers."""
-    job = _job()
-    plain = job.cover if job and job.portfolio is portfolio else _cover(portfolio)
+    if JOB and JOB.portfolio is portfolio:
+        plain = JOB.cover
+    else:
+        commentary = load_commentary(portfolio.setup, portfolio.current.label)
+        plain = make_cover(portfolio, commentary, read_logo(portfolio.setup))
     return dataclasses.replace(plain, title=title or plain.title, compact=compact)
 
 
-def _cover(portfolio: Portfolio) -> Cover:
+def make_cover(portfolio: Portfolio, commentary: Commentary, logo: bytes | None) -> Cover:
+    """A cover from what has already been read."""
     setup, model, period = portfolio.setup, portfolio.model, portfolio.current
-    commentary = load_commentary(setup, period.label)
     judged = portfolio.judged.label if portfolio.judged else None
     facts = {
         "Model ID": commentary.id,
@@ -85,7 +85,7 @@ def _cover(portfolio: Portfolio) -> Cover:
         reference=portfolio.reference_span,
         judged=judged,
         facts=[(name, fact) for name, fact in facts.items() if fact],
-        style=_style(setup),
+        style=_style(setup, logo),
         commentary=commentary.model_dump(mode="json"),
         required=("ranking", "drift", *(["calibration"] if model.is_probability else [])),
         as_of=str(last_day or model.outcomes_as_of or ""),
@@ -103,29 +103,26 @@ def _without_folders(key: str, value: str) -> str:
     return value.replace("\\", "/").rstrip("/").rpartition("/")[2]
 
 
-def _style(setup: Setup) -> dict[str, Any]:
-    shown = Style.model_fields.keys() - {"templates"}
-    style = setup.report.model_dump(mode="json", include=shown)
-    return style | {
-        "logo": _inlined(setup.locate(setup.report.logo)) if setup.report.logo else None
-    }
-
-
-def _inlined(logo: Path) -> str:
-    kind = _LOGO_TYPES.get(logo.suffix.lower())
-    if kind is None or not logo.is_file() or logo.stat().st_size > MAX_LOGO_BYTES:
+def read_logo(setup: Setup) -> bytes | None:
+    """The logo that the settings name, if any."""
+    if not setup.report.logo:
+        return None
+    logo = setup.locate(setup.report.logo)
+    is_image = logo.suffix.lower() in _LOGO_TYPES and logo.is_file()
+    if not is_image or logo.stat().st_size > MAX_LOGO_BYTES:
         raise SettingsError(
             f"report.logo must name a PNG, JPEG or SVG file of at most {MAX_LOGO_BYTES // 10**6} "
             f"MB, relative to the settings, and {logo.name} is not one."
         )
-    return f"data:image/{kind};base64,{base64.b64encode(logo.read_bytes()).decode()}"
+    return logo.read_bytes()
 
 
-def _job() -> Job | None:
-    global JOB
-    if JOB is None and (path := os.environ.get(JOB_VARIABLE)):
-        JOB = pickle.loads(Path(path).read_bytes())
-    return JOB
+def _style(setup: Setup, logo: bytes | None) -> dict[str, Any]:
+    style = setup.report.model_dump(mode="json", include=Style.model_fields.keys() - {"templates"})
+    if logo is None:
+        return style | {"logo": None}
+    kind = _LOGO_TYPES[Path(style["logo"]).suffix.lower()]
+    return style | {"logo": f"data:image/{kind};base64,{base64.b64encode(logo).decode()}"}
 
 
 @cache

@@ -1,0 +1,131 @@
+"""Time whole commands beside their peers, from cold. Run it alone on the machine.
+
+    python benchmarks/whole_job.py [pack] [batch] [scale] --nannyml PYTHON
+
+PYTHON is the interpreter of an environment with nannyml==0.13.1, statsmodels and pandas<3.
+"""
+
+import argparse
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+from loan_book import write_book
+
+from reportlib.config import load_setups
+from reportlib.data.book import open_book
+from reportlib.resources import NOTEBOOKS
+
+BIN = Path(sys.executable).parent
+QUIET = {"NML_DISABLE_USAGE_LOGGING": "1", "DO_NOT_TRACK": "1"}
+
+
+class Cost(NamedTuple):
+    seconds: float
+    gigabytes: float
+
+    def __str__(self):
+        return f"{self.seconds:.2f} s, {self.gigabytes:.2f} GB"
+
+
+def cost(*command, cache=None, sample_every=0.2):
+    """Wall time, and the peak over time of all the command's processes' proportional memory."""
+    environment = os.environ | QUIET | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+    environment |= {"REPORTLIB_CACHE": str(cache)} if cache else {}
+    with tempfile.TemporaryFile() as log:
+        start, peak = time.perf_counter(), 0
+        process = subprocess.Popen(list(map(str, command)), env=environment, stdout=log, stderr=log)
+        while process.poll() is None:
+            with suppress(subprocess.TimeoutExpired, psutil.Error):
+                process.wait(sample_every)
+                break
+            with suppress(psutil.Error):
+                parent = psutil.Process(process.pid)
+                family = [parent, *parent.children(recursive=True)]
+                peak = max(peak, sum(member.memory_full_info().pss for member in family))
+        seconds = time.perf_counter() - start
+        if process.returncode:
+            log.seek(0)
+            sys.exit(f"{command} failed:\n{log.read().decode()[-3000:]}")
+    return Cost(seconds, peak / 1e9)
+
+
+def median(run, times=3):
+    return Cost(*map(statistics.median, zip(*(run() for _ in range(times)), strict=True)))
+
+
+def build(settings, *options, cold=True):
+    out, cache = settings.parent / "out", settings.parent / "cache"
+    for folder in (out, cache) if cold else ():
+        shutil.rmtree(folder, ignore_errors=True)
+    return cost(BIN / "reportlib", "run", settings, "--out", out, *options, cache=cache)
+
+
+def line(work, ours, peer, theirs):
+    print(
+        f"| {work} | {ours} | {peer}: {theirs} | {theirs.seconds / ours.seconds:.2f} |", flush=True
+    )
+
+
+def pack(folder, nannyml):
+    settings = write_book(folder)
+    cold = median(lambda: build(settings))
+    if nannyml:
+        job = Path(__file__).with_name("nannyml_job.py")
+        peer = median(lambda: cost(nannyml, job, folder / "book.parquet", folder / "peer"))
+        line("Latest pack, 1M rows", cold, "NannyML", peer)
+    polars = median(lambda: cost(sys.executable, "-c", "import polars"), 7)
+    line("Nothing to do", median(lambda: build(settings, cold=False)), "import polars", polars)
+    line("--help", median(lambda: cost(BIN / "reportlib", "--help"), 7), "import polars", polars)
+    text, limits = settings.read_text(encoding="utf-8"), iter(range(11, 20))
+
+    def with_new_limit():
+        settings.write_text(f"{text}policy.psi.amber = 0.{next(limits)}\n", encoding="utf-8")
+        return build(settings, cold=False)
+
+    line("Rerun with a new limit", median(with_new_limit), "cold", cold)
+
+
+def batch(folder, _):
+    for rows in (60_000, 1_000_000):
+        settings = write_book(folder / str(rows), rows=rows, months=30)
+        ours = build(settings, "--period", "all")
+        executed, costs = folder / "executed.ipynb", []
+        for period in open_book(load_setups(settings)[0]).select(["all"]):
+            parameters = ["-r", "config", settings, "-r", "period", period]
+            costs.append(
+                cost(BIN / "papermill", NOTEBOOKS / "validation.ipynb", executed, *parameters)
+            )
+            costs.append(cost(BIN / "jupyter", "nbconvert", "--to", "html", executed))
+        loop = Cost(sum(c.seconds for c in costs), max(c.gigabytes for c in costs))
+        line(f"24 reports, {rows:,} rows", ours, "shell loop (HTML only)", loop)
+
+
+def scale(folder, _):
+    base = build(write_book(folder))
+    for work, size in {
+        "10M rows": {"rows": 10_000_000},
+        "200 features": {"features": 200},
+        "120 periods, 5M rows": {"months": 120, "rows": 5_000_000},
+    }.items():
+        line(work, build(write_book(folder, **size)), "1M rows, 20 features, 24 periods", base)
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (pack, batch, scale)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(parts))
+    parser.add_argument("--nannyml")
+    arguments = parser.parse_args()
+    print("| Work | reportlib | Beside | Its time over ours |\n|---|---|---|---|")
+    for name in arguments.parts:
+        with tempfile.TemporaryDirectory() as scratch:
+            parts[name](Path(scratch), arguments.nannyml)

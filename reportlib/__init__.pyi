@@ -1,0 +1,107 @@
+from .charts.periods import plot_metric_by_period
+from .charts.stability import plot_auc_stability, plot_stability_comparison
+from .drift.by_period import multivariate_drift, univariate_drift
+from .errors import (
+    DataError,
+    InputError,
+    ReportError,
+    ReportlibError,
+    SettingsError,
+    UndefinedError,
+)
+from .estimation.performance import estimate_performance
+from .metrics.binning import fit_bins
+from .metrics.bootstrap import BootstrapGini
+from .metrics.by_period import gini_by_period, lift_by_period
+from .metrics.calibration import (
+    binomial_test,
+    binomial_z_test,
+    critical_defaults,
+    default_correlation,
+    hosmer_lemeshow_test,
+    jeffreys_interval,
+    jeffreys_test,
+)
+from .metrics.calibration_design import effective_counts
+from .metrics.calibration_rows import (
+    brier,
+    brier_skill,
+    calibration_line,
+    mean_gap,
+    spiegelhalter_test,
+)
+from .metrics.calibration_years import four_colour_test, normal_test
+from .metrics.comparison import compare_aucs, delong_test, ecb_auc_test, ecb_pooled_score
+from .metrics.curves import ranking_curve
+from .metrics.delong import delong
+from .metrics.low_default import pluto_tasche
+from .metrics.power import feature_power, iv
+from .metrics.psi import psi, psi_critical_value, psi_from_counts, psi_p_value
+from .metrics.ranking import auc, gini, ks, lift
+from .metrics.rating import concentration, concentration_test, heterogeneity_test, homogeneity_test
+from .metrics.rating_migration import migration_bandwidth, migration_matrix, migration_z_tests
+from .metrics.rating_process import rating_process
+from .metrics.stability import AUCStability
+from .pack.run import run
+
+__version__: str
+__all__ = [
+    "AUCStability",
+    "BootstrapGini",
+    "DataError",
+    "InputError",
+    "ReportError",
+    "ReportlibError",
+    "SettingsError",
+    "UndefinedError",
+    "auc",
+    "binomial_test",
+    "binomial_z_test",
+    "brier",
+    "brier_skill",
+    "calibration_line",
+    "compare_aucs",
+    "concentration",
+    "concentration_test",
+    "critical_defaults",
+    "default_correlation",
+    "delong",
+    "delong_test",
+    "ecb_auc_test",
+    "ecb_pooled_score",
+    "effective_counts",
+    "estimate_performance",
+    "feature_power",
+    "fit_bins",
+    "four_colour_test",
+    "gini",
+    "gini_by_period",
+    "heterogeneity_test",
+    "homogeneity_test",
+    "hosmer_lemeshow_test",
+    "iv",
+    "jeffreys_interval",
+    "jeffreys_test",
+    "ks",
+    "lift",
+    "lift_by_period",
+    "mean_gap",
+    "migration_bandwidth",
+    "migration_matrix",
+    "migration_z_tests",
+    "multivariate_drift",
+    "normal_test",
+    "plot_auc_stability",
+    "plot_metric_by_period",
+    "plot_stability_comparison",
+    "pluto_tasche",
+    "psi",
+    "psi_critical_value",
+    "psi_from_counts",
+    "psi_p_value",
+    "ranking_curve",
+    "rating_process",
+    "run",
+    "spiegelhalter_test",
+    "univariate_drift",
+]
