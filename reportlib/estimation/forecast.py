@@ -25,6 +25,8 @@ class Forecast:
         The estimates of `constant`, and of `cbpe` and `pape` if they were asked for.
     best
         The best estimate that was worked out, from which `auto` and all bands start.
+    size
+        The number of equal, independent rows that the period is worth.
     luck
         The variance of the realised metric around its expected value.
     shared, own
@@ -41,6 +43,7 @@ class Forecast:
 
     by_method: dict[str, Floats]
     best: Floats
+    size: float
     luck: Floats
     shared: Floats
     own: Floats
@@ -82,6 +85,7 @@ def forecast(
     return Forecast(
         by_method=by_method,
         best=best,
+        size=rows.size,
         luck=luck,
         shared=luck * rows.size / reference.rows.size,
         own=luck * rows.size * lost,

@@ -16,7 +16,7 @@ from reportlib.estimation.forecast import Forecast, forecast
 from reportlib.estimation.inputs import as_outcomes, divide, read_columns
 from reportlib.estimation.methods import METHODS, Method, bands, coverage_warning
 from reportlib.estimation.reference import Reference
-from reportlib.estimation.signals import CHUNK_ROWS, Regressor, SignalModel, Signals
+from reportlib.estimation.signals import Regressor, SignalModel, Signals, chunk_rows_for
 from reportlib.estimation.tracking import MEMORY, Step
 from reportlib.metrics.inputs import Floats, WeightKind, check_count, check_level, check_weight_kind
 from reportlib.periods import FREQUENCIES, Frequency
@@ -103,7 +103,8 @@ def estimate_performance(
     >>> random = np.random.default_rng(0)
     >>> pd = random.beta(2, 8, 6000)
     >>> rows = pl.DataFrame({"pd": pd, "bad": random.random(6000) < pd, "month": [1, 2] * 3000})
-    >>> found = estimate_performance(rows[:4000], rows[4000:], target="bad", score="pd", period="month")
+    >>> old, new = rows[:4000], rows[4000:]
+    >>> found = estimate_performance(old, new, target="bad", score="pd", period="month")
     >>> found["period"].to_list(), found["estimate"].round(1).to_list()
     ([1, 2], [0.7, 0.7])
     """
@@ -125,7 +126,7 @@ def estimate_performance(
     indices = {name: METRICS.index("auc" if name == "gini" else name) for name in names}
     refusal, signal_model = fitted.too_small(method), None
     if method == "drift_signal" and parts and not refusal:
-        size = chunk_size or int(np.clip(parts[0].size, *CHUNK_ROWS))
+        size = chunk_size or chunk_rows_for(parts[0].size)
         wanted = sorted(set(indices.values()))
         try:
             signal_model = SignalModel(fitted, wanted, size, signals=signals, regressor=regressor)

@@ -48,6 +48,11 @@ class Ridge:
         return self.mean + np.einsum("ik,k->i", (X - self.centre) / self.scale, self.slopes)
 
 
+def chunk_rows_for(first_period_rows: int) -> int:
+    """The size of the reference's chunks, if the caller sets none."""
+    return int(np.clip(first_period_rows, *CHUNK_ROWS))
+
+
 class SignalModel:
     """One regressor for each metric, fitted on up to `most_chunks` chunks of the reference."""
 

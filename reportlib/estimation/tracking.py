@@ -20,13 +20,13 @@ MEMORY = 24  # the latest matured periods that are learnt from
 # The drift of the slope has a standard deviation of `_QUIET` in an unchanged population, and up to
 # `_SHIFTED` more where the domain classifier tells it apart or the reference does not cover it.
 _QUIET = 0.03
-_SHIFTED = 0.17
-_UNCOVERED = 0.1
+_SHIFTED = 0.14
+_UNCOVERED = 0.15
 _UNMEASURED = 0.7  # the separation that is assumed if no classifier was fitted
 _LEVEL_PER_SLOPE = 2.5
-_FADING = 0.1  # the share of the slope that is expected to go at full separation
+_FADING = 0.05  # the share of the slope that is expected to go at full separation
 _PERSISTENCE = 0.85  # of drift from one period to the next
-_FLEETING = 0.2  # the share of its variance that lasts one period only
+_FLEETING = 0.1  # the share of its variance that lasts one period only
 
 _SCALES = {0.3: 0.1, 0.6: 0.3, 1.0: 0.4, 2.0: 0.17, 5.0: 0.03}  # of that drift, with their priors
 # Drift that stays: the size of a random walk's steps and of a steady trend, with their priors.
