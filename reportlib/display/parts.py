@@ -1,0 +1,91 @@
+"""Results as parts of a page."""
+
+from reportlib import results
+from reportlib.display.blocks import (
+    SVG,
+    Aside,
+    Entry,
+    Grid,
+    Paragraph,
+    Part,
+    Plate,
+    Span,
+    Title,
+    light_words,
+    picture,
+    walk,
+)
+from reportlib.formats import EMPTY, Format, show, show_interval
+
+MINOR = 3  # the level of a heading that has no number
+
+
+def parts_of(result: results.Result) -> list[Part]:
+    """What a result prints where its cell stands."""
+    match result:
+        case results.Section():
+            return [part for block in result.shown for part in parts_of(block)]
+        case results.Cover():
+            return []
+        case results.Finding():
+            return [result]
+        case results.Text():
+            return [Paragraph([Span(result.text)], result.note)]
+        case results.Heading():
+            return [Title(MINOR, [Span(result.text)])]
+        case results.Figure():
+            chart = picture(result.svg.encode(), SVG, result.caption)
+            return [Plate(chart, result.caption, result.note, chart=True)]
+        case results.Table():
+            return [_grid(result)]
+        case results.Markdown():
+            return _commentary(result)
+
+
+def facts_grid(facts: list[tuple[str, str]]) -> Grid:
+    """Names beside their values."""
+    return Grid([], [[Entry(name), Entry(value)] for name, value in facts], ["left", "left"])
+
+
+def _commentary(words: results.Markdown) -> list[Part]:
+    from reportlib.display.prose import read_markdown
+
+    parts = read_markdown(words.source)
+    for part in walk(parts):
+        if isinstance(part, Title):
+            part.level = MINOR + 1
+    return [Aside(parts, words.label, words.warning)] if words.label or words.warning else parts
+
+
+def _grid(table: results.Table) -> Grid:
+    formats = [column.format for column in table.columns]
+    rows = [list(map(_entry, row, formats)) for row in table.rows]
+    titled = any(column.title for column in table.columns)
+    header = [Entry(column.title) for column in table.columns] if titled else []
+
+    def numeric(index: int) -> bool:
+        if formats[index] != "text":
+            return formats[index] != "light"
+        filled = [row[index] for row in rows if row[index].text not in ("", EMPTY)]
+        return bool(filled) and all(entry.numbers for entry in filled)
+
+    align = ["right" if numeric(index) else "left" for index in range(len(formats))]
+    return Grid(header, rows, align, table.caption, table.note, table.strong)
+
+
+def _entry(cell: results.Cell, format: Format) -> Entry:
+    match cell:
+        case results.Light():
+            return Entry(light_words(cell), light=cell)
+        case results.Quantity():
+            return _entry(cell.value, cell.format)
+        case str():
+            return Entry(cell)
+        case (lower, upper):
+            ends = () if lower is None or upper is None else (lower, upper)
+            return Entry(show_interval(lower, upper, format), ends, format)
+        case int() | float():
+            if format == "text":
+                format = "count" if isinstance(cell, int) else "number"
+            return Entry(show(cell, format), (cell,), format)
+    return Entry("" if format in ("text", "light") else EMPTY)

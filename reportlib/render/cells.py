@@ -1,0 +1,114 @@
+"""What a notebook's cell puts in a report. What cannot be printed is an error, never left out."""
+
+import base64
+import re
+from typing import Any
+
+from nbformat import NotebookNode
+
+from reportlib.display.blocks import PICTURE_TYPES, SVG, Code, Grid, Part, Plate, picture
+from reportlib.display.parts import parts_of
+from reportlib.display.prose import read_markdown
+from reportlib.errors import ReportError
+from reportlib.results import from_bundle
+
+LEFT_OUT = "remove-cell"
+
+_WHAT_WORKS = "Show a matplotlib figure, a picture, a data frame, Markdown or text instead."
+_STATIC = {"text/plain", "text/html", "text/markdown", "text/latex"}
+_COLOUR_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
+_DRAWING = re.compile(  # what a call to matplotlib, pandas' plot or seaborn returns
+    r"<(matplotlib|mpl_toolkits|seaborn)\.|<(Figure size|Axes\w*:|Line2D|\w+Container object|a list of)"
+    r"|^[\[(]*Text\("
+)
+_AXIS_LIMITS = re.compile(r"\(((np\.float64\()?[-+.\de]+\)?(, )?){2,4}\)")
+
+
+def cell_name(index: int, cell: NotebookNode) -> str:
+    """A cell as a message names it: by its place, counted from 1, and its first line."""
+    line = cell.source.strip().partition("\n")[0]
+    return f"Cell {index + 1} ({line[:60] + '…' * (len(line) > 60)})"
+
+
+def read_cell(cell: NotebookNode) -> list[Part]:
+    """A Markdown cell's prose, or a code cell's outputs."""
+    if LEFT_OUT in cell.metadata.get("tags", []):
+        return []
+    if cell.cell_type == "markdown":
+        parts = read_markdown(cell.source, cell.get("attachments"))
+    elif cell.cell_type == "raw":
+        parts = _text(cell.source)
+    else:
+        parts = _outputs(cell.outputs)
+    for part in parts:
+        if isinstance(part, Grid | Plate) and not part.caption:
+            part.caption = str(cell.metadata.get("caption", ""))
+            break
+    return parts
+
+
+def _outputs(outputs: list[NotebookNode]) -> list[Part]:
+    drew = any(mime in output.get("data", {}) for output in outputs for mime in PICTURE_TYPES)
+    parts: list[Part] = []
+    printed = ""  # one line may arrive in several pieces
+    for output in outputs:
+        if output.output_type == "error":
+            raise ReportError(f"It failed with {output.ename}.")
+        if output.output_type == "stream":
+            printed += output.text if output.name == "stdout" else ""
+        else:
+            parts += _text(printed) + _shown(output.data, output.get("metadata", {}), drew)
+            printed = ""
+    return parts + _text(printed)
+
+
+def _shown(data: dict[str, Any], metadata: dict[str, Any], drew: bool) -> list[Part]:
+    if result := from_bundle(data):
+        return parts_of(result)
+    for mime in PICTURE_TYPES:
+        if mime in data:
+            content = data[mime].encode() if mime == SVG else base64.b64decode(data[mime])
+            width = str(metadata.get(mime, {}).get("width", ""))
+            return [Plate(picture(content, mime, "", int(width) if width.isdigit() else None))]
+    if others := sorted(set(data) - _STATIC):
+        raise ReportError(f"Its output is {others[0]}, which cannot be printed. {_WHAT_WORKS}")
+    if "text/markdown" in data:
+        return read_markdown(data["text/markdown"])
+    if "<table" in data.get("text/html", "").lower():
+        from reportlib.render.frames import read_tables
+
+        return read_tables(data["text/html"])
+    if "text/latex" in data:
+        return _latex(data["text/latex"].strip())
+    if "text/html" in data:
+        raise ReportError(
+            f"Its output is HTML with no table, which a PDF cannot show. {_WHAT_WORKS}"
+        )
+    return _value(data.get("text/plain", ""), drew)
+
+
+def _latex(source: str) -> list[Part]:
+    if whole := re.fullmatch(r"\$+(?:\\displaystyle)?([^$]+)\$+|\\\[(.+)\\\]", source, re.DOTALL):
+        source = whole[1] or whole[2]
+    return read_markdown(source if "$" in source else f"$${' '.join(source.split())}$$")
+
+
+def _value(text: str, drew: bool) -> list[Part]:
+    if re.match(r"\(?<Figure size \S+ with [1-9]", text) and not drew:
+        raise ReportError(
+            "Its figure was not drawn. Make it with matplotlib.pyplot, or run %matplotlib inline."
+        )
+    if _DRAWING.search(text) or (drew and _AXIS_LIMITS.fullmatch(text)):
+        return []
+    if re.fullmatch(r"<[^\n]+ at 0x[0-9a-fA-F]+>|<IPython[\w.]+ object>", text):
+        raise ReportError("Its value has no printed form. End the line with ; to hide it.")
+    if re.search(r"Length: \d+, dtype: \S+$", text):
+        raise ReportError("pandas left out rows of its series. Show series.to_frame().style.")
+    return _text(text)
+
+
+def _text(text: str) -> list[Part]:
+    lines = _COLOUR_CODES.sub("", text).expandtabs(4).split("\n")
+    # A carriage return starts its line again, as in a progress bar.
+    shown = "\n".join(line.rstrip().rpartition("\r")[2] for line in lines).strip("\n")
+    return [Code(shown)] if shown else []

@@ -1,0 +1,133 @@
+"""How a table fits the width of a page: its type size, its column widths, and where it is cut."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from reportlib.display.blocks import PAGE_WIDTH, Entry, Grid
+from reportlib.formats import STATUS_WORDS
+
+_SIZES = (9.0, 8.5, 8.0, 7.5)  # points; a table too wide for the last is cut into panels
+_PADDING = 9.0
+_GAP_AFTER_NUMBERS = 8.0
+_WRAPS_BEYOND = 12.0  # em: shorter text stays on one line
+_MOST_WHOLE_LINES = 15
+_LONG_WORD = 20
+_EMS = dict.fromkeys(" .,:;'|!ijlI", 0.27) | dict.fromkeys("()[]/-ftr", 0.36)
+_EMS |= dict.fromkeys("mwMW%@—…", 0.85)
+
+
+@dataclass(frozen=True)
+class Panel:
+    """The columns of a table that are printed side by side. A `whole` one stays on one page."""
+
+    columns: list[int]
+    widths: list[float]
+    align: list[str]
+    size: float
+    whole: bool
+
+
+def pieces(text: str) -> list[str]:
+    """Text cut where a line may break inside a long word: after punctuation, or anywhere."""
+    cuts = [0]
+    for word in re.finditer(rf"\S{{{_LONG_WORD + 1},}}", text):
+        parts = re.finditer(r"[^_/.=,-]{1,16}[_/.=,-]{0,3}|.", word[0])
+        cuts += [word.start() + part.end() for part in parts][:-1]
+    return [text[start:end] for start, end in zip(cuts, [*cuts[1:], len(text)], strict=True)]
+
+
+def panels(grid: Grid) -> list[Panel]:
+    """The table at the largest size that fits, or in panels that each repeat its first column."""
+    needs = [_needs(grid, column) for column in range(len(grid.align))]
+    everything = list(range(len(needs)))
+
+    def fits(columns: list[int], size: float) -> bool:
+        return sum(_tier(grid, needs, columns, size, 0)) <= PAGE_WIDTH
+
+    for size in _SIZES:
+        if fits(everything, size):
+            return [_panel(grid, needs, everything, size)]
+    size, groups = _SIZES[1], [everything[:2]]
+    for column in everything[2:]:
+        if not fits([*groups[-1], column], size):
+            groups.append([0])
+        groups[-1].append(column)
+    share = -(-(len(needs) - 1) // len(groups))
+    even = [[0, *everything[start : start + share]] for start in range(1, len(needs), share)]
+    if all(fits(columns, size) for columns in even):
+        groups = even
+    return [_panel(grid, needs, columns, size) for columns in groups]
+
+
+_Needs = tuple[float, float, float]
+
+
+def _needs(grid: Grid, column: int) -> _Needs:
+    """In em: the least width, the width at which no cell wraps, and that at which no title does."""
+    entries = [row[column] for row in grid.rows]
+    title = grid.header[column].text if grid.header else ""
+    full = max(map(_entry_ems, entries), default=1.0)
+    unbroken = [_entry_ems(entry) for entry in entries if entry.numbers or entry.light]
+    words = [word for piece in pieces(title) for word in piece.split()]
+    least = max(min(full, _WRAPS_BEYOND), *unbroken, *map(_ems, words), 1.0)
+    return least, max(least, full), max(least, full, _ems(title))
+
+
+def _entry_ems(entry: Entry) -> float:
+    if light := entry.light:
+        override = f"Override: {STATUS_WORDS[light.override]}" if light.override else ""
+        return 1.2 + max(_ems(STATUS_WORDS[light.status]), 0.9 * _ems(override))
+    drawn = [span.picture or (span.formula and span.formula.picture) for span in entry.spans or []]
+    return max([_ems(entry.text), *(picture.width / _SIZES[0] for picture in drawn if picture)])
+
+
+@lru_cache(maxsize=4096)
+def _ems(text: str) -> float:
+    """About how wide text is in the theme's semibold, erring on the wide side."""
+    return sum(
+        _EMS.get(letter) or (1.0 if letter > "\u2e7f" else 0.64 if letter.isupper() else 0.53)
+        for letter in text
+    )
+
+
+def _tier(
+    grid: Grid, needs: list[_Needs], columns: list[int], size: float, tier: int
+) -> list[float]:
+    sides = [grid.align[column] for column in columns]
+    gaps = [pair == ("right", "left") for pair in zip(["", *sides], sides, strict=False)]
+    return [
+        needs[column][tier] * size + _PADDING + _GAP_AFTER_NUMBERS * gap
+        for column, gap in zip(columns, gaps, strict=True)
+    ]
+
+
+def _panel(grid: Grid, needs: list[_Needs], columns: list[int], size: float) -> Panel:
+    least, body, titles = (_tier(grid, needs, columns, size, tier) for tier in range(3))
+    if not grid.header and len(columns) == 2:  # names and values line up from table to table
+        least[0] = max(least[0], min(0.28 * PAGE_WIDTH, PAGE_WIDTH - least[1]))
+        body = titles = [max(least[0], body[0]), PAGE_WIDTH]
+    widths = least
+    for wanted in (body, titles):
+        widths = _grown(widths, wanted)
+    spare = (PAGE_WIDTH - sum(widths)) / len(widths)
+    widths = [width + spare for width in widths]
+    lines = sum(
+        max(
+            1 + _ems(row[at].text) * size // width
+            for at, width in zip(columns, widths, strict=True)
+        )
+        for row in grid.rows
+    )
+    align = [grid.align[column] for column in columns]
+    return Panel(columns, widths, align, size, lines <= _MOST_WHOLE_LINES)
+
+
+def _grown(widths: list[float], wanted: list[float]) -> list[float]:
+    """Share the spare width: small wants are met in full, and large ones by the root of their size."""
+    widths = list(widths)
+    wants = {at: wanted[at] - width for at, width in enumerate(widths) if wanted[at] > width}
+    for at in sorted(wants, key=wants.__getitem__):
+        share = wants[at] ** 0.5 / sum(want**0.5 for want in wants.values())
+        widths[at] += min(wants.pop(at), max(PAGE_WIDTH - sum(widths), 0) * share)
+    return widths
