@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from reportlib import theme
 from reportlib.display.blocks import Code, Part, Plate, is_overall, printable
-from reportlib.display.parts import facts_grid, parts_of
+from reportlib.display.parts import facts_grid, notices, parts_of
 from reportlib.errors import ReportError
 from reportlib.formats import STATUS_WORDS
 from reportlib.resources import TEMPLATES
@@ -52,6 +52,7 @@ def new_environment(house: Path | None = None, **options: Any) -> Environment:
         "words": STATUS_WORDS,
         "font_faces": font_faces,
         "facts_grid": facts_grid,
+        "notices": notices,
     }
     jinja.filters["inline_svg"] = _inline_svg
     jinja.tests["overall"] = is_overall

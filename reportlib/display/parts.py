@@ -47,6 +47,12 @@ def facts_grid(facts: list[tuple[str, str]]) -> Grid:
     return Grid([], [[Entry(name), Entry(value)] for name, value in facts], ["left", "left"])
 
 
+def notices(cover: results.Cover) -> list[str]:
+    """What a reader must know before reading on."""
+    what_if = f"What-if: this is not the report of record. It sets {'; '.join(cover.what_if)}."
+    return [what_if] * bool(cover.what_if) + [cover.notice] * bool(cover.notice)
+
+
 def _commentary(words: results.Markdown) -> list[Part]:
     from reportlib.display.prose import read_markdown
 

@@ -18,8 +18,8 @@ _WHAT_WORKS = "Show a matplotlib figure, a picture, a data frame, Markdown or te
 _STATIC = {"text/plain", "text/html", "text/markdown", "text/latex"}
 _COLOUR_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 _DRAWING = re.compile(  # what a call to matplotlib, pandas' plot or seaborn returns
-    r"<(matplotlib|mpl_toolkits|seaborn)\.|<(Figure size|Axes\w*:|Line2D|\w+Container object|a list of)"
-    r"|^[\[(]*Text\("
+    r"<(matplotlib|mpl_toolkits|seaborn)\.|<(Figure size|Axes\w*:|Line2D)"
+    r"|<(\w+Container object|a list of)|^[\[(]*Text\("
 )
 _AXIS_LIMITS = re.compile(r"\(((np\.float64\()?[-+.\de]+\)?(, )?){2,4}\)")
 

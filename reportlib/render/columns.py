@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from math import ceil, sqrt
 
 from reportlib.display.blocks import PAGE_WIDTH, Entry, Grid
 from reportlib.formats import STATUS_WORDS
@@ -19,13 +20,14 @@ _EMS |= dict.fromkeys("mwMW%@—…", 0.85)
 
 @dataclass(frozen=True)
 class Panel:
-    """The columns of a table that are printed side by side. A `whole` one stays on one page."""
+    """Columns that are printed side by side. What is `whole` is short enough not to be broken."""
 
     columns: list[int]
     widths: list[float]
     align: list[str]
     size: float
     whole: bool
+    whole_rows: bool
 
 
 def pieces(text: str) -> list[str]:
@@ -107,27 +109,27 @@ def _panel(grid: Grid, needs: list[_Needs], columns: list[int], size: float) -> 
     if not grid.header and len(columns) == 2:  # names and values line up from table to table
         least[0] = max(least[0], min(0.28 * PAGE_WIDTH, PAGE_WIDTH - least[1]))
         body = titles = [max(least[0], body[0]), PAGE_WIDTH]
-    widths = least
-    for wanted in (body, titles):
-        widths = _grown(widths, wanted)
+    cells = [[_ems(row[column].text) * size + _PADDING for row in grid.rows] for column in columns]
+    overflow = [
+        sum(max(cell - width, 0) for cell in column)
+        for column, width in zip(cells, least, strict=True)
+    ]
+    widths = _grown(_grown(least, body, overflow), titles, [0.0] * len(columns))
     spare = (PAGE_WIDTH - sum(widths)) / len(widths)
     widths = [width + spare for width in widths]
-    lines = sum(
-        max(
-            1 + _ems(row[at].text) * size // width
-            for at, width in zip(columns, widths, strict=True)
-        )
-        for row in grid.rows
-    )
-    align = [grid.align[column] for column in columns]
-    return Panel(columns, widths, align, size, lines <= _MOST_WHOLE_LINES)
+    lines = [
+        max(ceil(cell / width) for cell, width in zip(row, widths, strict=True))
+        for row in zip(*cells, strict=True)
+    ]
+    whole, whole_rows = sum(lines) <= _MOST_WHOLE_LINES, max(lines, default=0) <= _MOST_WHOLE_LINES
+    return Panel(columns, widths, [grid.align[at] for at in columns], size, whole, whole_rows)
 
 
-def _grown(widths: list[float], wanted: list[float]) -> list[float]:
-    """Share the spare width: small wants are met in full, and large ones by the root of their size."""
+def _grown(widths: list[float], wanted: list[float], overflow: list[float]) -> list[float]:
+    """Share the spare width by the root of each column's overflow, which makes the fewest lines."""
     widths = list(widths)
-    wants = {at: wanted[at] - width for at, width in enumerate(widths) if wanted[at] > width}
-    for at in sorted(wants, key=wants.__getitem__):
-        share = wants[at] ** 0.5 / sum(want**0.5 for want in wants.values())
-        widths[at] += min(wants.pop(at), max(PAGE_WIDTH - sum(widths), 0) * share)
+    claims = {at: sqrt(overflow[at] + 1) for at, width in enumerate(widths) if wanted[at] > width}
+    for at in sorted(claims, key=lambda at: (wanted[at] - widths[at]) / claims[at]):
+        share = max(PAGE_WIDTH - sum(widths), 0) / sum(claims.values()) * claims.pop(at)
+        widths[at] = min(wanted[at], widths[at] + share)
     return widths

@@ -23,7 +23,7 @@ HTML, TYPST = "html/report.html.j2", "pdf/report.typ.j2"
 
 
 class ReportExporter(TemplateExporter):
-    """An exporter that looks in none of Jupyter's folders, and whose Jinja escapes all it prints."""
+    """An exporter that looks in none of Jupyter's folders, and escapes all that it prints."""
 
     def __init__(self, name: str, house: Path | None) -> None:
         super().__init__(default_preprocessors=[], template_paths=[])

@@ -13,7 +13,8 @@ _MISSING = ("", "NaN", "nan", "null", "None", "<NA>", "NaT", "–")
 _PANDAS_MOST_LETTERS = 49
 _CUT_SHORT = (
     "Its table was cut short for display, so the report would lose some of it. With pandas, show "
-    "frame.style. With Polars, first call pl.Config(tbl_rows=-1, tbl_cols=-1, fmt_str_lengths=1000)."
+    "frame.style. With Polars, first call "
+    "pl.Config(tbl_rows=-1, tbl_cols=-1, fmt_str_lengths=1000)."
 )
 
 

@@ -34,7 +34,7 @@ def write_report(
         If a cell cannot be printed, naming it. No file is then written.
     """
     from reportlib.render.document import read_document
-    from reportlib.render.exporters import to_html, to_pdf
+    from reportlib.render.exporters import house_fonts, to_html, to_pdf
 
     document = read_document(notebook)
     house = Path(templates) if templates else None
@@ -47,11 +47,11 @@ def write_report(
         elif format == "xlsx":
             from reportlib.render.workbook import to_xlsx
 
-            files[format] = to_xlsx(document, house)
+            files[format] = to_xlsx(document, house_fonts(document, house))
         elif format == "docx":
             from reportlib.render.word import to_docx
 
-            files[format] = to_docx(document, house)
+            files[format] = to_docx(document, house_fonts(document, house))
         else:
             raise SettingsError(f"There is no format {format!r}. {nearest(format, FORMATS)}")
     for format, content in files.items():

@@ -1,0 +1,96 @@
+"""The report as an editable Word document.
+
+python-docx keeps the package: its parts, pictures and links. Jinja writes what is in them.
+"""
+
+import io
+from datetime import UTC, datetime
+from itertools import count
+from pathlib import Path
+
+import docx
+from docx.opc.constants import RELATIONSHIP_TYPE
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls, qn
+from docx.shared import Pt
+from lxml import etree
+from markupsafe import Markup
+
+from reportlib import theme
+from reportlib.display import new_environment
+from reportlib.display.blocks import PAGE_WIDTH, Part, Picture, printable
+from reportlib.render.columns import panels
+from reportlib.render.document import Document
+from reportlib.render.rasters import rasters
+
+_PAPER = {"a4": (595.3, 841.9), "letter": (612.0, 792.0)}
+_OFFICE_FONT = "Calibri"  # the nearest to the theme's typeface that readers have
+
+
+def to_docx(document: Document, fonts: Path | None = None) -> bytes:
+    """Headings, captions, lists and tables are Word's own, set by named styles."""
+    word = docx.Document()
+    images = rasters(document, fonts)
+    numbering = word.part.numbering_part.element
+    shapes = count(1)
+
+    def drawing(picture: Picture, scale: float = 1.0) -> Markup:
+        content = io.BytesIO(images[picture].content)
+        inline = word.part.new_pic_inline(content, Pt(picture.width * scale))
+        inline.docPr.set("id", str(next(shapes)))
+        inline.docPr.set("descr", printable(picture.alt))
+        return Markup(etree.tostring(inline, encoding="unicode"))
+
+    def link(address: str) -> str:
+        return word.part.relate_to(address, RELATIONSHIP_TYPE.HYPERLINK, is_external=True)
+
+    def new_list(start: int | None, depth: int) -> int:
+        """Each list counts by itself."""
+        identity = len(numbering) + 100
+        numbering.insert(0, parse_xml(f"{macros.list_look(identity, start, depth)}".strip()))
+        return numbering.add_num(identity).numId
+
+    jinja = new_environment()
+    font = _OFFICE_FONT if document.style.font == theme.FONT else document.style.font
+    jinja.globals |= {"document": document, "font": font, "namespaces": Markup(nsdecls("w", "r"))}
+    jinja.globals |= {"drawing": drawing, "link": link, "new_list": new_list, "panels": panels}
+    jinja.globals["new_pages"] = _new_pages(document)
+    jinja.filters["hex"] = lambda colour: colour.removeprefix("#")
+    macros = jinja.get_template("docx/macros.xml.j2").module
+
+    def fill(element: etree._Element, name: str, keep: int = 0) -> None:
+        """Replace all that `element` holds, but for its last `keep` children."""
+        xml = jinja.get_template(f"docx/{name}.xml.j2").render(m=macros)
+        element[: len(element) - keep] = list(parse_xml(xml.strip()))
+
+    section = word.sections[0]
+    width, height = _PAPER[document.style.paper]
+    section.page_width, section.page_height = Pt(width), Pt(height)
+    section.left_margin = section.right_margin = Pt((width - PAGE_WIDTH) / 2)
+    section.top_margin = section.bottom_margin = Pt(54 if document.cover.compact else 66)
+    section.header_distance = section.footer_distance = Pt(30)
+    fill(word.styles.element, "styles")
+    fill(section.header.part.element, "header")
+    fill(section.footer.part.element, "footer")
+    fill(word.element.body, "body", keep=1)
+    for setting in word.settings.element.xpath("w:compat/*[@w:name='compatibilityMode']"):
+        setting.set(qn("w:val"), "15")  # or Word opens it as an old file
+
+    properties = word.core_properties
+    properties.title = printable(document.name)[:255]
+    properties.author = printable(document.cover.institution)[:255]
+    properties.comments = ""
+    properties.created = properties.modified = datetime.now(UTC)
+    buffer = io.BytesIO()
+    word.save(buffer)
+    return buffer.getvalue()
+
+
+def _new_pages(document: Document) -> list[Part]:
+    """The headings that start a page: the first, the summary's and the one after it."""
+    chapters = [] if document.cover.compact else document.chapters
+    return [
+        chapter.parts[0]
+        for index, chapter in enumerate(chapters)
+        if index == 0 or chapter.summary or chapters[index - 1].summary
+    ]

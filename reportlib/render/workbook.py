@@ -1,0 +1,222 @@
+"""The report as a workbook: its text and figures on one sheet, then a sheet for each table."""
+
+import io
+import re
+from pathlib import Path
+
+from xlsxwriter import Workbook
+from xlsxwriter.worksheet import Worksheet
+
+from reportlib import theme
+from reportlib.display.blocks import (
+    Aside,
+    Code,
+    Entry,
+    Equation,
+    Grid,
+    Items,
+    Paragraph,
+    Part,
+    Picture,
+    Plate,
+    Span,
+    Title,
+    light_words,
+    printable,
+)
+from reportlib.display.parts import notices
+from reportlib.errors import ReportError
+from reportlib.formats import EMPTY
+from reportlib.render.document import Document
+from reportlib.render.rasters import rasters
+from reportlib.results import Finding
+
+_TEXT_WIDTH = 100  # characters in the wide column of the first sheet
+_LINE = 15  # points
+_MOST_LINES = 27  # a row cannot be higher
+_MOST_CHARACTERS = 32_767  # in a cell
+_HEADER_ROW = 2
+_NUMBER_FORMATS = {"count": "#,##0", "signed": "+0.000;-0.000;0.000", "ratio": "#,##0.00"}
+_NUMBER_FORMATS |= {"slope": "+0.00000;-0.00000;0.00000", "percent": "0.00%", "text": "General"}
+
+
+def to_xlsx(document: Document, fonts: Path | None = None) -> bytes:
+    """Numbers are written unrounded as numbers, and text as text that is never a formula."""
+    buffer = io.BytesIO()
+    with Workbook(buffer, {"in_memory": True}) as workbook:
+        workbook.set_properties({"title": document.name, "author": document.cover.institution})
+        _Writer(workbook, document, rasters(document, fonts)).report()
+    return buffer.getvalue()
+
+
+class _Writer:
+    """Goes through the document, adding lines to the first sheet and a sheet for each table."""
+
+    def __init__(self, workbook: Workbook, document: Document, images: dict[Picture, Picture]):
+        self.workbook, self.document, self.images = workbook, document, images
+        self.heading = {"bold": True, "font_color": document.style.colours.primary}
+        self.text = self.sheet("Report")
+        self.row = 0
+        self.chapter = "Cover"
+
+    def report(self) -> None:
+        document, cover = self.document, self.document.cover
+        self.text.set_column(0, 0, 26)
+        self.text.set_column(1, 1, _TEXT_WIDTH)
+        self.text.set_portrait()
+        if document.logo:
+            self.picture(document.logo, 40 / document.logo.height)
+        self.line(" · ".join(document.marks), cover.title, font_size=16, **self.heading)
+        self.line("", document.running, bold=True)
+        for notice in notices(cover):
+            self.line("", notice, bg_color=theme.STATUS_TINTS["amber"])
+        for name, fact in cover.facts:
+            self.line(name, fact)
+        for chapter in document.chapters:
+            self.parts(chapter.parts)
+
+    def parts(self, parts: list[Part], side: str = "") -> None:
+        for part in parts:
+            match part:
+                case Title():
+                    self.row += 1
+                    self.chapter = part.text
+                    self.line(part.number, part.text, font_size=15 - part.level, **self.heading)
+                case Paragraph():
+                    self.line(side, _words(part.spans))
+                case Items():
+                    for index, item in enumerate(part.items):
+                        self.parts(item, "•" if part.start is None else f"{part.start + index}.")
+                case Aside():
+                    if part.warning:
+                        self.line(part.label, part.warning, bg_color=theme.STATUS_TINTS["amber"])
+                    self.parts(part.parts, part.label)
+                case Code():
+                    self.line(side, part.text, font_name="Consolas", font_size=9)
+                case Equation():
+                    self.picture(part.formula.picture)
+                case Finding():
+                    tint = theme.STATUS_TINTS[part.override or part.status or "not_assessable"]
+                    self.line(light_words(part), f"{part.title}. {part.text}", bg_color=tint)
+                case Plate():
+                    self.line(f"Figure {part.number}" * bool(part.number), part.caption, bold=True)
+                    self.picture(part.picture)
+                    self.line("", part.note, font_color=theme.MUTED)
+                case Grid():
+                    self.table(part)
+
+    def line(self, side: str, text: str, **look: object) -> None:
+        """One paragraph, over as many rows as it needs: a spreadsheet cuts off what is too high."""
+        lines = [line for line in text.split("\n") if text]
+        room = _TEXT_WIDTH * (_MOST_LINES - 3)
+        for piece in (
+            p for line in lines for p in re.findall(rf".{{1,{room}}}(?:\s|$)|.{{{room}}}", line)
+        ):
+            self.put(self.text, self.row, 0, side, **{"font_color": theme.MUTED} | look)
+            self.put(self.text, self.row, 1, piece, **look)
+            self.row, side = self.row + 1, ""
+
+    def picture(self, picture: Picture, scale: float = 1.0) -> None:
+        from PIL import Image
+
+        content = io.BytesIO(self.images[picture].content)
+        with Image.open(content) as image:
+            natural = image.width * 72 / (image.info.get("dpi", [96])[0] or 96)
+        size = scale * picture.width / natural
+        place = {"x_scale": size, "y_scale": size, "description": picture.alt, "object_position": 2}
+        self.text.insert_image(self.row, 1, picture.name, {"image_data": content, **place})
+        self.row += int(scale * picture.height / _LINE) + 1
+
+    def table(self, grid: Grid) -> None:
+        label = f"Table {grid.number}" if grid.number else ""
+        title = grid.caption or self.chapter
+        sheet = self.sheet(f"{grid.number or ''} {title}")
+        link = self.workbook.add_format({"font_color": "#0563c1", "underline": 1, "valign": "top"})
+        self.put(self.text, self.row, 0, label or "Table", font_color=theme.MUTED)
+        self.text.write_url(self.row, 1, f"internal:'{sheet.name}'!A1", link, printable(title))
+        self.row += 1
+
+        flat = {"text_wrap": False}
+        self.put(sheet, 0, 0, ". ".join(filter(None, [label, title])), **self.heading, **flat)
+        about = " · ".join([*self.document.marks, self.document.running])
+        self.put(sheet, 1, 0, about, font_color=theme.MUTED, **flat)
+        first = _HEADER_ROW + bool(grid.header)
+        for column, (name, side, entries) in enumerate(_columns(grid)):
+            widest = max([10, *map(len, name.split()), *(len(entry.text) for entry in entries)])
+            sheet.set_column(column, column, min(max(widest, min(len(name), 18)), 70) + 3)
+            if grid.header:
+                self.put(sheet, _HEADER_ROW, column, name, align=side, bottom=1, **self.heading)
+            for index, entry in enumerate(entries):
+                self.entry(
+                    sheet, first + index, column, entry, align=side, bold=index in grid.strong
+                )
+        if grid.header:
+            sheet.freeze_panes(first, 1)
+            sheet.repeat_rows(_HEADER_ROW)
+        self.put(sheet, first + len(grid.rows) + 1, 0, grid.note, font_color=theme.MUTED, **flat)
+
+    def entry(self, sheet: Worksheet, row: int, column: int, entry: Entry, **look: object) -> None:
+        if entry.numbers:
+            look |= {"num_format": _NUMBER_FORMATS.get(entry.format, "#,##0.000"), "valign": "top"}
+            sheet.write_number(row, column, entry.numbers[0], self.workbook.add_format(look))
+        elif entry.text != EMPTY:
+            if entry.light:
+                look["bg_color"] = theme.STATUS_TINTS[entry.light.override or entry.light.status]
+            self.put(sheet, row, column, _words(entry.spans) if entry.spans else entry.text, **look)
+
+    def put(self, sheet: Worksheet, row: int, column: int, text: str, **look: object) -> None:
+        if len(text) > _MOST_CHARACTERS:
+            raise ReportError(
+                f"A cell of a workbook cannot hold the text that starts {text[:40]!r}."
+            )
+        # The quote prefix keeps "=1+1" as text even after someone edits the cell.
+        look = {"text_wrap": True, "valign": "top", "quote_prefix": text[:1] in "=+-@"} | look
+        if text.startswith("<r>"):
+            text += " "  # XlsxWriter takes "<r>...</r>" for its own markup
+        if text:
+            sheet.write_string(row, column, printable(text), self.workbook.add_format(look))
+
+    def sheet(self, title: str) -> Worksheet:
+        """A new sheet, under a name that Excel allows, set up for printing."""
+        name = stem = " ".join(re.sub(r"[^\w ,.()%-]", " ", title).split())[:27].strip() or "Table"
+        taken = {"history", *(sheet.name.lower() for sheet in self.workbook.worksheets())}
+        for copy in range(2, len(taken) + 3):
+            name = f"{stem} {copy}" if name.lower() in taken else name
+        sheet = self.workbook.add_worksheet(name)
+        sheet.hide_gridlines(2)
+        sheet.set_paper(1 if self.document.style.paper == "letter" else 9)
+        sheet.set_landscape()
+        sheet.fit_to_pages(1, 0)
+        running, footer = (
+            printable(text).replace("&", "&&")[:220].rstrip("&")
+            for text in (self.document.running, self.document.style.footer)
+        )
+        sheet.set_header(f"&L{running}&R&B{' · '.join(self.document.marks)}")
+        sheet.set_footer(f"&L{footer}&RPage &P of &N")
+        return sheet
+
+
+def _columns(grid: Grid) -> list[tuple[str, str, list[Entry]]]:
+    """Title, side and cells of each column. A column of intervals becomes one for each end."""
+    columns = []
+    for index, side in enumerate(grid.align):
+        title = grid.header[index].text if grid.header else ""
+        entries = [row[index] for row in grid.rows]
+        if all(len(entry.numbers) < 2 for entry in entries):
+            columns.append((title, side, entries))
+            continue
+        for end, name in enumerate(("lower", "upper")):
+            ends = [
+                Entry(entry.text.split(" to ")[end], entry.numbers[end:], entry.format)
+                if len(entry.numbers) == 2
+                else (entry, Entry(""))[end]
+                for entry in entries
+            ]
+            columns.append((f"{title}, {name}", side, ends))
+    return columns
+
+
+def _words(spans: list[Span]) -> str:
+    """Text that keeps the address of each link."""
+    links = dict.fromkeys(span.link for span in spans if span.link and span.link != span.text)
+    return "".join(span.text for span in spans) + "".join(f" <{link}>" for link in links)
