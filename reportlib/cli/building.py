@@ -1,0 +1,157 @@
+"""The commands that build reports."""
+
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Exit, Option
+
+from reportlib.cli.options import (
+    BAD_INPUT,
+    FAILED,
+    LIMIT_MET,
+    Cache,
+    Config,
+    Models,
+    MovedConfig,
+    MovedData,
+    Overrides,
+    ReportDir,
+    parse_overrides,
+)
+
+if TYPE_CHECKING:
+    from reportlib.pack.batch import Report
+
+
+class Limit(StrEnum):
+    """The values of --fail-on."""
+
+    red = "red"
+    amber = "amber"
+
+
+def demo(
+    out: Annotated[
+        Path, Option(metavar="DIR", help="The folder for the data, settings and reports.")
+    ] = Path("reportlib-demo"),
+) -> None:
+    """Simulate a loan book, and build its reports."""
+    from reportlib.data.simulate import write_demo
+
+    config = write_demo(out)
+    print(f"The data is simulated. Edit {config} and run the demo again to see what changes.")
+    run(config, out=out)
+
+
+def run(
+    config: Config,
+    model: Models = None,
+    period: Annotated[
+        list[str] | None,
+        Option(
+            "--period",
+            "-p",
+            metavar="PERIOD",
+            help="A period, A..B or all; repeat for more. Default: the latest.",
+        ),
+    ] = None,
+    overrides: Overrides = None,
+    out: Annotated[Path, Option(metavar="DIR", help="The folder of outputs.")] = Path("outputs"),
+    formats: Annotated[
+        list[str] | None,
+        Option(
+            "--format",
+            metavar="FORMAT",
+            help="html, pdf, xlsx or docx; repeat for more. Default: those of the settings.",
+        ),
+    ] = None,
+    jobs: Annotated[
+        int | None,
+        Option("--jobs", "-j", metavar="N", help="Reports at once. Default: one for each core."),
+    ] = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Build on the workers of this Dask scheduler.")
+    ] = None,
+    fail_on: Annotated[
+        Limit | None,
+        Option(help="Exit with 3 if a report has this status or worse, or is not assessable."),
+    ] = None,
+    cache: Cache = True,
+) -> None:
+    """Build the reports that are missing or out of date."""
+    from reportlib.cli.terminal import progress
+    from reportlib.pack.builder import Options
+    from reportlib.pack.run import read_setups, run_batch
+
+    options = Options(jobs, scheduler, cache)
+    setups = read_setups(config, model or (), parse_overrides(overrides), formats or ())
+    with progress() as watcher:
+        reports = run_batch(setups, period or (), out, options, watcher)
+    _close(reports, fail_on)
+
+
+def rerun(
+    report_dir: ReportDir,
+    overrides: Overrides = None,
+    config: MovedConfig = None,
+    data: MovedData = None,
+    allow_changed_data: Annotated[
+        bool,
+        Option("--allow-changed-data", "--force", help="Go on although the data has changed."),
+    ] = False,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="The folder of outputs. Default: the version's.")
+    ] = None,
+    cache: Cache = True,
+) -> None:
+    """Build a version again from its archive, as a what-if with --set."""
+    from reportlib.cli.terminal import progress
+    from reportlib.pack import rerun as again
+    from reportlib.pack.builder import Options
+
+    try:
+        with progress() as watcher:
+            report = again.rerun(
+                report_dir,
+                parse_overrides(overrides),
+                Options(cache=cache),
+                watcher,
+                config=config,
+                data=data,
+                out=out,
+                allow_changed_data=allow_changed_data,
+            )
+    except again.ChangedDataError as error:
+        raise again.ChangedDataError(f"{error} Or go on with --allow-changed-data.") from None
+    _close([report], None)
+
+
+def _close(reports: Sequence["Report"], limit: Limit | None) -> None:
+    """Print the closing table and the problems, and exit with the code of the worst."""
+    from reportlib.cli.terminal import light, near, print_table
+    from reportlib.pack import index
+    from reportlib.pack.run import describe_problem
+
+    states = Counter(report.state for report in reports)
+    if states.keys() != {"refused"}:
+        rows = [
+            (r.model, r.period, light(r.overall), r.state, near(r.folder) if r.folder else "")
+            for r in reports
+        ]
+        print_table(("Model", "Period", "Overall", "Result", "Folder"), rows)
+        counts = ", ".join(f"{count} {state}" for state, count in states.items())
+        pages = {report.folder.parents[2] / index.FILE for report in reports if report.folder}
+        print(f"\n{counts}.", *(f"Open {near(page)}" for page in pages), flush=True)
+    for problem in dict.fromkeys(describe_problem(r) for r in reports if r.problem):
+        print(problem, file=sys.stderr)
+    if states["refused"] or states["failed"]:
+        raise Exit(BAD_INPUT if states["refused"] else FAILED)
+    passing = ("green", "amber") if limit == "red" else ("green",)
+    if limit and (met := [report for report in reports if report.overall not in passing]):
+        names = ", ".join(f"{report.model} {report.period}" for report in met)
+        print(f"--fail-on {limit} is met by {names}.", file=sys.stderr)
+        raise Exit(LIMIT_MET)

@@ -1,0 +1,85 @@
+"""The commands that come before a run."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from reportlib.cli.options import BAD_INPUT, Config, Models
+from reportlib.errors import InputError
+from reportlib.formats import counted, show
+
+SETTINGS = Path("validation.toml")
+
+
+def init(
+    data_file: Annotated[Path, Argument(metavar="DATA_FILE", help="The scored records.")],
+    out: Annotated[Path, Option(metavar="FILE", help="The settings file to write.")] = SETTINGS,
+) -> None:
+    """Propose a settings file from the columns of your data."""
+    from reportlib.data.propose import propose_settings
+    from reportlib.pack.notebooks import write_new
+
+    out = out / SETTINGS if out.is_dir() else out
+    proposal = propose_settings(data_file, out.absolute().parent)
+    write_new(out, proposal.text)
+    print(f"Wrote {out}.")
+    for title, lines in (("Guessed", proposal.guesses), ("Still to fill in", proposal.questions)):
+        if lines:
+            print(f"\n{title}:", *(f"  - {line}" for line in lines), sep="\n")
+    print(f"\nRead it through, then: reportlib check {out}")
+
+
+def check(config: Config, model: Models = None) -> None:
+    """Check the settings and the data, and run nothing."""
+    from reportlib.cli.terminal import print_table
+    from reportlib.config import load_setups
+    from reportlib.data.check import check_model
+    from reportlib.pack.plan import check_inputs
+
+    problems: list[str] = []
+    for setup in load_setups(config, model or ()):
+        checked = check_model(setup)
+        periods = checked.periods.rows()
+        problems += [*checked.problems, *check_inputs(setup, [row[0] for row in periods[1:]])]
+        if periods:
+            rows = [(a, show(n, "count"), show(events, "count"), b) for a, n, events, b in periods]
+            print(setup.name)
+            print_table(("Period", "Rows", "Events", "Outcomes"), rows, ("Rows", "Events"))
+            print(*(f"  - {note}" for note in checked.notes), "", sep="\n", flush=True)
+    if problems := list(dict.fromkeys(problems)):
+        print(f"{counted(len(problems), 'problem')}:", *problems, sep="\n  - ", file=sys.stderr)
+        raise Exit(BAD_INPUT)
+    print(f"No problems. Next: reportlib run {config}")
+
+
+def notebook(
+    name: Annotated[
+        str, Argument(metavar="NAME", help="validation, monitoring or comparison.")
+    ] = "validation",
+    config: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="The settings to open. Default: validation.toml, if here."),
+    ] = None,
+    model: Annotated[
+        str | None, Option("--model", "-m", metavar="NAME", help="Default: the first.")
+    ] = None,
+    out: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Default: NAME.ipynb, beside the settings."),
+    ] = None,
+) -> None:
+    """Copy a built-in notebook out for editing, set to your settings."""
+    from reportlib.config import load_setups
+    from reportlib.pack.notebooks import copy_notebook, relative_path
+
+    config = config or (SETTINGS if SETTINGS.exists() else None)
+    if model and not config:
+        raise InputError(f"There is no {SETTINGS} here. Name the settings with --config.")
+    setup = load_setups(config, [model] if model else [])[0] if config else None
+    folder = config.parent if config else Path()
+    out = out if out and not out.is_dir() else (out or folder) / f"{name}.ipynb"
+    copy_notebook(name, out, setup)
+    print(f"Wrote {out}. It opens {config or 'the simulated demo'}.")
+    print(f'To build reports with it, give the model: notebook = "{relative_path(out, folder)}"')

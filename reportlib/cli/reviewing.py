@@ -1,0 +1,132 @@
+"""The commands that compare, check and share published versions."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from reportlib.cli.options import FAILED, Models, MovedConfig, MovedData, ReportDir
+from reportlib.formats import counted
+
+if TYPE_CHECKING:
+    from reportlib.pack.diff import Change
+
+MOST_ROWS = 30
+
+
+def diff(
+    before: ReportDir,
+    after: ReportDir,
+    html: Annotated[
+        Path | None,
+        Option("--html", "--out", metavar="FILE", help="Also write every change to this page."),
+    ] = None,
+) -> None:
+    """Show which inputs, lights and figures differ between two versions."""
+    from reportlib.cli.terminal import light, print_table
+    from reportlib.pack.diff import compare
+
+    difference = compare(before, after)
+    print(f"{before} -> {after}\n{difference.sentence}")
+    if inputs := difference.inputs:
+        print()
+        rows = [(f"{each.kind} {each.name}", each.before, each.after) for each in inputs]
+        print_table(("Input", "Before", "After"), rows)
+    if lights := difference.lights:
+        print()
+        changes = [(change.name, *map(light, change.lights)) for change in lights]
+        print_table(("Light", "Before", "After"), changes)
+    _print_figures(difference.numbers, ("Before", "After"))
+    if html:
+        difference.write_html(html)
+        print(f"\nWrote {html}")
+    elif len(difference.numbers) > MOST_ROWS:
+        print("Add --html FILE to see them all.")
+
+
+def verify(
+    report_dir: Annotated[
+        Path, Argument(metavar="REPORT_DIR", help="A version, or any folder that holds versions.")
+    ],
+    recompute: Annotated[
+        bool, Option("--recompute", help="Also run it again and compare every figure.")
+    ] = False,
+    config: MovedConfig = None,
+    data: MovedData = None,
+) -> None:
+    """Check that a version's files are as they were published."""
+    from reportlib.pack.versions import faults_of, version_folders
+
+    folders = version_folders(report_dir) or [report_dir]
+    is_sound = True
+    for folder in folders:
+        if faults := faults_of(folder):
+            print(f"{folder} is not intact:", *faults, sep="\n  - ", file=sys.stderr)
+            is_sound = False
+            continue
+        print(f"{folder} is intact.", flush=True)
+        if recompute:
+            is_sound &= _recomputes(folder, config, data)
+    if not is_sound:
+        raise Exit(FAILED)
+
+
+def bundle(
+    folders: Annotated[
+        list[Path] | None,
+        Argument(
+            metavar="[DIR]...",
+            help="Versions, or folders whose current versions are wanted. Default: outputs.",
+        ),
+    ] = None,
+    model: Models = None,
+    period: Annotated[
+        list[str] | None,
+        Option(
+            "--period",
+            "-p",
+            metavar="PERIOD",
+            help="A period, A..B or latest; repeat for more. Default: all.",
+        ),
+    ] = None,
+    out: Annotated[Path, Option(metavar="FILE", help="The zip to write.")] = Path("reports.zip"),
+) -> None:
+    """Put chosen reports in one zip, with their index and checksums."""
+    from reportlib.pack.bundle import choose, write_bundle
+
+    versions = choose(folders or [Path("outputs")], model or (), period or ())
+    write_bundle(versions, out)
+    print(*(version.place for version in versions), sep="\n")
+    print(f"Wrote {counted(len(versions), 'report')} to {out}")
+
+
+def _recomputes(folder: Path, config: Path | None, data: Path | None) -> bool:
+    from reportlib.cli.terminal import progress
+    from reportlib.pack.rerun import ChangedDataError, recompute
+
+    try:
+        with progress() as watcher:
+            again = recompute(folder, watcher, config=config, data=data)
+    except ChangedDataError as error:
+        print(error, file=sys.stderr)
+        return False
+    if not again.changes:
+        print(f"All {again.count:,} figures are the same when recomputed.")
+        return True
+    _print_figures(again.changes, ("Published", "Recomputed"))
+    cause = f" Since then these have changed: {', '.join(again.software)}." * bool(again.software)
+    print(f"{len(again.changes):,} of {again.count:,} figures differ.{cause}", file=sys.stderr)
+    return False
+
+
+def _print_figures(changes: Sequence["Change"], sides: tuple[str, str]) -> None:
+    from reportlib.cli.terminal import print_table
+
+    if changes:
+        print()
+        rows = [(change.name, change.column, *change.shown) for change in changes[:MOST_ROWS]]
+        print_table(("Figure", "Column", *sides), rows, sides)
+    if len(changes) > MOST_ROWS:
+        print(f"and {len(changes) - MOST_ROWS:,} more.")

@@ -1,0 +1,132 @@
+"""manifest.json: what a version was built from, what it came to, and the hashes of its files."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from reportlib.errors import InputError
+from reportlib.formats import Status
+
+FILE = "manifest.json"
+FORMAT = 1
+NOTEBOOK = "report.ipynb"
+LOGO = "archive/logo"
+TEMPLATES = "archive/templates/"
+
+
+class DamagedError(InputError):
+    """A version is not as it was published."""
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Rows(_Record):
+    """The reference or a period, as it was read."""
+
+    label: str
+    rows: int
+    sha256: str
+
+
+class Origin(_Record):
+    """What a version is built from. It is the same version if all its `inputs` hash the same.
+
+    `period_kind`, `period_position` and `period_end` put periods in order.
+    """
+
+    model: str
+    period: str
+    period_kind: str
+    period_position: int
+    period_end: str
+    what_if: dict[str, str]
+    inputs: dict[str, str]
+    data: list[Rows]
+    libraries: dict[str, str]
+    settings_file: str
+    settings: dict[str, Any]
+    commentary: dict[str, Any]
+
+
+class Warned(_Record):
+    """A finding that is not green."""
+
+    title: str
+    status: Status
+
+
+class Summary(_Record):
+    """What a report came to. `override` is the validator's own overall status, if any."""
+
+    title: str
+    overall: Status
+    override: Status | None
+    draft: bool
+    judged: str | None
+    warnings: list[Warned]
+    open_findings: int
+    reference_gini: float | None
+    gini: list[tuple[str, float]]
+    results_digest: str
+    commentary_stamps: dict[str, str]
+
+
+class Manifest(Origin):
+    """All that is known of a version. `files` has the SHA-256 of each of its other files."""
+
+    format: int = FORMAT
+    version: int
+    created: str
+    summary: Summary
+    files: dict[str, str]
+
+
+def sha256(content: bytes) -> str:
+    """The hash of some bytes, in hexadecimal."""
+    return hashlib.sha256(content).hexdigest()
+
+
+def digest(value: Any) -> str:
+    """The hash of a JSON value, whatever the order of its keys."""
+    return sha256(json.dumps(value, sort_keys=True).encode())
+
+
+def seal(manifest: Manifest) -> bytes:
+    """The file's content. It ends with a checksum of the rest, so that an edit shows."""
+    fields = manifest.model_dump(mode="json")
+    first = ("format", "model", "period", "version", "created", "what_if", "summary")
+    return _sealed({key: fields[key] for key in first} | fields)
+
+
+def _sealed(fields: dict[str, Any]) -> bytes:
+    text = json.dumps(fields | {"checksum": digest(fields)}, indent=1, ensure_ascii=False)
+    return f"{text}\n".encode(errors="backslashreplace")
+
+
+def read_manifest(folder: Path) -> Manifest:
+    """The manifest of the version in `folder`, if it is as it was written."""
+    try:
+        content = (folder / FILE).read_bytes()
+    except OSError:
+        raise DamagedError(f"{FILE} is missing, or cannot be read.") from None
+    changed = DamagedError(f"{FILE} was changed.")
+    try:
+        fields = {key: value for key, value in json.loads(content).items() if key != "checksum"}
+    except (ValueError, AttributeError, RecursionError):
+        raise changed from None
+    if isinstance(number := fields.get("format"), int) and number > FORMAT:
+        raise InputError(
+            f"{folder} has format {number}, and this release reads up to format {FORMAT}. "
+            "Upgrade reportlib."
+        )
+    if content != _sealed(fields):
+        raise changed
+    try:
+        return Manifest.model_validate(fields)
+    except ValidationError:
+        raise changed from None

@@ -1,0 +1,59 @@
+"""results.csv: every figure of a report at full precision, safe to open in a spreadsheet."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable
+from typing import Any
+
+FILE = "results.csv"
+COLUMNS = (
+    "model",
+    "report_period",
+    "section",
+    "metric",
+    "period",
+    "segment",
+    "subject",
+    "value",
+    "lower",
+    "upper",
+    "p_value",
+    "n",
+    "events",
+    "status",
+    "reason",
+)
+KEY = ("metric", "period", "segment", "subject")
+NUMBERS = ("value", "lower", "upper", "p_value", "n", "events")
+
+# A spreadsheet would take these for formulas. A leading apostrophe is guarded too, so that
+# removing one always gives the label back.
+_NEEDS_GUARD = re.compile(r"(?![+-]?[0-9]+(\.[0-9]+)?\Z)(\s*[=+@-]|['\t\r])")
+
+Row = dict[str, Any]
+
+
+def write_results(rows: Iterable[Row]) -> bytes:
+    """The file's content. Numbers have the shortest digits that read back as the same number."""
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(COLUMNS)
+    writer.writerows([_guarded(row[column]) for column in COLUMNS] for row in rows)
+    return text.getvalue().encode("utf-8")
+
+
+def read_results(content: bytes) -> dict[tuple[str, ...], Row]:
+    """The rows by `KEY`, with numbers as numbers or None, and labels as they were."""
+    rows = [
+        {
+            column: (float(text) if text else None) if column in NUMBERS else text.removeprefix("'")
+            for column, text in row.items()
+        }
+        for row in csv.DictReader(io.StringIO(content.decode("utf-8"), newline=""))
+    ]
+    return {tuple(str(row[column]) for column in KEY): row for row in rows}
+
+
+def _guarded(value: Any) -> Any:
+    return f"'{value}" if isinstance(value, str) and _NEEDS_GUARD.match(value) else value
