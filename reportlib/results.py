@@ -216,7 +216,9 @@ class Section(_Displayed):
     def brief(self, figures: int = 0) -> "Section":
         """The same verdicts and measures for the summary, showing only the first few figures."""
         charts: list[Block] = [block for block in self.blocks if isinstance(block, Figure)]
-        return dataclasses.replace(self, blocks=charts[:figures], details=[], quiet=True)
+        return dataclasses.replace(
+            self, blocks=charts[:figures], details=[], methods=[], quiet=True
+        )
 
 
 @dataclass(frozen=True, config=_LAZY)
