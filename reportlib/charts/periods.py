@@ -84,7 +84,7 @@ def add_count_bars(axes: Axes, places: ArrayLike, counts: ArrayLike) -> None:
     low, high = axes.get_ylim()
     axes.set_ylim(low - (high - low) * BAR_SHARE / (1 - BAR_SHARE), high)
     ticks = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, high)
-    axes.set_yticks(ticks[(ticks >= low) & (ticks <= high)])
+    axes.set_yticks([tick for tick in ticks if low <= tick <= high])
 
     bars = axes.twinx()
     step = np.diff(np.asarray(places)).min() if np.size(places) > 1 else 1
@@ -92,7 +92,7 @@ def add_count_bars(axes: Axes, places: ArrayLike, counts: ArrayLike) -> None:
     most = np.max(counts, initial=1)
     bars.set_ylim(0, most / BAR_SHARE * 1.1)
     ticks = MaxNLocator(3, steps=[1, 2, 5, 10], integer=True).tick_values(0, most)
-    bars.set_yticks(ticks[ticks <= 1.1 * most])
+    bars.set_yticks([tick for tick in ticks if tick <= 1.1 * most])
     bars.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     bars.set_ylabel("Rows", y=BAR_SHARE / 2)
     if np.size(places) == 1:

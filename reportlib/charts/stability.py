@@ -83,7 +83,7 @@ def trends_compared(models: Sequence[tuple[str, Sequence[str], AucTrend]]) -> Fi
 
 def _draw_trend(axes: Axes, periods: Sequence[str], trend: AucTrend, named: bool) -> None:
     """With `named`, the legend states the mean and the slope."""
-    mean, slope = (f" ({show(trend.mean)})", f" ({show(trend.slope, 'signed')} a period)")
+    mean, slope = (f" ({show(trend.mean)})", f" ({show(trend.slope, 'slope')} a period)")
     draw_line(axes, trend.positions, trend.aucs, 0, "AUC")
     axes.axhline(trend.mean, color=MUTED, linewidth=1, label="Mean" + mean * named)
     axes.plot(trend.positions, trend.fitted, "--", color=ACCENT, label="Trend" + slope * named)

@@ -10,7 +10,8 @@ import polars as pl
 from reportlib.errors import UndefinedError
 from reportlib.metrics.groups import PeriodRows, split_by_period
 from reportlib.metrics.inputs import Column, Flags, Floats
-from reportlib.metrics.ordering import auc_of_sample, aucs_of_groups, check_both_classes
+from reportlib.metrics.ordering import check_both_classes
+from reportlib.metrics.rank_sums import auc_of_sample, aucs_of_groups
 from reportlib.metrics.ranking import check_perc, lift_of_sample
 from reportlib.periods import Frequency
 

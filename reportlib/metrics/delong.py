@@ -20,7 +20,15 @@ from reportlib.metrics.inputs import (
     check_level,
     check_weight_kind,
 )
-from reportlib.metrics.ordering import check_both_classes, run_starts, stable_order, weighted_sum
+from reportlib.metrics.ordering import (
+    check_both_classes,
+    run_starts,
+    run_sums,
+    stable_order,
+    weighted_sum,
+)
+
+_MOST_SCARCITY = 0.08  # set by simulation, like the 8 beside its use: see benchmarks/coverage.py
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,7 +89,7 @@ class AucEstimate:
         balance = self.auc * (1 - self.auc)
         # Near 0 or 1 a few rows make up most of the variance, which is then less well known.
         scarcity = max(1 / (8 * balance) - 1, 0) / min(self.spread.events, self.spread.non_events)
-        degrees = 1 / (1 / self.spread.degrees + min(scarcity, 0.06))
+        degrees = 1 / (1 / self.spread.degrees + min(scarcity, _MOST_SCARCITY))
         margin = student_quantile(tail, degrees) * self.spread.standard_error / balance
         centre = log(self.auc / (1 - self.auc))
         return float(expit(centre - margin)), float(expit(centre + margin))
@@ -152,17 +160,18 @@ def placement_deviations(
     check_both_classes(events, weights)
     order, ordered = stable_order(scores)
     starts = run_starts(ordered)
-    is_event = events[order]
-    mass = np.ones(len(order)) if weights is None else weights[order]
-    event_mass = np.add.reduceat(mass * is_event, starts)
-    other_mass = np.add.reduceat(mass * ~is_event, starts)
+    is_event = events.take(order)
+    mass = np.ones(len(order)) if weights is None else weights.take(order)
+    event_mass, other_mass = run_sums(mass * is_event, starts), run_sums(mass * ~is_event, starts)
     outranks, outranked = _mid_shares(other_mass), _mid_shares(event_mass[::-1])[::-1]
     area = min(weighted_sum(event_mass, outranks) / float(np.sum(event_mass)), 1.0)
-    if (outranks[event_mass > 0] == 1).all():
+    if outranks[np.argmax(event_mass > 0)] == 1:
         area = 1.0  # exactly, whatever the rounding of the weights
-    rows = np.diff(starts, append=len(order))
+    if len(starts) < len(order):
+        rows = np.diff(starts, append=len(order))
+        outranks, outranked = outranks.repeat(rows), outranked.repeat(rows)
     deviations = np.empty(len(order))
-    deviations[order] = np.where(is_event, outranks.repeat(rows), outranked.repeat(rows)) - area
+    deviations[order] = np.where(is_event, outranks, outranked) - area
     return area, deviations
 
 
@@ -185,7 +194,10 @@ def spread_of(
         shares = mass / total
         errors = shares * deviations[rows]
         if customers is not None and codes is not None:
-            shares, errors = (np.bincount(codes[rows], x, len(customers)) for x in (shares, errors))
+            shares, errors = (
+                np.bincount(codes[rows], x, len(customers)).astype(np.float64, copy=False)
+                for x in (shares, errors)
+            )
         if (total if are_counts else np.count_nonzero(shares)) < 2:
             unit = name if codes is None else f"customers among the {name}"
             raise UndefinedError(f"An interval or a test needs at least two {unit}.")

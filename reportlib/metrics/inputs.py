@@ -155,6 +155,13 @@ def _to_series(values: Column, name: str) -> pl.Series:
     elif isinstance(dtype, np.dtype) and dtype.kind != "O":
         return pl.Series(np.asarray(values))
     elif hasattr(values, "isna"):  # pandas' own types; Polars would need pyarrow to read them
+        categories = getattr(dtype, "categories", None)
+        if categories is not None and categories.dtype.kind == "O":  # text, or bins from `cut`
+            names = [str(category) for category in categories]
+            kind = pl.Enum(names) if getattr(dtype, "ordered", False) else pl.String
+            coded = values.cat if hasattr(values, "cat") else values
+            codes = pl.Series(np.asarray(coded.codes, dtype=np.int64))
+            return pl.Series(names, dtype=kind).gather(codes.replace(-1, None))
         if str(dtype).startswith("period"):
             values = values.astype("string")
         values = values.to_numpy(dtype=object, na_value=None)

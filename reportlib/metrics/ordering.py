@@ -4,8 +4,8 @@ NumPy sorts plain integers several times as fast as it finds an order with `args
 becomes an integer with the same order, and what must travel with it is put into its lowest bits.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 
 from reportlib.errors import UndefinedError
 from reportlib.metrics.inputs import Flags, Floats, Integers
+
+_THREADED_ROWS = 1 << 21
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -43,48 +45,20 @@ class Placements:
 def place_events(events: Flags, scores: Floats, weights: Floats | None = None) -> Placements:
     """Sort a checked sample once, and place its events."""
     check_both_classes(events, weights)
-    if weights is None and (keys := _keys_with_spare_bit(scores)) is not None:
-        return _place_by_count(events, keys)
+    if weights is None and (keys := packed_keys(events, scores)) is not None:
+        return _place_by_count(keys)
     order, ordered = stable_order(scores)
-    is_event = events[order]
-    non_events = np.ones(len(order)) if weights is None else weights[order]
+    is_event = events.take(order)
+    non_events = np.ones(len(order)) if weights is None else weights.take(order)
     rows = np.flatnonzero(is_event)
-    starts = run_starts(ordered[rows])
-    event_weight = np.add.reduceat(non_events[rows], starts)
+    starts = run_starts(ordered.take(rows))
+    event_weight = run_sums(non_events.take(rows), starts)
     non_events[rows] = 0
     reached = np.zeros(len(order) + 1)
     np.cumsum(non_events, out=reached[1:])
     first, stop = _tie_bounds(ordered, rows[starts])
     below = reached[first]
     return Placements(event_weight, below, reached[stop] - below, event_weight.sum(), reached[-1])
-
-
-def auc_of_sample(events: Flags, scores: Floats, weights: Floats | None = None) -> float:
-    """The AUC of a checked sample."""
-    if weights is None:
-        check_both_classes(events)
-        if (area := aucs_of_groups(events, scores, np.array([0, len(events)]))) is not None:
-            return float(area[0])
-    return float(place_events(events, scores, weights).auc)
-
-
-def aucs_of_groups(events: Flags, scores: Floats, bounds: Integers) -> Floats | None:
-    """The unweighted AUC of the rows between each two `bounds`, from the events' rank sums.
-
-    It is NaN for a group with one class. None if the scores leave no bit for the event flag.
-    """
-    if (keys := _keys_with_spare_bit(scores)) is None:
-        return None
-    keys |= events
-    for start, stop in pairwise(bounds.tolist()):
-        keys[start:stop].sort()
-    rows = _event_rows(keys)
-    firsts = rows.searchsorted(bounds)
-    n_events = firsts[1:] - firsts[:-1]
-    wins = _group_sums(rows, firsts) - n_events * bounds[:-1] - n_events * (n_events - 1) // 2
-    pairs = n_events * (bounds[1:] - bounds[:-1] - n_events)
-    area = wins - _tied_pairs(keys, rows, bounds) / 2
-    return np.divide(area, pairs, out=np.full(len(pairs), np.nan), where=pairs > 0)
 
 
 def check_both_classes(events: Flags, weights: Floats | None = None) -> None:
@@ -110,19 +84,66 @@ def stable_order(scores: Floats) -> tuple[Integers, Floats]:
         keys ^= (keys >> 63) & np.iinfo(np.int64).max
     keys &= ~row_mask
     keys |= np.arange(len(scores))
-    keys.sort()
+    sort_keys(keys)
     keys &= row_mask
-    ordered = scores[keys]
+    ordered = scores.take(keys)
     if (swapped := np.flatnonzero(ordered[1:] < ordered[:-1])).size:
         _repair(keys, ordered, swapped, row_mask)
     return keys, ordered
 
 
+def packed_keys(events: Flags, scores: Floats) -> Integers | None:
+    """Integers in the order of the scores, odd for events; None if the scores need all 64 bits."""
+    bits = scores.view(np.int64)
+    if bits.min() >= 0:
+        keys = bits.view(np.uint64) << 1
+    else:
+        # The sign needs a bit. Sizes between zero and 1e-154 give it up, if no score has one.
+        keys = np.abs(scores).view(np.int64)
+        zeros = len(keys) - np.count_nonzero(keys)
+        keys -= 1 << 61
+        if keys.max() >= 1 << 62 or np.count_nonzero(keys <= 0) > zeros:
+            return None
+        if zeros:
+            np.maximum(keys, 0, out=keys)
+        keys *= 2 - 4 * (bits < 0).view(np.int8)
+    keys |= events
+    return keys
+
+
+def sort_keys(keys: Integers) -> None:
+    """Sort in place. A very long array is split at its median and sorted in two threads."""
+    if len(keys) < _THREADED_ROWS:
+        keys.sort()
+        return
+    half = len(keys) // 2
+    keys.partition(half)
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(np.ndarray.sort, (keys[:half], keys[half:])))
+
+
+def event_positions(keys: Integers) -> Integers:
+    """Where the events are among `packed_keys`."""
+    return (keys.astype(np.uint8) & 1).view(bool).nonzero()[0]
+
+
 def run_starts(ordered: NDArray[Any]) -> Integers:
     """The position at which each run of equal values starts."""
-    is_new = np.ones(len(ordered), dtype=bool)
-    np.not_equal(ordered[1:], ordered[:-1], out=is_new[1:])
-    return np.flatnonzero(is_new)
+    return run_bounds(ordered)[:-1]
+
+
+def run_bounds(ordered: NDArray[Any], breaks: Integers | None = None) -> Integers:
+    """`run_starts`, and then the length. A run also ends before each position in `breaks`."""
+    is_new = np.ones(len(ordered) + 1, dtype=bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=is_new[1:-1])
+    if breaks is not None:
+        is_new[breaks] = True
+    return is_new.nonzero()[0]
+
+
+def run_sums(values: Floats, starts: Integers) -> Floats:
+    """The sum of the values in each run."""
+    return values if len(starts) == len(values) else np.add.reduceat(values, starts)
 
 
 def weighted_sum(weights: NDArray[Any], values: NDArray[Any]) -> float:
@@ -132,75 +153,26 @@ def weighted_sum(weights: NDArray[Any], values: NDArray[Any]) -> float:
 
 def _repair(order: Integers, ordered: Floats, swapped: Integers, row_mask: int) -> None:
     """Sort again the runs of scores that differ only in the bits given to the row number."""
-    bits = np.unique((ordered[swapped] + 0.0).view(np.int64) & ~row_mask)
-    low, high = np.sort(np.stack([bits, bits | row_mask]).view(np.float64), axis=0)
-    first, stop = np.sort(ordered.searchsorted(low)), np.sort(ordered.searchsorted(high, "right"))
+    bits = (ordered[swapped] + 0.0).view(np.int64) & ~row_mask
+    bits = bits[run_starts(bits)]
+    ends = bits.view(np.float64), (bits | row_mask).view(np.float64)
+    stop = ordered.searchsorted(np.maximum(*ends), "right")
+    first = np.maximum(ordered.searchsorted(np.minimum(*ends)), np.concatenate([[0], stop[:-1]]))
     sizes = stop - first
-    rows = np.unique(np.repeat(stop - np.cumsum(sizes), sizes) + np.arange(sizes.sum()))
+    rows = np.repeat(stop - np.cumsum(sizes), sizes) + np.arange(sizes.sum())
     moved = rows[np.argsort(ordered[rows], kind="stable")]
     order[rows], ordered[rows] = order[moved], ordered[moved]
 
 
-def _keys_with_spare_bit(scores: Floats) -> NDArray[np.int64] | None:
-    """Even integers in the order of the scores; None if the scores need all 64 bits."""
-    bits = scores.view(np.int64)
-    if bits.min() >= 0:
-        keys = bits - (1 << 62)
-        keys <<= 1
-        return keys
-    # The sign needs a bit. Sizes between zero and 1e-154 give it up, if no score has one.
-    keys = np.abs(scores).view(np.int64)
-    zeros = len(keys) - np.count_nonzero(keys)
-    keys -= 1 << 61
-    if keys.max() >= 1 << 62 or np.count_nonzero(keys <= 0) > zeros:
-        return None
-    if zeros:
-        np.maximum(keys, 0, out=keys)
-    keys *= 2 - 4 * (bits < 0).view(np.int8)
-    return keys
-
-
-def _event_rows(keys: NDArray[np.int64]) -> Integers:
-    return (keys.astype(np.uint8) & 1).view(bool).nonzero()[0]
-
-
-def _group_sums(values: Integers, bounds: Integers) -> Integers:
-    sums = np.zeros(len(bounds) - 1, np.int64)
-    filled = bounds[1:] > bounds[:-1]
-    sums[filled] = np.add.reduceat(values, bounds[:-1][filled])
-    return sums
-
-
-def _tied_pairs(keys: NDArray[np.int64], event_rows: Integers, bounds: Integers) -> Integers:
-    """For each group of sorted keys, the pairs of an event and a non-event with one score."""
-    steps = keys.take(event_rows)
-    steps -= keys.take(event_rows - 1)
-    meetings = event_rows[steps == 1]  # where a score's non-events end and its events start
-    if meetings.size:
-        meetings = meetings[bounds[bounds.searchsorted(meetings)] != meetings]
-    if not meetings.size:
-        return np.zeros(len(bounds) - 1, np.int64)
-    is_new = np.empty(len(keys) + 1, dtype=bool)
-    np.not_equal(keys[1:], keys[:-1], out=is_new[1:-1])
-    is_new[bounds] = True
-    starts = is_new.nonzero()[0]
-    at = starts.searchsorted(meetings)
-    pairs = (meetings - starts[at - 1]) * (starts[at + 1] - meetings)
-    return _group_sums(pairs, meetings.searchsorted(bounds))
-
-
-def _place_by_count(events: Flags, keys: NDArray[np.int64]) -> Placements:
-    keys |= events
-    keys.sort()  # at one score, the non-events now come just before the events
-    rows = _event_rows(keys)
+def _place_by_count(keys: Integers) -> Placements:
+    sort_keys(keys)  # at one score, the non-events now come just before the events
+    rows = event_positions(keys)
     n_events = len(rows)
     event_keys = keys[rows]
-    starts = run_starts(event_keys)
+    bounds = run_bounds(event_keys)
+    starts, counts = bounds[:-1], bounds[1:] - bounds[:-1]
     if len(starts) < n_events:
         rows, event_keys = rows[starts], event_keys[starts]
-    counts = np.empty_like(starts)
-    np.subtract(starts[1:], starts[:-1], out=counts[:-1])
-    counts[-1] = n_events - starts[-1]
     event_keys -= 1
     shared = np.flatnonzero(keys[rows - 1] == event_keys)
     tied = np.zeros_like(rows)

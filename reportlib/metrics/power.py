@@ -18,8 +18,9 @@ from reportlib.metrics.inputs import (
     as_weights,
     check_lengths,
 )
-from reportlib.metrics.ordering import auc_of_sample, check_both_classes
+from reportlib.metrics.ordering import check_both_classes
 from reportlib.metrics.psi import in_rows, psi_from_counts
+from reportlib.metrics.rank_sums import auc_of_sample
 
 _SCHEMA = {"feature": pl.String, "gini": pl.Float64, "direction": pl.Int64, "iv": pl.Float64}
 
@@ -86,7 +87,10 @@ def feature_power(
     for name, values in _columns(X):
         series = as_series(values, f"Column {name!r} of X")
         check_lengths(X=series, y=events)
-        series = series.cast(pl.Int8) if series.dtype == pl.Boolean else series
+        if series.dtype == pl.Boolean:
+            series = series.cast(pl.Int8)
+        elif str(getattr(values, "dtype", "")) == "category":  # pandas' codes may be numbers
+            series = series.cast(pl.String)
         bins = fit_bins(
             series, n_bins=n_bins, min_cell=2, max_categories=max_categories, sample_weight=weights
         )

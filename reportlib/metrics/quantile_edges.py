@@ -1,11 +1,13 @@
 """Where to cut a numeric column into bins, and what to call them."""
 
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from reportlib.metrics.inputs import Flags, Floats, Integers
-from reportlib.metrics.ordering import run_starts, stable_order
+from reportlib.metrics.inputs import Floats, Integers
+from reportlib.metrics.ordering import run_bounds, stable_order
 
 # A frequent value's bin is this much wider than the value, so that single precision fits in it.
 _TOLERANCE = 1e-6
@@ -19,19 +21,20 @@ def quantile_edges(
     An edge lies between two neighbouring values. A value that fills a bin alone has an edge close
     by on both sides, so that values which the reference never had do not hide in its bin.
     """
-    values, rows, mass = _distinct(numbers, weights)
+    values, rows_reached, mass_reached = _distinct(numbers, weights)
     if not values.size:
         return np.empty(0), False
-    whole = bool((values == np.floor(values)).all() and max(-values[0], values[-1]) < 2**51)
-    size = _bin_size(mass, n_bins)
-    alone = ((mass >= size) | (len(values) <= n_bins)) & (rows >= min_cell)
-    cuts = _spaced(_cuts(mass, alone, size), np.cumsum(rows), min_cell)
+    whole = all((part == np.floor(part)).all() for part in (values[:100], values))
+    whole = whole and bool(max(-values[0], values[-1]) < 2**51)
+    alone, size = _frequent(mass_reached, n_bins)
+    alone = [at for at in alone if rows_reached[at + 1] - rows_reached[at] >= min_cell]
+    cuts = _spaced(_cuts(mass_reached, alone, size), rows_reached, min_cell)
 
     edges = []
     for start, stop in pairwise([0, *cuts, len(values)]):
-        if stop - start == 1 and alone[start]:
+        if stop - start == 1 and start in alone:
             edges += _around(values, start, whole)
-        elif stop < len(values) and not (alone[stop] and stop + 1 in (*cuts, len(values))):
+        elif stop < len(values) and not (stop in alone and stop + 1 in (*cuts, len(values))):
             middle = values[stop - 1] / 2 + values[stop] / 2
             edges.append(
                 np.floor(middle) + 0.5
@@ -65,52 +68,61 @@ def _number(value: float, digits: int) -> str:
     return f"{rounded:,.{max(digits, 15)}g}"
 
 
-def _distinct(numbers: Floats, weights: Floats | None) -> tuple[Floats, Integers, Floats]:
-    """The distinct finite values in order, with the rows and the weight of each."""
+def _distinct(numbers: Floats, weights: Floats | None) -> tuple[Floats, Integers, NDArray[Any]]:
+    """The distinct finite values in order, and the rows and weight below each and in all."""
     if weights is None:
         ordered = np.sort(numbers)  # NaN sorts last
         ordered = ordered[ordered.searchsorted(-np.inf, "right") : ordered.searchsorted(np.inf)]
     else:
         finite = np.isfinite(numbers)
         order, ordered = stable_order(numbers[finite])
-        weights = weights[finite][order]
-    starts = run_starts(ordered)
-    rows = np.diff(starts, append=len(ordered))
-    mass = rows.astype(np.float64) if weights is None else np.add.reduceat(weights, starts)
-    return ordered[starts], rows, mass
+        weights = np.concatenate([[0], np.cumsum(weights[finite][order])])
+    bounds = run_bounds(ordered)
+    values = ordered if len(bounds) > len(ordered) else ordered[bounds[:-1]]
+    return values, bounds, bounds if weights is None else weights[bounds]
 
 
-def _bin_size(mass: Floats, n_bins: int) -> float:
-    """The weight of a bin once frequent values have one each; a quarter of the usual at least."""
-    total = float(mass.sum())
+def _frequent(reached: NDArray[Any], n_bins: int) -> tuple[list[int], float]:
+    """The positions of the values that fill a bin alone, and the weight of the other bins.
+
+    The other values share the bins that are left, but none is under a quarter of the usual size.
+    """
+    total = float(reached[-1])
     floor = total / n_bins / 4
-    for bins_left, heaviest in zip(
-        range(n_bins, 1, -1), [*np.sort(mass[mass >= floor])[::-1], 0.0], strict=False
-    ):
-        if heaviest < total / bins_left:
-            return max(total / bins_left, floor)
-        total -= heaviest
-    return max(total, floor)
+    if len(reached) - 1 <= n_bins:
+        return list(range(len(reached) - 1)), floor
+    # A value that weighs `floor` or more holds one of these marks.
+    marks = np.linspace(0, total, 8 * n_bins, endpoint=False).astype(reached.dtype)
+    candidates = np.unique(reached.searchsorted(marks, "right") - 1)
+    mass = reached[candidates + 1] - reached[candidates]
+    bins_left = n_bins
+    for heaviest in np.sort(mass)[::-1]:
+        if bins_left == 1 or heaviest < total / bins_left:
+            break
+        total, bins_left = total - heaviest, bins_left - 1
+    size = max(total / bins_left, floor)
+    return candidates[mass >= size].tolist(), size
 
 
-def _cuts(mass: Floats, alone: Flags, size: float) -> list[int]:
+def _cuts(reached: NDArray[Any], alone: list[int], size: float) -> list[int]:
     """The positions of the values that start a bin."""
-    singles = np.flatnonzero(alone)
-    cuts = {*singles.tolist(), *(singles + 1).tolist()}
-    for start, stop in zip([0, *(singles + 1)], [*singles, len(mass)], strict=True):
-        if stop > start:
-            reached = np.cumsum(mass[start:stop])
-            parts = max(1, round(reached[-1] / size))
-            targets = reached[-1] * np.arange(1, parts) / parts * (1 - 1e-12)
-            cuts.update((start + 1 + reached.searchsorted(targets)).tolist())
-    return sorted(cuts - {0, len(mass)})
+    count, after = len(reached) - 1, [at + 1 for at in alone]
+    cuts = {*alone, *after}
+    for start, stop in zip([0, *after], [*alone, count], strict=True):
+        mass = reached[stop] - reached[start]
+        parts = max(1, round(mass / size))
+        targets = reached[start] + mass * np.arange(1, parts) / parts * (1 - 1e-12)
+        if reached.dtype.kind == "i":  # or NumPy would convert all of `reached` to compare them
+            targets = np.ceil(targets).astype(reached.dtype)
+        cuts.update(reached.searchsorted(targets).tolist())
+    return sorted(cuts - {0, count})
 
 
 def _spaced(cuts: list[int], rows_reached: Integers, min_cell: int) -> list[int]:
     """Those cuts that leave at least `min_cell` rows in every bin."""
     kept, used = [], 0
     for cut in cuts:
-        below = rows_reached[cut - 1]
+        below = rows_reached[cut]
         if min(below - used, rows_reached[-1] - below) >= min_cell:
             kept.append(cut)
             used = below

@@ -6,7 +6,8 @@ import numpy as np
 
 from reportlib.errors import InputError, UndefinedError
 from reportlib.metrics.inputs import Column, Flags, Floats, as_sample
-from reportlib.metrics.ordering import auc_of_sample, place_events, stable_order, weighted_sum
+from reportlib.metrics.ordering import place_events, stable_order, weighted_sum
+from reportlib.metrics.rank_sums import auc_of_sample
 
 
 def auc(y: Column, score: Column, sample_weight: Column | None = None) -> float:
@@ -97,8 +98,7 @@ def lift_of_sample(events: Flags, scores: Floats, weights: Floats | None, perc: 
         raise UndefinedError("There are no events, so there is no event rate to compare with.")
     if weights is None:
         lowest = scores <= np.percentile(scores, perc)
-        rate = np.count_nonzero(events & lowest) / np.count_nonzero(lowest)
-        return float(rate / (np.count_nonzero(events) / len(events)))
+        return float(events[lowest].mean() / events.mean())
     lowest = scores <= _weighted_percentile(scores, weights, perc)
     rate = weighted_sum(weights, events & lowest) / weighted_sum(weights, lowest)
     return float(rate / (weighted_sum(weights, events) / weights.sum()))

@@ -25,8 +25,8 @@ from reportlib.metrics.inputs import (
 from reportlib.metrics.ordering import weighted_sum
 from reportlib.periods import Frequency
 
-_DRAWS = 2000
 _FEW_EVENTS = 10
+_ROUNDING = 1e-18
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -70,15 +70,15 @@ class AUCStability:
         With both at zero, the score is the mean AUC. The default of 88 suits weekly periods.
     worst_n
         If given, the score is instead the mean of this many of the lowest AUCs.
-    ci_level, seed
-        The level of the intervals in percent, and the seed of the score's.
+    ci_level
+        The level of the intervals, in percent.
 
     Attributes
     ----------
     stability_score_, mean_auc_, slope_, residual_std_
         As above.
     stability_score_ci_, slope_ci_
-        Their intervals, from each period's DeLong variance.
+        Their intervals, from each period's DeLong variance. The score's errs on the wide side.
     period_aucs_
         A frame of `period` and `auc`, in time order.
     period_counts_
@@ -101,7 +101,6 @@ class AUCStability:
         worst_n: int | None = None,
         *,
         ci_level: float = 95.0,
-        seed: int = 42,
     ) -> None:
         for name, weight in (("slope_weight", slope_weight), ("std_weight", std_weight)):
             if not (isinstance(weight, Real) and isfinite(weight) and weight >= 0):
@@ -109,9 +108,8 @@ class AUCStability:
         if worst_n is not None:
             check_count(worst_n, "worst_n")
         check_level(ci_level)
-        check_count(seed, "seed", 0)
         self.slope_weight, self.std_weight, self.worst_n = slope_weight, std_weight, worst_n
-        self.ci_level, self.seed = ci_level, seed
+        self.ci_level = ci_level
 
     def fit(
         self,
@@ -158,44 +156,48 @@ class AUCStability:
         times, values = np.array(positions, np.float64), np.array(aucs, np.float64)
         errors = np.array([_standard_error(spread) for spread in spreads])
         matrix, tail = correlation * np.outer(errors, errors), check_level(self.ci_level)
-        slope, fitted = _line(times, values)
-        leverage = _leverage(times)
-        error = sqrt(max(weighted_sum(leverage, (matrix * leverage).sum(axis=1)), 0.0))
-        margin = student_quantile(tail, np.inf) * error
-        z = slope / error if error > 1e-12 else 0.0
-        score = float(self._score(times, values))
-        lower, upper = np.quantile(self._other_scores(times, values, matrix), [tail, 1 - tail])
+        quantile = student_quantile(tail, np.inf)
+
+        centred = times - times.mean()
+        leverage = centred / weighted_sum(centred, centred)
+        mean = float(values.mean())
+        slope = weighted_sum(leverage, values - mean)
+        fitted = mean + slope * centred
+        std = float((values - fitted).std())
+        mean_variance = max(float(matrix.mean()), 0.0)
+        slope_variance = max(weighted_sum(leverage, (matrix * leverage).sum(axis=1)), 0.0)
+        mean_margin, slope_margin = quantile * sqrt(mean_variance), quantile * sqrt(slope_variance)
+
+        if self.worst_n is None:
+            # Noise moves the residuals' standard deviation by at most its own.
+            noise = np.mean(errors**2) - mean_variance - slope_variance * np.mean(centred**2)
+            std_margin = _largest_std(max(noise, 0.0), len(values) - 2, tail)
+            lower, score, upper = (
+                mean
+                + side * mean_margin
+                + self.slope_weight * min(slope + side * slope_margin, 0.0)
+                - self.std_weight * max(std - side * std_margin, 0.0)
+                for side in (-1, 0, 1)
+            )
+        else:
+            margins = student_quantile(tail / len(values), np.inf) * errors  # all hold at once
+            lower, score, upper = (
+                float(np.sort(np.clip(values + side * margins, 0, 1))[: self.worst_n].mean())
+                for side in (-1, 0, 1)
+            )
+        z = slope / sqrt(slope_variance) if slope_variance > _ROUNDING else 0.0
         return AucTrend(
             positions=times,
             aucs=values,
             fitted=fitted,
-            mean=float(values.mean()),
-            slope=float(slope),
-            slope_interval=(float(slope - margin), float(slope + margin)),
+            mean=mean,
+            slope=slope,
+            slope_interval=(slope - slope_margin, slope + slope_margin),
             p_falling=erfc(-z / sqrt(2)) / 2,
-            residual_std=float((values - fitted).std()),
+            residual_std=std,
             score=score,
-            score_interval=(min(float(lower), score), max(float(upper), score)),
+            score_interval=(lower, min(upper, 1.0)),
         )
-
-    def _score(self, times: Floats, aucs: Floats) -> Floats:
-        """The score of one series of AUCs, or of each row of many."""
-        if self.worst_n is not None:
-            return np.sort(aucs, axis=-1)[..., : self.worst_n].mean(axis=-1)
-        slope, fitted = _line(times, aucs)
-        penalty = self.std_weight * (aucs - fitted).std(axis=-1)
-        return aucs.mean(axis=-1) + self.slope_weight * np.minimum(slope, 0) - penalty
-
-    def _other_scores(self, times: Floats, aucs: Floats, matrix: Floats) -> Floats:
-        """The scores that other samples of the same periods might give."""
-        noise = _correlated(
-            np.random.default_rng(self.seed).normal(size=(_DRAWS, len(aucs))), matrix
-        )
-        fitted = _line(times, aucs)[1]
-        # The residuals already hold noise. Keep only their excess, or it would count twice.
-        seen, expected = (aucs - fitted).var(), (noise - _line(times, noise)[1]).var()
-        kept = sqrt(1 - expected / seen) if seen > expected else 0.0
-        return self._score(times, fitted + kept * (aucs - fitted) + noise)
 
 
 def _spread(grouped: PeriodRows, rows: slice, weight_kind: WeightKind) -> Spread | None:
@@ -213,30 +215,8 @@ def _standard_error(spread: Spread | None) -> float:
     return max(spread.standard_error if spread else 0.0, floor)
 
 
-def _leverage(times: Floats) -> Floats:
-    """The weights by which the slope is a sum of the AUCs."""
-    centred = times - times.mean()
-    return centred / weighted_sum(centred, centred)
+def _largest_std(variance: float, degrees: int, tail: float) -> float:
+    """The standard deviation that noise of this mean variance exceeds with chance `tail`."""
+    from scipy.special import chdtri
 
-
-def _line(times: Floats, aucs: Floats) -> tuple[Floats, Floats]:
-    """The slope and the fitted values of one series of AUCs, or of each row of many."""
-    mean = aucs.mean(axis=-1, keepdims=True)
-    slope = ((aucs - mean) * _leverage(times)).sum(axis=-1)
-    return slope, mean + np.multiply.outer(slope, times - times.mean())
-
-
-def _correlated(normal: Floats, matrix: Floats) -> Floats:
-    """Standard normal draws given the covariance `matrix`.
-
-    This is Cholesky's method without LAPACK, which refuses a singular matrix and whose last bit
-    can depend on the thread count.
-    """
-    rest, noise = matrix.copy(), np.zeros_like(normal)
-    for index in range(len(matrix)):
-        if rest[index, index] > 1e-12 * matrix[index, index]:
-            linked = np.flatnonzero(rest[index, index:]) + index
-            column = rest[index, linked] / sqrt(rest[index, index])
-            rest[np.ix_(linked, linked)] -= np.outer(column, column)
-            noise[:, linked] += np.outer(normal[:, index], column)
-    return noise
+    return sqrt(variance * chdtri(degrees, tail) / degrees) if degrees else 0.0

@@ -97,8 +97,8 @@ def over_time(portfolio: Portfolio) -> Section:
     columns = [
         Column("Score"),
         Column("Mean AUC", "number"),
-        Column(f"Slope, for each {step(portfolio)}", "signed"),
-        Column(interval_title(portfolio), "signed"),
+        Column(f"Slope, for each {step(portfolio)}", "slope"),
+        Column(interval_title(portfolio), "slope"),
         Column("Stability score", "number"),
         Column(interval_title(portfolio), "number"),
     ]
@@ -167,8 +167,8 @@ def _finding(portfolio: Portfolio, duels: list[_Duel]) -> Finding:
     best, p_value = max(tested, key=lambda t: (SEVERITY[t[0].gap.status], t[0].gap.value or 0))
     among = f", the best of {counted(len(tested), 'challenger')}," if len(tested) > 1 else ""
     text = (
-        f"In {place(best.model.sample)}, {best.name}{among} has a Gini of {show(best.challenger.gini)} "
-        f"against the model's {show(best.model.gini)}."
+        f"In {place(best.model.sample)}, {best.name}{among} has a Gini of "
+        f"{show(best.challenger.gini)} against the model's {show(best.model.gini)}."
     )
     limit = portfolio.policy.gini_drop
     if best.gap.status == "amber":

@@ -47,7 +47,7 @@ class Ranked:
     @property
     def spread(self) -> Spread | None:
         """The AUC's sampling variance, if it has one."""
-        return self.estimate and self.estimate.spread
+        return self.estimate.spread if self.estimate else None
 
     def gini_measure(self, metric: str = "gini", **fields: Any) -> Measure:
         """The Gini as a figure of the report."""
@@ -79,7 +79,7 @@ class Change:
     @property
     def p_value(self) -> float | None:
         """Small if the Gini has fallen."""
-        return self.test and self.test.p_lower
+        return self.test.p_lower if self.test else None
 
 
 def ranked(portfolio: Portfolio, sample: Sample, column: str = roles.SCORE) -> Ranked:
@@ -164,11 +164,11 @@ def place(sample: Sample) -> str:
 
 def _shortage(portfolio: Portfolio, tested: Sample, estimate: AucEstimate | None) -> str:
     """Too few events or non-events, counted by what they are worth as independent rows."""
-    least, spread = portfolio.policy.min_events, estimate and estimate.spread
+    least, spread = portfolio.policy.min_events, estimate.spread if estimate else None
     are_counts = tested.weight is not None and portfolio.model.weight_kind == "frequency"
     for noun, rows, worth in (
-        ("event", tested.events, spread and spread.events),
-        ("non-event", tested.n - tested.events, spread and spread.non_events),
+        ("event", tested.events, spread.events if spread else None),
+        ("non-event", tested.n - tested.events, spread.non_events if spread else None),
     ):
         count = round(worth) if worth and are_counts else rows
         found = f"In {place(tested)} there {'is' if count == 1 else 'are'} {counted(count, noun)}"

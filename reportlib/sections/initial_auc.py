@@ -1,5 +1,7 @@
 """Ranking: the ECB's test of the AUC against its value at the initial validation."""
 
+from typing import Any
+
 import numpy as np
 
 from reportlib.cache import cached
@@ -45,12 +47,12 @@ def ecb_test(portfolio: Portfolio) -> Section:
 
     measures = [Measure("ecb_initial_auc", initial)]
     rows: list[list[Cell]] = []
-    findings = []
+    findings: list[Finding] = []
     for samples, test in tests:
         first, last = samples[0].label, samples[-1].label
         pooled = "_pooled" if len(samples) > 1 else ""
         n, events = sum(sample.n for sample in samples), sum(sample.events for sample in samples)
-        fields = {"period": last, "n": n, "events": events}
+        fields: dict[str, Any] = {"period": last, "n": n, "events": events}
         finding = None
         if model.initial_auc and initial > 0.5 and not findings:
             name = f"{first} to {last} pooled" if pooled else place(samples[0])

@@ -205,8 +205,8 @@ def _finding(portfolio: Portfolio, reference: _Row, periods: list[_Row]) -> Find
     sentences = []
     if gini.lower is not None:
         sentences.append(
-            f"The Gini in {place(row.ranked.sample)} is {show(gini.value)} ({interval_title(portfolio)} "
-            f"{show_interval(gini.lower, gini.upper)})"
+            f"The Gini in {place(row.ranked.sample)} is {show(gini.value)} "
+            f"({interval_title(portfolio)} {show_interval(gini.lower, gini.upper)})"
         )
         if since and since.fall is not None:
             side = "below" if since.fall > 0 else "above"
@@ -241,23 +241,24 @@ def _score_findings(portfolio: Portfolio, rows: list[_Row]) -> list[Finding]:
             "coded the other way round, correct the settings."
         )
         text = (
-            f"The Gini is {_ginis(backwards)}: the rows scored as safer have more events. The "
-            f"score has not been turned round.{advice if backwards[0] is rows[0] else ''}"
+            f"The Gini is negative, {_ginis(backwards)}: the score ranks the wrong way, and the "
+            f"rows scored as safer have more events. It has not been turned round."
         )
-        findings.append(Finding("The score ranks the wrong way", "red", text))
+        text += advice if backwards[0] is rows[0] else ""
+        findings.append(Finding("Direction of the score", "red", text))
     elif tested and all((row.gini.lower or 0) <= 0 for row in tested):
         text = (
             f"The Gini is {_ginis(tested)}. Its {interval_title(portfolio)} includes zero, so "
             "the score may rank no better than chance."
         )
-        findings.append(Finding("The score is not shown to rank", "amber", text))
+        findings.append(Finding("Ranking against chance", "amber", text))
     samples = (portfolio.reference.scored, portfolio.current.scored)
     if binary := [place(sample) for sample in samples if _holds_decisions(sample)]:
         text = (
             f"In {listed(binary)} the score holds only 0 and 1. These look like decisions, which "
             "understate the model's Gini. Supply the score from before the cut-off."
         )
-        findings.append(Finding("The score looks like decisions", "amber", text))
+        findings.append(Finding("Values of the score", "amber", text))
     return findings
 
 
@@ -278,9 +279,11 @@ def _key_figures(portfolio: Portfolio, reference: _Row, periods: list[_Row]) -> 
             getattr(row, metric) if row else None
             for row in (reference, periods[-1] if periods else None, previous)
         )
-        values = [m.value if m else None for m in (now, base, last)]
+        value, start, earlier = (m.value if m else None for m in (now, base, last))
         status = light(now) if metric == "gini" else None
-        figures.append(KeyFigure(name, "number", now.period if now else "", *values, status))
+        figures.append(
+            KeyFigure(name, "number", now.period if now else "", value, start, earlier, status)
+        )
     return figures
 
 

@@ -1,6 +1,7 @@
 """Segments: has the ranking fallen in one part of the book?"""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import polars as pl
 
@@ -120,7 +121,7 @@ def _segments(portfolio: Portfolio, column: str) -> list[_Segment]:
             value,
             f"{portfolio.model.label(column)}: {value}",
             _ranked(portfolio, reference.where(condition)),
-            judged and _ranked(portfolio, judged.where(condition)),
+            _ranked(portfolio, judged.where(condition)) if judged else None,
         )
         for value, condition in conditions.items()
     ]
@@ -153,19 +154,21 @@ def _judged(portfolio: Portfolio, segment: _Segment, tests: int) -> _Segment:
         return segment
     pair = [segment.before, segment.now]
     shared = 0.0 if any(r.shortage for r in pair) else correlation_of(portfolio, pair)[0, 1]
-    return replace(segment, change=change(portfolio, *pair, shared, tests=tests))
+    return replace(
+        segment, change=change(portfolio, segment.before, segment.now, shared, tests=tests)
+    )
 
 
 def _measures(portfolio: Portfolio, segment: _Segment) -> tuple[Measure, Measure | None]:
     def gini(result: Ranked, since: Change | None) -> Measure:
-        fields: dict[str, object] = {"segment": segment.key}
+        fields: dict[str, Any] = {"segment": segment.key}
         if since:
             fields |= {"status": since.status, "reason": since.reason, "p_value": since.p_value}
         if _is_too_small(portfolio, result.sample):
             fields |= {"n": None, "events": None}
         return result.gini_measure(**fields)
 
-    return gini(segment.before, None), segment.now and gini(segment.now, segment.change)
+    return gini(segment.before, None), gini(segment.now, segment.change) if segment.now else None
 
 
 def _concern(segment: _Segment) -> tuple[int, float, int]:
@@ -226,7 +229,7 @@ def _reversed(portfolio: Portfolio, segments: list[_Segment]) -> list[Finding]:
     if not backwards:
         return []
     text = f"The Gini is {listed(backwards, 4)}: there, the rows scored as safer have more events."
-    return [Finding("A segment is ranked the wrong way", "amber", text)]
+    return [Finding("Direction of the score by segment", "amber", text)]
 
 
 def _chart(portfolio: Portfolio, segments: list[_Segment]) -> Block:

@@ -8,10 +8,21 @@ from reportlib.data import roles
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
 from reportlib.errors import UndefinedError
-from reportlib.formats import counted, show
+from reportlib.formats import Format, counted, show, show_interval
 from reportlib.metrics.stability import AUCStability, AucTrend
 from reportlib.policy import judge
-from reportlib.results import Cell, Column, Finding, KeyFigure, Measure, Note, Section, Table, light
+from reportlib.results import (
+    Cell,
+    Column,
+    Finding,
+    KeyFigure,
+    Measure,
+    Note,
+    Quantity,
+    Section,
+    Table,
+    light,
+)
 from reportlib.sections.common import figure, interval_title
 from reportlib.sections.discrimination import (
     Ranked,
@@ -36,8 +47,9 @@ METHODS = [
     Note(
         "Stability score",
         "Mean AUC + 88·min(0, slope) − 0.5·s, where s is the population standard deviation of the "
-        "AUCs around the line. Higher is better. Its interval comes from 2,000 simulated samples "
-        "of the same periods. The weight of 88 suits weekly periods, so the score sets no status.",
+        "AUCs around the line. Higher is better. Its interval adds up those of its three terms, "
+        "and so errs on the wide side. The weight of 88 suits weekly periods, so the score sets no "
+        "status.",
     ),
 ]
 
@@ -106,7 +118,7 @@ def history(portfolio: Portfolio, samples: Sequence[Sample], column: str = roles
         if r.sample.period and r.auc is not None
     ]
     periods = [result for result, _, _ in points]
-    trend = AUCStability(ci_level=ci_level(portfolio), seed=portfolio.model.seed).trend(
+    trend = AUCStability(ci_level=ci_level(portfolio)).trend(
         [position for _, position, _ in points],
         [area for _, _, area in points],
         [result.spread for result in periods],
@@ -188,10 +200,11 @@ def _table(portfolio: Portfolio, found: History, lines: dict[str, Measure]) -> T
         Column(interval_title(portfolio), "number"),
         Column("Status", "light"),
     ]
-    rows: list[list[Cell]] = [
-        [name, m.value, None if m.lower is None else (m.lower, m.upper), light(m)]
-        for name, m in lines.items()
-    ]
+    rows: list[list[Cell]] = []
+    for name, m in lines.items():
+        style: Format = "slope" if m.metric == "auc_slope" else "number"
+        interval = show_interval(m.lower, m.upper, style)
+        rows.append([name, Quantity(m.value, style), interval, light(m)])
     note = (
         "The stability score is the mean AUC, less 88 times a falling slope and half the standard "
         "deviation. With few periods noise rules it, so it sets no status."

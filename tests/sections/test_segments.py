@@ -1,0 +1,57 @@
+from datetime import date
+
+import polars as pl
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from reportlib.sections.segments import by_segment
+
+LAST, NORTH, ROW = (
+    pl.col("month") == date(2023, 9, 1),
+    pl.col("region") == "north",
+    pl.int_range(pl.len()),
+)
+
+
+def test_a_fall_in_one_segment_is_found(loans, make_portfolio):
+    useless = 1 / (1 + pl.col("noise").exp())
+    frame = loans(4000).with_columns(pd=pl.when(LAST & NORTH).then(useless).otherwise("pd"))
+    section = by_segment(make_portfolio(frame, segments=["region"]))
+    now = {m.segment: m for m in section.measures if m.period == "2023-09"}
+    assert [m.status for m in now.values()] == ["red", "green", "green"]
+    rows = frame.filter(LAST & NORTH)
+    assert now["region=north"].value == pytest.approx(2 * roc_auc_score(rows["y"], rows["pd"]) - 1)
+    (finding,) = section.findings
+    assert (finding.status, finding.key) == ("red", now["region=north"].key)
+
+
+def test_a_segment_that_was_always_reversed_is_found(loans, make_portfolio):
+    frame = loans().with_columns(pd=pl.when(NORTH).then(1 - pl.col("pd")).otherwise("pd"))
+    section = by_segment(make_portfolio(frame, segments=["region"]))
+    assert section.findings[-1].status == "amber"
+    assert "region: north" in section.findings[-1].text
+
+
+def test_rare_values_are_never_named_and_empties_are_a_segment(loans, make_portfolio):
+    region = pl.when(ROW % 400 == 0).then(pl.lit("Smithville")).when(~NORTH).then("region")
+    section = by_segment(make_portfolio(loans().with_columns(region=region), segments=["region"]))
+    assert "Smithville" not in str(section._repr_mimebundle_())
+    now = {m.segment: m for m in section.measures if m.period == "2023-09"}
+    assert list(now) == [f"region={v}" for v in ("south", "west", "(missing)", "(other)")]
+    assert (now["region=(other)"].n, now["region=(other)"].value) == (None, None)
+    assert sum(m.n or 0 for m in now.values()) == 997
+
+
+def test_many_segments_give_one_finding_and_a_short_table(loans, make_portfolio):
+    frame = loans(6000).with_columns(branch=(ROW % 25).cast(pl.String))
+    section = by_segment(make_portfolio(frame, segments=["branch", "region"]))
+    assert [finding.status for finding in section.findings] == ["green"]
+    assert (len(section.blocks[-1].rows), len(section.details[0].rows)) == (13, 28)
+
+
+def test_without_segments_or_mature_outcomes_nothing_is_judged(loans, make_portfolio):
+    assert by_segment(make_portfolio(loans())).not_run
+    young = {"outcome_months": 6, "outcomes_as_of": date(2023, 9, 30)}
+    section = by_segment(make_portfolio(loans(), segments=["region"], **young))
+    assert section.findings[0].status == "not_assessable"
+    assert {m.period for m in section.measures} == {"reference"}
