@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
-from reportlib.drift.domain import PERIOD_CAP, TRAINING_CAP
+from reportlib.drift.domain import PERIOD_CAP
+from reportlib.drift.draws import TRAINING_CAP
 from reportlib.drift.reconstruction import EXPLAINED_VARIANCE, MOST_DEVIATIONS, MOST_ROWS
 from reportlib.formats import show, show_p
 from reportlib.policy import at_most_amber, worst
@@ -145,7 +146,7 @@ def _is_flagged(measure: Measure) -> bool:
 def _chart(portfolio: Portfolio, periods: list[_Period], usual: float | None) -> list[Block]:
     aucs = [(period.domain.value, period.domain.status) for period in periods]
     errors = [(period.error.value, period.spread.status) for period in periods]
-    if max(sum(value is not None for value, _ in series) for series in (aucs, errors)) < 2:
+    if max(sum(x != "not_assessable" for _, x in series) for series in (aucs, errors)) < 2:
         return []
     limit = portfolio.policy.domain_auc
     chart = figure(
