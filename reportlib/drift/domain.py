@@ -12,47 +12,22 @@ import numpy as np
 import polars as pl
 
 from reportlib.drift.boosting import Growth, Trees, fit_trees
-from reportlib.drift.encode import Codes, Encoder, feature_column, fit_encoder, sample_rows
+from reportlib.drift.draws import Draw, arrange, encode_rows, random_rows
+from reportlib.drift.encode import Codes, Encoder, fit_encoder
 from reportlib.drift.tally import PLAIN, Design
 from reportlib.errors import UndefinedError
 from reportlib.metrics.delong import delong
-from reportlib.metrics.inputs import Floats, Integers
+from reportlib.metrics.inputs import Column, Floats
 
-REFERENCE_CAP = 40_000  # rows of the reference that get a density ratio
-PERIOD_CAP = 8_000  # rows of a period, and held-out rows of the reference
-TRAINING_CAP = 3_000  # rows of each side that the tested classifier learns from
+REFERENCE_CAP = 12_000
+PERIOD_CAP = 8_000
 MIN_ROWS = 20
-MOST_RATIO = 100.0
+RATIO_LIMITS = 0.001, 100.0
 
-_TRAINING_SHARE = 0.7
 _TESTED = Growth(n_trees=12, depth=6, rate=0.45, penalty=1.0)
 _REFINED = Growth(n_trees=24, depth=6, rate=0.45, penalty=1.0)
 _REFINING_CAPS = 6_000, 3_000  # rows of the reference, and of the period
 _NO_DRIFT = 0.1  # above this p-value, density ratios would be mere noise
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Draw:
-    """A seeded sample of the rows that carry weight, in random order.
-
-    `weights` have a mean of one. `variances` are on their scale, and add up to the sample's size
-    if rows are independent and weigh the same.
-    """
-
-    rows: Integers
-    codes: Codes
-    weights: Floats
-    variances: Floats
-
-    @property
-    def n_training(self) -> int:
-        """The tested classifier learns from so many of the first rows."""
-        return min(int(_TRAINING_SHARE * self.rows.size), TRAINING_CAP)
-
-    @property
-    def held_out(self) -> slice:
-        """The rows that it is tested on."""
-        return slice(self.n_training, PERIOD_CAP)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -64,11 +39,11 @@ class DomainReference:
     seed: int
 
     def draw(
-        self, current: pl.DataFrame, design: Design = PLAIN, customers: Integers | None = None
+        self, current: pl.DataFrame, design: Design = PLAIN, customers: Column | None = None
     ) -> Draw:
         """At most `PERIOD_CAP` rows of a period, encoded as the reference is."""
-        rows = _choose(current.height, design, customers, PERIOD_CAP, self.seed + 1)
-        return _draw(current, rows, design, self.encoder)
+        rows = random_rows(current.height, design, PERIOD_CAP, self.seed + 1)
+        return encode_rows(current, *arrange(rows, customers, self.seed), design, self.encoder)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -100,16 +75,20 @@ def domain_reference(
     features: Sequence[str],
     design: Design = PLAIN,
     *,
-    customers: Integers | None = None,
+    customers: Column | None = None,
     seed: int = 42,
 ) -> DomainReference:
     """Encode at most `REFERENCE_CAP` rows of the reference, once for all periods.
 
-    A customer's rows, given by codes from 0, are either all learnt from or all held out.
+    `customers` are identifiers. A customer's rows, here and in any period, are either all learnt
+    from or all held out, so that recognising a customer earns nothing.
     """
-    rows = _choose(reference.height, design, customers, REFERENCE_CAP, seed)
-    encoder = fit_encoder(_gather(reference, rows, features), features)
-    return DomainReference(encoder, _draw(reference, rows, design, encoder), seed)
+    rows, split = arrange(
+        random_rows(reference.height, design, REFERENCE_CAP, seed), customers, seed
+    )
+    # Were held-out rows to define the codes, only a period's could be new or out of range.
+    encoder = fit_encoder(reference[rows[:split]], features)
+    return DomainReference(encoder, encode_rows(reference, rows, split, design, encoder), seed)
 
 
 def fit_domain(
@@ -117,7 +96,7 @@ def fit_domain(
     current: pl.DataFrame,
     design: Design = PLAIN,
     *,
-    customers: Integers | None = None,
+    customers: Column | None = None,
 ) -> DomainFit:
     """Train a classifier to tell `current` from the reference, and test it on other rows.
 
@@ -135,20 +114,21 @@ def fit_domain(
     """
     if not reference.encoder.columns:
         raise UndefinedError("It needs at least one feature.")
-    old, new = reference.sample, reference.draw(current, design, customers)
-    if min(old.rows.size, new.rows.size) < MIN_ROWS:
+    sides = reference.sample, reference.draw(current, design, customers)
+    if any(side.rows.size < MIN_ROWS for side in sides):
         raise UndefinedError(f"It needs {MIN_ROWS} rows in the reference and in the period.")
-    parts = [(side, slice(side.n_training)) for side in (old, new)]
-    trees = _train(reference.encoder, parts, Trees([]), _TESTED)
+    if any(min(side.split, side.rows.size - side.split) < 2 for side in sides):
+        raise UndefinedError("There are too few customers to hold some out.")
+    trees = _train(reference.encoder, [(side, side.training) for side in sides], Trees([]), _TESTED)
 
-    odds = [trees.predict(side.codes[:, side.held_out]) for side in (old, new)]
-    weights = [side.weights[side.held_out] for side in (old, new)]
+    odds = [trees.predict(side.codes[:, side.held_out]) for side in sides]
+    weights = [side.weights[side.held_out] for side in sides]
     is_new = np.repeat([False, True], [part.size for part in odds])
     found = delong(is_new, np.concatenate(odds), np.concatenate(weights))
     # Each side is worth fewer rows than it has if weights vary or customers repeat.
     spread = sum(
         side.variances[side.held_out].sum() / weight.sum() ** 2
-        for side, weight in zip((old, new), weights, strict=True)
+        for side, weight in zip(sides, weights, strict=True)
     )
     error = math.sqrt(spread / 12)
     margin = 1.96 * error * 2 * math.sqrt(found.auc * (1 - found.auc))
@@ -161,24 +141,22 @@ def fit_domain(
         p_value=math.erfc((found.auc - 0.5) / error / math.sqrt(2)) / 2,
         uncovered=max(float(np.average(odds[1] > usual, weights=weights[1])) - 0.01, 0.0),
         reference=reference,
-        sample=new,
+        sample=sides[1],
         trees=trees,
     )
 
 
-def density_ratios(fit: DomainFit) -> Floats:
-    """For each row of the reference's sample, how much likelier it is in the period.
+def density_ratios(fit: DomainFit, codes: Codes) -> Floats:
+    """For records with these codes, how much likelier each is in the period than in the reference.
 
     The tested classifier goes on learning, now from its held-out rows too.
     """
-    old = fit.reference.sample
     if fit.p_value > _NO_DRIFT:
-        return np.ones(old.rows.size)
-    sides = zip((old, fit.sample), _REFINING_CAPS, strict=True)
+        return np.ones(codes.shape[1])
+    sides = zip((fit.reference.sample, fit.sample), _REFINING_CAPS, strict=True)
     parts = [(side, slice(-cap, None)) for side, cap in sides]
     trees = _train(fit.reference.encoder, parts, fit.trees, _REFINED)
-    log_ratios = trees.predict(old.codes)
-    return np.exp(np.clip(log_ratios, math.log(0.001), math.log(MOST_RATIO)))
+    return np.exp(np.clip(trees.predict(codes), *np.log(RATIO_LIMITS)))
 
 
 def _train(
@@ -191,31 +169,3 @@ def _train(
     offset = math.log(new.sum() / old.sum()) + start.predict(codes)
     added = fit_trees(codes, encoder.categorical, label, offset, np.append(old, new), growth)
     return Trees(start.trees + added.trees)
-
-
-def _choose(
-    n_rows: int, design: Design, customers: Integers | None, cap: int, seed: int
-) -> Integers:
-    usable = np.arange(n_rows) if design.weights is None else np.flatnonzero(design.weights)
-    rows = usable[sample_rows(usable.size, cap, seed)]
-    if customers is None:
-        return rows
-    places = np.random.default_rng(seed).permutation(customers.max(initial=0) + 1)
-    return rows[np.argsort(places[customers[rows]], kind="stable")]
-
-
-def _gather(frame: pl.DataFrame, rows: Integers, features: Sequence[str]) -> pl.DataFrame:
-    return pl.DataFrame([feature_column(frame, name).gather(rows) for name in features])
-
-
-def _draw(frame: pl.DataFrame, rows: Integers, design: Design, encoder: Encoder) -> Draw:
-    part = design.take(rows)
-    weights = np.ones(rows.size) if part.weights is None else part.weights
-    scale = weights.mean() if rows.size else 1.0
-    weights = weights / scale
-    # Rows that stand for many (frequency weights) are still learnt from and tested as one row.
-    variances = weights**2
-    if part.variances is not None:
-        variances = np.maximum(variances, part.variances / scale**2)
-    codes = encoder.codes(_gather(frame, rows, list(encoder.columns)))
-    return Draw(rows, codes, weights, variances)

@@ -87,7 +87,9 @@ def fit_encoder(reference: pl.DataFrame, features: Sequence[str]) -> Encoder:
     >>> encoder.codes(pl.DataFrame({"age": [None, 10, 30], "city": [None, "b", "a"]})).tolist()
     [[0, 1, 3], [0, 1, 3]]
     """
-    return Encoder({name: _fit_column(as_series(reference[name], name)) for name in features})
+    return Encoder(
+        {name: _fit_column(as_series(feature_column(reference, name), name)) for name in features}
+    )
 
 
 def feature_column(frame: pl.DataFrame, name: str) -> pl.Series:

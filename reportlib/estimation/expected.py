@@ -26,7 +26,7 @@ class Rows:
     score: Floats
     frame: pl.DataFrame
     design: Design = PLAIN
-    customers: Integers | None = None
+    customers: pl.Series | None = None
 
     @cached_property
     def weights(self) -> Floats:

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportlib.drift.boosting import expit
-from reportlib.drift.domain import DomainFit, Draw, density_ratios
+from reportlib.drift.domain import DomainFit, density_ratios
 from reportlib.estimation.calibrators import fit_curve
 from reportlib.estimation.expected import Rows, expected_metrics, sampling_variances
-from reportlib.estimation.reference import Reference
+from reportlib.estimation.reference import Reference, code_shares
 from reportlib.metrics.inputs import Floats
 
+_RARER = 10  # the reference does not cover values that are so many times rarer in it
 _STEP = 0.1  # of the log-odds' slope and level, to find what a change in them does to a metric
 
 
@@ -38,7 +39,7 @@ class Forecast:
         The domain classifier's Gini, from 0 to 1. None if none was fitted.
     uncovered, outside
         The share of the rows that the reference does not cover. If most of that is values which
-        the reference never had, `outside` names their feature, or is empty for the score.
+        the reference hardly had, `outside` names their feature, or is empty for the score.
     """
 
     by_method: dict[str, Floats]
@@ -105,15 +106,19 @@ def _reweighted(
     Both are measured against the unweighted fit on the same two samples, so that the luck of the
     sampling cancels. The cost is the rise in one over the reference's effective size.
     """
-    old, new = domain.reference.sample, domain.sample
+    old, new = reference.sample, domain.sample
     y, old_places = reference.y[old.rows], reference.sample_places
     sample = rows.take(new.rows)
     places = reference.place(sample.ties[0])[sample.ties[1]]
     old_odds, new_odds = reference.curve(old_places), reference.curve(places)
-    ratios = density_ratios(domain)
+    ratios = density_ratios(domain, old.codes)
 
     def size(ratios: Floats | float) -> float:
-        return float(np.sum(old.weights * ratios) ** 2 / np.sum(old.variances * ratios**2))
+        """As many plain rows would measure the events and the non-events as well (Kish)."""
+        classes = y.astype(np.intp)
+        mass = np.bincount(classes, old.weights * ratios)
+        spread = np.bincount(classes, old.variances * ratios**2) / mass**2
+        return float(mass.sum() ** 2 / mass.prod() / spread.sum())
 
     def estimate(ratios: Floats | float, before: Floats | float, after: Floats | float) -> Floats:
         weights = old.weights * ratios
@@ -136,11 +141,10 @@ def _uncovered(
     scores = rows.ties[0]
     shares = {"": float(rows.mass[(scores < low) | (scores > high)].sum())}
     if reference.features:
-        draw: Draw = domain.sample if domain else reference.domain.draw(rows.frame, rows.design)
-        for name, known, codes in zip(
-            reference.features, reference.known_codes, draw.codes, strict=True
-        ):
-            shares[name] = float(np.average(~known.take(codes), weights=draw.weights))
+        draw = domain.sample if domain else reference.domain.draw(rows.frame, rows.design)
+        now = code_shares(draw)
+        beyond = np.where(now > _RARER * reference.code_shares, now, 0).sum(axis=1)
+        shares |= dict(zip(reference.features, beyond.tolist(), strict=True))
     name = max(shares, key=shares.__getitem__)
     share = max(shares[name], domain.uncovered if domain else 0.0)
     return share, name if shares[name] > share / 2 else None

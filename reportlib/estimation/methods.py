@@ -41,7 +41,9 @@ def coverage_warning(forecast: Forecast, feature: str | None = None) -> str:
     if forecast.outside is None:
         cause = "are unlike 99% of the reference in their features taken together"
     elif forecast.outside:
-        cause = f"have a value of {feature or forecast.outside} that the reference does not cover"
+        cause = (
+            f"have a value of {feature or forecast.outside} that is rare or absent in the reference"
+        )
     else:
         cause = "have a score outside the reference's range"
     return f"About {share} of the rows {cause}, so the band is wider."

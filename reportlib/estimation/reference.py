@@ -7,7 +7,9 @@ import numpy as np
 
 from reportlib.drift.boosting import Growth, Trees, fit_trees
 from reportlib.drift.domain import DomainReference, domain_reference
-from reportlib.drift.encode import N_CODES, Codes
+from reportlib.drift.draws import Draw, arrange, encode_rows
+from reportlib.drift.encode import N_CODES, Codes, sample_rows
+from reportlib.drift.tally import Design
 from reportlib.estimation.calibrators import Lookup, fit_curve, fit_isotonic, normal_scores
 from reportlib.estimation.expected import Rows, realised_metrics
 from reportlib.formats import counted
@@ -15,6 +17,7 @@ from reportlib.metrics.inputs import Floats
 
 FEWEST_EVENTS = {"constant": 10, "drift_signal": 20, "cbpe": 20, "pape": 20, "auto": 20}
 FEWEST_ROWS = {"constant": 20, "drift_signal": 200, "cbpe": 100, "pape": 200, "auto": 200}
+SAMPLE_CAP = 40_000
 
 _FEATURE_TREES = Growth(n_trees=20, depth=4, rate=0.17, penalty=20.0)
 _FEATURE_CAP = 10_000  # rows that each of the two ensembles learns from
@@ -78,19 +81,33 @@ class Reference:
         )
 
     @cached_property
-    def known_codes(self) -> Codes:
-        """For each feature and code, whether the reference's sample has it."""
-        return np.array([np.bincount(row, None, N_CODES) > 0 for row in self.domain.sample.codes])
+    def code_shares(self) -> Floats:
+        """For each feature, the share of each code."""
+        return code_shares(self.domain.sample)
+
+    @cached_property
+    def sample(self) -> Draw:
+        """The rows that are reweighted. Rare events are oversampled, and weighted down again."""
+        rows, factors, chosen = self.rows, np.ones(self.y.size), []
+        rarer, commoner = sorted((np.flatnonzero(self.y == k) for k in (0, 1)), key=len)
+        rare_cap = min(rarer.size, SAMPLE_CAP // 2)
+        for members, cap in ((rarer, rare_cap), (commoner, SAMPLE_CAP - rare_cap)):
+            chosen.append(members[sample_rows(members.size, cap, self.seed)])
+            factors[members] = members.size / chosen[-1].size
+        shuffled = np.random.default_rng(self.seed).permutation(np.concatenate(chosen))
+        design = Design(rows.weights * factors, rows.variances * factors**2)
+        arranged = arrange(shuffled, rows.customers, self.seed)
+        return encode_rows(rows.frame, *arranged, design, self.domain.encoder)
 
     @cached_property
     def sample_places(self) -> Floats:
         """The normal scores of the sample's rows."""
-        return self.place.values[self.rows.ties[1][self.domain.sample.rows]]
+        return self.place.values[self.rows.ties[1][self.sample.rows]]
 
     @cached_property
     def _feature_model(self) -> tuple[list[Trees], Floats]:
         """Two ensembles, each from half of the sample, and each row's value under the other's."""
-        sample = self.domain.sample
+        sample = self.sample
         codes = _with_score(sample.codes, self.sample_places)
         categorical = np.append(self.domain.encoder.categorical, False)
         columns = self.y[sample.rows], self.curve(self.sample_places), sample.weights
@@ -113,6 +130,13 @@ class Reference:
         """What the features add to the log-odds that the score gives."""
         first, second = (t.predict(_with_score(codes, places)) for t in self._feature_model[0])
         return (first + second) / 2
+
+
+def code_shares(draw: Draw) -> Floats:
+    """For each feature, the share of a sample's weight that has each code."""
+    return (
+        np.array([np.bincount(row, draw.weights, N_CODES) for row in draw.codes]) / draw.rows.size
+    )
 
 
 def _with_score(codes: Codes, places: Floats) -> Codes:

@@ -1,11 +1,10 @@
 """Compare the methods on data whose later outcomes are known, by the error in their AUC."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import polars as pl
 
-from reportlib.errors import UndefinedError
+from reportlib.errors import InputError
+from reportlib.estimation.cases import TARGET, Case
 from reportlib.estimation.methods import METHODS, Method
 from reportlib.estimation.performance import estimate_performance
 from reportlib.metrics.inputs import as_sample, check_count
@@ -17,48 +16,45 @@ _LAST_BUCKET = 10
 _error = (pl.col("estimate") - pl.col("realised")).abs() / pl.col("se")
 
 
-def standard_error(
-    reference: pl.DataFrame, *, target: str, score: str, chunk_size: int, seed: int = 42
-) -> float:
+def standard_error(case: Case, chunk_size: int) -> float:
     """The standard deviation of the AUC over 500 chunk-sized resamples of the reference."""
-    events, scores, _ = as_sample(reference[target], reference[score])
-    random = np.random.default_rng(seed)
+    events, scores, _ = as_sample(case.reference[TARGET], case.reference[case.score])
+    random = np.random.default_rng(0)  # the yardstick stays the same whatever the methods' seed
     draws = (random.integers(events.size, size=chunk_size) for _ in range(500))
     return float(np.std([auc(events[rows], scores[rows]) for rows in draws]))
 
 
+def full_chunks(case: Case, chunk_size: int) -> pl.DataFrame:
+    """The later rows without a last, shorter chunk, whose standard error would be another."""
+    check_count(chunk_size, "chunk_size")
+    if case.current.height < chunk_size:
+        raise InputError(
+            f"The later rows of {case.name} do not fill a chunk of {chunk_size:,}. Lower chunk_size."
+        )
+    return case.current.head(case.current.height // chunk_size * chunk_size)
+
+
 def compare_methods(
-    reference: pl.DataFrame,
-    current: pl.DataFrame,
-    *,
-    target: str,
-    score: str,
-    features: Sequence[str],
-    chunk_size: int = 2000,
-    label_lag: int = 3,
-    seed: int = 42,
+    case: Case, *, chunk_size: int = 2000, label_lag: int = 3, seed: int = 42
 ) -> pl.DataFrame:
-    """Every method's estimate for each full chunk of `current`, in the order of its rows.
+    """Every method's estimate of the AUC in each of the `full_chunks`.
 
     Returns
     -------
     polars.DataFrame
-        `method`, `chunk`, `estimate`, `lower` and `upper`, beside the `realised` AUC, the
+        `case`, `method`, `chunk`, `estimate`, `lower` and `upper`, beside the `realised` AUC, the
         `reference`'s, and its standard error `se`. `auto` appears with and without `label_lag`.
     """
-    check_count(chunk_size, "chunk_size")
-    current = current.head(current.height // chunk_size * chunk_size)
-    if current.is_empty():
-        raise UndefinedError(f"The later rows do not fill one chunk of {chunk_size:,}.")
+    current = full_chunks(case, chunk_size)
     runs: list[tuple[str, Method, int | None]] = [(method, method, None) for method in METHODS]
     runs.append((f"auto, lag {label_lag}", "auto", label_lag))
     found = pl.concat(
         estimate_performance(
-            reference,
+            case.reference,
             current,
-            target=target,
-            score=score,
-            features=features,
+            target=TARGET,
+            score=case.score,
+            features=case.features,
             method=method,
             label_lag=lag,
             chunk_size=chunk_size,
@@ -66,20 +62,19 @@ def compare_methods(
         ).select("estimate", "lower", "upper", method=pl.lit(name), chunk="period")
         for name, method, lag in runs
     )
-    realised = pl.Series(
-        [auc(part[target], part[score]) for part in current.iter_slices(chunk_size)]
-    )
+    realised = [auc(part[TARGET], part[case.score]) for part in current.iter_slices(chunk_size)]
     return found.with_columns(
-        realised=realised.gather(found["chunk"] - 1),
-        reference=auc(reference[target], reference[score]),
-        se=standard_error(reference, target=target, score=score, chunk_size=chunk_size, seed=seed),
+        case=pl.lit(case.name),
+        realised=pl.Series(realised).gather(found["chunk"] - 1),
+        reference=auc(case.reference[TARGET], case.reference[case.score]),
+        se=standard_error(case, chunk_size),
     )
 
 
 def by_method(results: pl.DataFrame) -> pl.DataFrame:
     """Each method's `maste`, and its bands' `coverage` and `half_width` in standard errors.
 
-    `results` are those of `compare_methods` with a column `case`. Each case weighs the same, and
+    `results` are those of `compare_methods`, for one case or many. Each case weighs the same, and
     `cases` counts those that the method could assess.
     """
     cases = (
@@ -94,6 +89,12 @@ def by_method(results: pl.DataFrame) -> pl.DataFrame:
     return cases.group_by("method", maintain_order=True).agg(
         pl.len().alias("cases"), pl.col("maste", "coverage", "half_width").mean()
     )
+
+
+def by_case(results: pl.DataFrame) -> pl.DataFrame:
+    """MASTE with a row for each case and a column for each method."""
+    cases = results.group_by("case", "method", maintain_order=True).agg(maste=_error.mean())
+    return cases.pivot("method", index="case", values="maste")
 
 
 def by_change(results: pl.DataFrame) -> pl.DataFrame:

@@ -30,7 +30,9 @@ _FLEETING = 0.1  # the share of its variance that lasts one period only
 
 _SCALES = {0.3: 0.1, 0.6: 0.3, 1.0: 0.4, 2.0: 0.17, 5.0: 0.03}  # of that drift, with their priors
 # Drift that stays: the size of a random walk's steps and of a steady trend, with their priors.
-_LASTING = {(0.0, 0.0): 0.97, (0.03, 0.0): 0.01, (0.15, 0.0): 0.01, (0.01, 0.03): 0.01}
+_LASTING = {(0.0, 0.0): 0.97} | dict.fromkeys(
+    [(0.03, 0.0), (0.08, 0.0), (0.2, 0.0), (0.005, 0.01), (0.02, 0.04)], 0.006
+)
 _HYPOTHESES = np.array([(scale, *lasting) for scale, lasting in product(_SCALES, _LASTING)])
 _LOG_PRIORS = np.log([a * b for a, b in product(_SCALES.values(), _LASTING.values())])
 

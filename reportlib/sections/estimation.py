@@ -95,11 +95,11 @@ def _fall(baseline: Baseline, gini: Band) -> float | None:
 
 
 def _is_amber(portfolio: Portfolio, baseline: Baseline, period: Estimated) -> bool:
-    """The fall is past the limit, and the whole band lies under the reference."""
+    """The fall is past the limit, and it is unlikely that there is none."""
     gini = _gini(period.band(portfolio.model.estimation))
     if period.sample.mature or gini is None or (fall := _fall(baseline, gini)) is None:
         return False
-    return fall >= portfolio.policy.gini_drop.amber and gini.upper < _reference_gini(baseline)
+    return fall >= portfolio.policy.gini_drop.amber and period.has_fallen
 
 
 def _warning(portfolio: Portfolio, period: Estimated) -> str:
@@ -128,7 +128,8 @@ def _finding(portfolio: Portfolio, baseline: Baseline, period: Estimated) -> Fin
             TITLE, "not_assessable", f"No estimate can be made. {period.shortage}", key=key
         )
     text = (
-        f"The Gini in {label}, whose outcomes are not mature, is estimated at {show(gini.estimate)} "
+        f"The Gini in {label}, whose outcomes are not mature, is estimated at "
+        f"{show(gini.estimate)} "
         f"({_band_title(portfolio)} {show_interval(gini.lower, gini.upper)}), against "
         f"{show(_reference_gini(baseline))} in the reference."
     )
@@ -138,7 +139,7 @@ def _finding(portfolio: Portfolio, baseline: Baseline, period: Estimated) -> Fin
         text += (
             f" That fall of {show(fall, 'percent')} is past the limit of {show(limit, 'percent')}"
         )
-        text += ": an early warning." if is_amber else ", but the band also allows for no fall."
+        text += ": an early warning." if is_amber else ", but too uncertain to raise a warning."
     else:
         text += " That raises no warning, though an estimate cannot show that the model is sound."
     return Finding(TITLE, "amber" if is_amber else None, text, key=key)

@@ -47,7 +47,8 @@ class Estimated:
     """One period. `bands` go by metric and method, and are empty if there is a `shortage`.
 
     `realised` is the AUC of a mature period with enough events. `learnt_from` counts the periods
-    whose outcomes `auto` could use.
+    whose outcomes `auto` could use. `has_fallen` is whether the AUC lies under the
+    reference's, but for a chance within the policy's amber p-value.
     """
 
     sample: Sample
@@ -55,6 +56,7 @@ class Estimated:
     forecast: Forecast | None = None
     realised: float | None = None
     learnt_from: int = 0
+    has_fallen: bool = False
     shortage: str = ""
 
     def band(self, method: str, metric: str = "auc") -> Band | None:
@@ -88,7 +90,9 @@ def estimate_periods(portfolio: Portfolio) -> tuple[Baseline, list[Estimated]]:
             for index, metric in enumerate(METRICS[:1] if sample.mature else METRICS)
         }
         shown = None if realised is None or too_few(counted_rows, portfolio.policy) else realised[0]
-        results.append(Estimated(sample, found, expected, shown, len(known)))
+        surely = bands(known, step, 0, 1 - 2 * portfolio.policy.p_value.amber).get(model.estimation)
+        has_fallen = bool(surely and surely.upper < baseline.realised["auc"])
+        results.append(Estimated(sample, found, expected, shown, len(known), has_fallen))
         if sample.mature:
             history.append((sample, step))
     return baseline, results

@@ -65,7 +65,8 @@ def trust(records: dict[str, Record], method: str) -> str:
     if record.periods < FEWEST_PERIODS:
         return text + "That is too few periods to say how far it can be trusted."
     if record.held < 0.75 * record.periods:
-        return text + "The band has missed too often, so do not rely on the estimate."
+        side = "high" if record.bias > 0 else "low"
+        return text + f"That is too seldom to rely on it: on average the estimate was too {side}."
     if record.mean_error < (1 - _CLEAR_GAP) * constant.mean_error:
         return text + "It has been a better guide than the reference's Gini."
     if record.mean_error > (1 + _CLEAR_GAP) * constant.mean_error:

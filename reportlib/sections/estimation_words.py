@@ -1,6 +1,7 @@
 """The estimation chapter's fixed wording."""
 
-from reportlib.drift.domain import PERIOD_CAP, REFERENCE_CAP
+from reportlib.drift.domain import PERIOD_CAP
+from reportlib.estimation.reference import SAMPLE_CAP
 from reportlib.estimation.signals import CHUNK_ROWS
 from reportlib.estimation.tracking import MEMORY
 from reportlib.results import Note
@@ -48,7 +49,7 @@ METHOD_NOTES = [
         "Probabilistic adaptive performance estimation (Białek and others, 2024). A classifier "
         "learns to tell the period's features from the reference's, and its odds weight the "
         "reference to resemble the period. A smooth calibration is fitted with those weights and "
-        f"used as in CBPE. The reweighting uses seeded samples of up to {REFERENCE_CAP:,} rows of "
+        f"used as in CBPE. The reweighting uses seeded samples of up to {SAMPLE_CAP:,} rows of "
         f"the reference and {PERIOD_CAP:,} of the period; the scores of all rows count.",
     ),
     Note(
@@ -68,7 +69,8 @@ METHOD_NOTES = [
         "Band of an estimate",
         "The range expected to hold the value that is later realised. It allows for the luck of "
         "the outcomes, the size of the reference and concept drift. It is wider the further the "
-        "population has moved and the larger past errors were.",
+        "population has moved and the larger past errors were. An estimate is amber if its fall "
+        "is past the limit for the Gini and the chance of no fall is under the amber p-value.",
     ),
     Note(
         "Back-test and MASTE",

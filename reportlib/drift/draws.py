@@ -1,0 +1,79 @@
+"""Seeded samples of rows for the learners, divided into a part to learn from and a part held out."""
+
+from dataclasses import dataclass
+from zlib import crc32
+
+import numpy as np
+import polars as pl
+
+from reportlib.drift.encode import Codes, Encoder, feature_column, sample_rows
+from reportlib.drift.tally import Design
+from reportlib.metrics.inputs import Column, Floats, Integers, as_series
+
+TRAINING_CAP = 3_000
+_HELD_OUT_CAP = 5_000
+_TRAINING_SHARE = 0.7
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Draw:
+    """Rows in random order, a customer's together. Those from `split` on are held out.
+
+    `weights` have a mean of one. `variances` are on their scale, and are ones too if rows are
+    independent and weigh the same.
+    """
+
+    rows: Integers
+    split: int
+    codes: Codes
+    weights: Floats
+    variances: Floats
+
+    @property
+    def training(self) -> slice:
+        """The rows to learn from."""
+        return slice(min(self.split, TRAINING_CAP))
+
+    @property
+    def held_out(self) -> slice:
+        """The rows to test on."""
+        return slice(self.split, self.split + _HELD_OUT_CAP)
+
+
+def random_rows(n_rows: int, design: Design, cap: int, seed: int) -> Integers:
+    """At most `cap` of the rows that carry weight, in random order."""
+    usable = np.arange(n_rows) if design.weights is None else np.flatnonzero(design.weights)
+    return usable[sample_rows(usable.size, cap, seed)]
+
+
+def arrange(rows: Integers, customers: Column | None, seed: int) -> tuple[Integers, int]:
+    """Shuffled rows as a `Draw` orders them, and its split.
+
+    A hash of the identifier decides a customer's side, so it is the same in every sample.
+    """
+    if customers is None:
+        return rows, min(int(_TRAINING_SHARE * rows.size), TRAINING_CAP)
+    names = as_series(customers, "customers").gather(rows).cast(pl.String)
+    names = names.fill_null(pl.Series(rows).cast(pl.String))
+    hashes = np.array([crc32(name.encode(), seed) for name in names], np.uint32)
+    places = hashes * np.uint32(2654435761) / 2**32  # Knuth's multiplier evens them out
+    return rows[np.argsort(places, kind="stable")], int(np.sum(places < _TRAINING_SHARE))
+
+
+def encode_rows(
+    frame: pl.DataFrame, rows: Integers, split: int, design: Design, encoder: Encoder
+) -> Draw:
+    """The codes and weights of arranged rows."""
+    part = design.take(rows)
+    weights = np.ones(rows.size) if part.weights is None else part.weights
+    scale = weights.mean() if rows.size else 1.0
+    weights = weights / scale
+    # Rows that stand for many (frequency weights) are still learnt from and tested as one row.
+    variances = weights**2
+    if part.variances is not None:
+        variances = np.maximum(variances, part.variances / scale**2)
+    picked = pl.Series(rows, dtype=pl.UInt32)
+    features = pl.DataFrame(
+        [feature_column(frame, name).gather(picked) for name in encoder.columns]
+    )
+    return Draw(rows, split, encoder.codes(features), weights, variances)
