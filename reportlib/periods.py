@@ -39,13 +39,16 @@ _SPELLINGS: list[tuple[Kind, re.Pattern[str]]] = [
     ("month", re.compile(rf"{_YEAR}(?P<part>[0-9]{{2}})")),
     ("month", re.compile(rf"{_YEAR}(?:[-/._ ]|{_GAP}m)(?P<part>[0-9]{{1,2}})")),
     ("month", re.compile(rf"(?P<part>[0-9]{{1,2}})[-/._ ]{_YEAR}")),
+    ("month", re.compile(rf"(?P<part>[0-9]{{1,2}}){_YEAR}")),
+    ("month", re.compile(r"(?P<part>[0-9]{1,2})[-/](?P<year>1[3-9]|[2-9][0-9])")),
+    ("month", re.compile(r"(?P<year>1[3-9]|[2-9][0-9])[-/](?P<part>[0-9]{2})")),
     ("month", re.compile(rf"(?P<part>[^\W\d_]{{3,9}})\.?{_GAP}{_YEAR}")),
-    ("month", re.compile(r"(?P<part>[^\W\d_]{3,9})\.?[- ](?P<year>[0-9]{2})")),
+    ("month", re.compile(r"(?P<part>[^\W\d_]{3,9})\.?[-/ ]?(?P<year>[0-9]{2})")),
     ("month", re.compile(rf"{_YEAR}{_GAP}(?P<part>[^\W\d_]{{3,9}})")),
     ("quarter", re.compile(rf"{_YEAR}{_GAP}[qt](?P<part>[1-4])")),
     ("quarter", re.compile(rf"[qt](?P<part>[1-4]){_GAP}{_YEAR}")),
     ("quarter", re.compile(rf"(?P<part>[1-4])[qt]{_GAP}{_YEAR}")),
-    ("quarter", re.compile(rf"q(?P<part>[1-4])[-/ '](?P<year>[0-9]{{2}})")),
+    ("quarter", re.compile(r"q(?P<part>[1-4])[-/ '](?P<year>[0-9]{2})")),
     ("quarter", re.compile(rf"(?P<part>[1-4])q{_GAP}(?P<year>[0-9]{{2}})")),
     ("week", re.compile(rf"{_YEAR}{_GAP}k?w(?P<part>[0-9]{{1,2}})")),
     ("week", re.compile(rf"k?w ?(?P<part>[0-9]{{1,2}})[-/._ ]{_YEAR}")),
@@ -161,7 +164,7 @@ def _as_text(value: object) -> str:
         return value.date().isoformat()
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    return str(value).strip()
+    return re.sub(rf"^{_YEAR},(?=[0-9]{{1,2}}$)", r"\1.", str(value).strip())  # a decimal comma
 
 
 def _with_october(texts: list[str]) -> list[str]:
@@ -222,7 +225,8 @@ def _on_one_calendar(periods: list[Period], frequency: Frequency | None) -> list
         )
     if frequency is None and kind != "day":
         return periods
-    return [period_of(day, frequency or _spacing(set(days))) for day in days]
+    step = frequency or _spacing(set(days))
+    return [period_of(day, step) for day in days]
 
 
 def _spacing(days: set[date]) -> Kind:
@@ -281,6 +285,12 @@ def _as_labels(texts: list[str]) -> list[Period]:
             f"Periods such as {names[0]!r} are dates held as text, whose order of day and month "
             "is not known. Convert them to dates, or write them as YYYY-MM-DD."
         )
+    if unclear := [name for name in names if _looks_dated(name)]:
+        raise _stray(
+            unclear[0],
+            f"The period {unclear[0]!r} has no clear place in time. Write periods as 2024-03, "
+            "2024-Q1 or 2024-03-31.",
+        )
     if all(re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", name) for name in names):
         names.sort(key=float)
     # A label that holds a year sorts by it first: H2 2023 comes before H1 2024.
@@ -289,6 +299,15 @@ def _as_labels(texts: list[str]) -> list[Period]:
         names.sort(key=lambda name: full_year(name[-2:]))
     ranks = {name: rank for rank, name in enumerate(names)}
     return [Period(ranks[text], text, "label") for text in texts]
+
+
+def _looks_dated(label: str) -> bool:
+    """Whether sorting by the text, as for 24-Apr, 01/12 or Q1 FY24, may be out of time order."""
+    text = label.casefold()
+    named = any(word in _MONTHS for word in re.findall(r"[^\W\d_]+", text))
+    return named or bool(
+        re.fullmatch(r"[0-9]{1,2}[-/][0-9]{2}|0[0-9]\.[0-9]{2}|q[1-4]\D*[0-9]{2}", text)
+    )
 
 
 def natural_key(text: str) -> list[tuple[int, str]]:

@@ -10,10 +10,13 @@ from reportlib.config import Model
 from reportlib.data import roles
 from reportlib.data.cells import listed, tidy_labels
 from reportlib.data.columns import Columns
+from reportlib.data.content import feature
 from reportlib.data.headers import folded
 from reportlib.data.limits import MAX_CATEGORIES, MAX_SEGMENTS, check_limit
 from reportlib.errors import DataError, InputError
 from reportlib.periods import StrayPeriodError, parse_periods
+
+Reader = Callable[[Columns, str], pl.Series]
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,13 +25,13 @@ class Use:
 
     role: str
     column: str
-    read: Callable[[Columns, str], pl.Series]
+    read: Reader
 
 
 def uses_of(model: Model) -> list[Use]:
     """Every column that `model` needs, apart from those of `where` and of the outcomes' key."""
     score = partial(_score, probability=model.is_probability)
-    single = [
+    single: list[tuple[str, str | None, Reader]] = [
         (roles.TARGET, model.target, partial(Columns.flag, event=model.event)),
         (roles.PERIOD, model.period, partial(_period, model=model)),
         (roles.SCORE, model.score, score),
@@ -145,7 +148,7 @@ def _segment(columns: Columns, name: str) -> pl.Series:
 
 
 def _feature(columns: Columns, name: str, code: bool) -> pl.Series:
-    values = columns.label(name) if code else columns.feature(name)
+    values = columns.label(name) if code else feature(columns, name)
     if values.dtype == pl.String and len(values) > MAX_CATEGORIES:
         fix = "If it is an identifier or free text, take it out of features."
         check_limit(values.n_unique(), MAX_CATEGORIES, f"The feature {name!r}", "categories", fix)

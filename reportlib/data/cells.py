@@ -13,9 +13,7 @@ _NO_VALUE = (
     *("#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
     *("#wert!", "#bezug!", "#zahl!", "#valeur!", "#nombre!"),
 )
-_TRUE, _FALSE = ("true", "wahr", "vrai"), ("false", "falsch", "faux")
-YES = (*_TRUE, "1", "t", "yes", "y", "ja", "j", "oui", "o")
-NO = (*_FALSE, "0", "f", "no", "n", "nein", "non")
+TRUE, FALSE = ("true", "wahr", "vrai"), ("false", "falsch", "faux")
 
 
 def without_blanks(text: pl.Series, markers: Sequence[str] = ()) -> pl.Series:
@@ -73,10 +71,15 @@ def tidy_labels(text: pl.Series, markers: Sequence[str]) -> pl.Series:
     tidy = without_blanks(distinct, markers).str.replace_all("\xa0", " ", literal=True)
     if tidy.str.ends_with(".0").any() or tidy.str.ends_with(",0").any():
         tidy = tidy.str.replace(r"^(-?[0-9]+)[.,]0$", "${1}")
-    if len(tidy) < 20 and (words := tidy.str.to_lowercase()).is_in(_TRUE + _FALSE).all():
-        tidy = words.is_in(_TRUE).cast(pl.String)
+    if len(tidy) < 20 and (words := tidy.str.to_lowercase()).is_in(TRUE + FALSE).all():
+        tidy = words.is_in(TRUE).cast(pl.String)
     changed = tidy.ne_missing(distinct)
     return text.replace(distinct.filter(changed), tidy.filter(changed)) if changed.any() else text
+
+
+def unread(text: pl.Series, values: pl.Series) -> pl.Series:
+    """The cells that are filled, but gave no value."""
+    return text.is_not_null() & values.is_null()
 
 
 def listed(labels: pl.Series) -> str:

@@ -51,7 +51,7 @@ def date_readings(texts: Sequence[str], order: str | None) -> dict[str, Days]:
     for order, days in readings.items():
         if most and sum(map(bool, days)) == most and days not in best.values():
             best[order] = days
-    if "dmy" in best and not any(re.match(r"[0-9]{1,2}[-/][0-9]", text) for text in texts):
+    if "dmy" in best and not any(re.match(r"[0-9]{1,2}[-/][0-9]|[0-9]{7}", text) for text in texts):
         return {"dmy": best["dmy"]}  # whoever writes dots puts the day first
     if "ymd" in best and len(best) > 1 and _span(best["ymd"]) > min(map(_span, best.values())):
         del best["ymd"]  # 31/01/24 and 29/02/24 are not two years apart
@@ -64,6 +64,8 @@ def excel_days(texts: Sequence[str]) -> Days | None:
         re.fullmatch(r"[0-9]{5}(\.[0-9]+)?", t) and int(t[:5]) in _EXCEL_DAYS for t in texts
     ):
         return None
+    if all(re.fullmatch(r"[0-9]20[0-3][0-9]", text) for text in texts):
+        return None  # 42024 is April 2024
     return [date(1899, 12, 30) + timedelta(int(text[:5])) for text in texts]
 
 
@@ -76,8 +78,10 @@ def _read(text: str, order: str) -> date | None:
             zip("ymd" if len(match[1]) == 4 else order, match.group(1, 3, 4), strict=True)
         )
         return _date(fields["y"], int(fields["m"]), fields["d"])
-    if re.fullmatch(r"[0-9]{8}", text):
-        return _date(text[:4], int(text[4:6]), text[6:])
+    if re.fullmatch(r"[0-9]{7,8}", text):  # 20240131, 31012024, or 1022024 without its zero
+        fields = {order[0]: text[:-6], order[1]: text[-6:-4]}
+        year_last = _date(text[-4:], int(fields["m"]), fields["d"]) if "d" in fields else None
+        return year_last or (_date(text[:4], int(text[4:6]), text[6:]) if len(text) == 8 else None)
     for pattern in _WITH_NAME:
         if (match := pattern.fullmatch(text)) and len(match["y"]) in (2, 4):
             return _date(match["y"], month_number(match["m"]) or 0, match["d"])

@@ -43,8 +43,11 @@ def read_files(
 def combine(parts: Sequence[Part], wanted: Wanted) -> Table:
     """One table of `parts`, without the columns that one of them lacks."""
     names, lacking = [], {}
+    held = [set(part.frame.columns) for part in parts]
     for name in parts[0].frame.columns if wanted is None else wanted:
-        without = next((part for part in parts if name not in part.frame), None)
+        without = next(
+            (part for part, has in zip(parts, held, strict=True) if name not in has), None
+        )
         if without is None:
             names.append(name)
         elif wanted is not None:

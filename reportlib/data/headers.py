@@ -35,7 +35,11 @@ def find_header(rows: Sequence[Sequence[str]], wanted: Wanted) -> int:
     Failing that, it is the first row that is about as full as the fullest, since a title or an
     export's preamble fills few cells.
     """
-    matches = [count_matches(row, wanted) for row in rows]
+    sought, matches = set(map(folded, wanted or ())), [0] * len(rows)
+    for position, row in enumerate(rows if sought else ()):
+        matches[position] = len(sought.intersection(map(folded, row)))
+        if matches[position] == len(sought):
+            return position
     if max(matches) > 1:
         return matches.index(max(matches))
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]

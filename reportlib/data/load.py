@@ -1,6 +1,7 @@
 """A model's source as typed, checked columns."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -99,7 +100,9 @@ class _Loading:
         if model.reference.data:
             with self.gathering("In the reference: "):
                 reference = pl.DataFrame(self._reference(source, rows))
-        notes = [note for c in self.opened for note in (*c.table.notes, *c.notes)] + self.notes
+        notes = [
+            note for c in self.opened for note in (*c.table.notes, *sorted(c.notes))
+        ] + self.notes
         return Loaded(pl.DataFrame(rows), reference, self.counts, list(dict.fromkeys(notes)))
 
     def _open(self, source: Any, sheet: str | None, wanted: Sequence[str]) -> Columns:
@@ -127,10 +130,12 @@ class _Loading:
                 rows[roles.IN_SCOPE] = in_scope(model.where, source)
                 keys = model.outcomes.key if model.outcomes else ()
                 source.restrict(rows[roles.IN_SCOPE], but=[model.period, *keys])
-        for use in uses:
-            if use.column not in source.table.lacking:
-                with self.gathering():
-                    rows[use.role] = use.read(source, use.column)
+        present = [use for use in uses if use.column not in source.table.lacking]
+        with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+            typed = {use.role: pool.submit(use.read, source, use.column) for use in present}
+        for role, column in typed.items():
+            with self.gathering():
+                rows[role] = column.result()
         return rows
 
     def _outcomes(self, source: Columns) -> dict[str, pl.Series]:
@@ -150,7 +155,7 @@ class _Loading:
         model = self.setup.model
         uses = uses_of(model)
         wanted = [*(use.column for use in uses), *columns_in(model.where)]
-        own = self._open(model.reference.data, getattr(model.reference, "sheet", None), wanted)
+        own = self._open(model.reference.data, model.reference.sheet, wanted)
         for name, message in own.table.lacking.items():
             if name in (model.target, model.score):
                 self.problems.append(message)

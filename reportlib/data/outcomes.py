@@ -6,6 +6,7 @@ import polars as pl
 
 from reportlib.config import Model
 from reportlib.data.columns import Columns
+from reportlib.data.content import holds_dates
 from reportlib.data.headers import folded
 from reportlib.errors import DataError
 
@@ -58,7 +59,7 @@ def _keys(columns: Columns, model: Model) -> pl.DataFrame:
     assert model.outcomes
     keys = [
         columns.period(name).cast(pl.String)
-        if folded(name) == folded(model.period) or columns.holds_dates(name)
+        if folded(name) == folded(model.period) or holds_dates(columns, name)
         else columns.identifier(name)
         for name in model.outcomes.key
     ]

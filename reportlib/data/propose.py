@@ -170,11 +170,16 @@ def _guess_features(draft: Draft) -> None:
         if name not in draft.used:
             remark += f" Left out until it can be read: {problem}"
     draft.set("features", features[:MAX_FEATURES], remark)
-    codes = [
-        name for name in found.named("code") if name in features and _is_whole(found.values[name])
+    named = [
+        name for name in features if hint_rank("".join(words_of(name)[-1:]), "code") is not None
     ]
-    if codes := [name for name in codes if hint_rank(words_of(name)[-1], "code") is not None]:
-        draft.set("categorical", codes, "These numbers are taken as codes, by their names.")
+    codes = [name for name in found.codes if name in features]
+    if codes := codes + [name for name in named if _is_whole(found.values[name])]:
+        draft.set(
+            "categorical",
+            codes,
+            f"The numbers in {', '.join(map(repr, codes))} are taken as codes.",
+        )
     kept = {*features, *(value for value in draft.settings.values() if isinstance(value, str))}
     if missing := {name: words for name, words in found.missing.items() if name in kept}:
         said = "; ".join(f"{', '.join(map(repr, w))} in {name!r}" for name, w in missing.items())

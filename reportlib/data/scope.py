@@ -5,6 +5,7 @@ import re
 import polars as pl
 
 from reportlib.data.columns import Columns
+from reportlib.data.content import holds_dates, natural
 from reportlib.errors import DataError
 
 _ACROSS_ROWS = re.compile(
@@ -33,8 +34,8 @@ def in_scope(where: str, columns: Columns) -> pl.Series:
     """True for the rows that meet the condition. As in SQL, an empty cell meets none."""
     cells = [
         columns.label(name)
-        if _compared_with_text(name, where) and not columns.holds_dates(name)
-        else columns.natural(name)
+        if _compared_with_text(name, where) and not holds_dates(columns, name)
+        else natural(columns, name)
         for name in columns_in(where)
     ]
     try:

@@ -8,6 +8,7 @@ import polars as pl
 
 from reportlib.data.cells import as_text, without_markers
 from reportlib.data.columns import Columns
+from reportlib.data.content import FEW_CLASSES, feature, holds_dates
 from reportlib.data.dates import date_readings, without_time
 from reportlib.data.table import Table
 from reportlib.errors import DataError
@@ -45,6 +46,7 @@ class Survey:
     columns: Columns
     values: dict[str, pl.Series] = field(default_factory=dict)
     missing: dict[str, list[str]] = field(default_factory=dict)
+    codes: list[str] = field(default_factory=list)
     unreadable: dict[str, str] = field(default_factory=dict)
 
     def named(self, hint: str) -> list[str]:
@@ -98,17 +100,20 @@ def first_of_month_order(column: pl.Series) -> str | None:
 
 def _values(name: str, found: Survey) -> pl.Series:
     columns = found.columns
-    if columns.holds_dates(name):
+    if holds_dates(columns, name):
         return pl.Series(name, dtype=pl.Date)  # only the period's dates are needed
     try:
-        return columns.feature(name)
+        return feature(columns, name)
     except DataError:
         if columns.table.frame[name].dtype != pl.String:
             raise
-        words = columns.stray_words(name)
+        words, numbers = columns.stray_words(name), columns.numbers(name)[0]
+        if len(words) and not numbers.decimal and numbers.values.n_unique() <= FEW_CLASSES:
+            found.codes.append(name)
+            return columns.label(name)
         if not 0 < len(words) <= 3 or words.str.contains(r"\d").any():
             raise
     missing = {name: words.to_list()}
-    values = Columns(columns.table, columns.numeric, missing=missing).feature(name)
+    values = feature(Columns(columns.table, columns.numeric, missing=missing), name)
     found.missing |= missing
     return values

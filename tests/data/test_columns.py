@@ -4,6 +4,7 @@ import polars as pl
 import pytest
 
 from reportlib.data.columns import Columns
+from reportlib.data.content import feature
 from reportlib.data.files import combine
 from reportlib.data.table import Part
 from reportlib.errors import DataError
@@ -36,7 +37,7 @@ def columns(cells, other=None, *, typed=False, presumed=None, **settings):
 )
 def test_numbers(cells, expected):
     assert columns(cells).number("x").to_list() == expected
-    assert columns(cells).feature("x").to_list() == expected
+    assert feature(columns(cells), "x").to_list() == expected
 
 
 @pytest.mark.parametrize(
@@ -89,6 +90,7 @@ def test_thousands_are_not_taken_for_fractions_on_another_columns_word():
         ["31JAN2024", "01-Feb-24"],
         ["Wednesday, January 31, 2024", "1er février 2024"],
         ["45322", "45323"],
+        ["31012024", "1022024"],
     ],
 )
 def test_dates(cells):
@@ -116,7 +118,9 @@ def test_a_stray_among_dates_is_named(stray):
         columns(["13/01/2024", "14/01/2024", stray]).period("x")
 
 
-@pytest.mark.parametrize("cells", [["2024.10", "2024.09"], ["202401"], ["Jan-24"], ["01/2024"]])
+@pytest.mark.parametrize(
+    "cells", [["2024.10", "2024.09"], ["202401"], ["Jan-24"], ["01/2024"], ["42024"]]
+)
 def test_period_labels_stay_as_typed(cells):
     assert columns(cells).period("x").to_list() == cells
 
@@ -131,6 +135,9 @@ def test_period_labels_stay_as_typed(cells):
         ([1.0, 0.0], []),
         (["BAD", "good"], ["bad"]),
         ([2, 1], ["2"]),
+        (["F", "N"], ["F"]),
+        (["t", "f"], []),
+        (["ja", "nein"], ["true"]),
         ([False, True], ["0"]),
     ],
 )
@@ -139,7 +146,7 @@ def test_flags(cells, event):
 
 
 def test_a_target_in_other_codes_is_refused_until_the_event_is_named():
-    for cells in ([1, 2], ["good", "bad"], ["0", "0.5"]):
+    for cells in ([1, 2], ["good", "bad"], ["F", "N"], ["0", "0.5"]):
         with pytest.raises(DataError, match=r"in row .* event = "):
             columns(cells).flag("x")
     with pytest.raises(DataError, match="one other value"):
@@ -153,8 +160,8 @@ def test_a_target_in_other_codes_is_refused_until_the_event_is_named():
 def test_stray_words_do_not_turn_numbers_into_a_category(typed):
     for cells in ([str(n * 1.5) for n in range(30)], ["1", "2", "3.5"] * 50):
         with pytest.raises(DataError, match=f"'unknown' in row {len(cells) + 1}.*categorical"):
-            columns([*cells, "unknown"], typed=typed).feature("x")
-        read = columns([*cells, "unknown"], typed=typed, missing={"X": ["unknown"]}).feature("x")
+            feature(columns([*cells, "unknown"], typed=typed), "x")
+        read = feature(columns([*cells, "unknown"], typed=typed, missing={"X": ["unknown"]}), "x")
         assert read.to_list() == [*map(float, cells), None]
 
 
@@ -164,7 +171,7 @@ def test_stray_words_do_not_turn_numbers_into_a_category(typed):
 )
 def test_codes_are_categories_and_say_so(cells, typed):
     reader = columns(cells, typed=typed)
-    assert reader.feature("x").to_list() == cells
+    assert feature(reader, "x").to_list() == cells
     assert "category" in reader.notes[0]
 
 
@@ -190,4 +197,4 @@ def test_rounded_identifiers_are_refused(cells):
 @pytest.mark.parametrize("cells", [["31.01.2024"], [date(2024, 1, 31)], [[1]], [b"x"]])
 def test_dates_and_nested_values_are_no_features(cells):
     with pytest.raises(DataError, match=r"holds dates|is of type"):
-        columns(cells).feature("x")
+        feature(columns(cells), "x")

@@ -195,7 +195,7 @@ def _refuse_uneven_rows(
     cells: pl.DataFrame, rows: pl.Series, width: int, layout: _Layout, name: str
 ) -> None:
     # Empty cells past the last column do no harm if every row has them.
-    usual = cells["all"].mode().min() if len(cells) else 0
+    usual = min(cells["all"].mode(), default=0)
     long = (cells["filled"] > len(layout.header)) | (cells["all"] > max(len(layout.header), usual))
     uneven = (long | (cells["all"] < width)).arg_true()
     if len(uneven):
