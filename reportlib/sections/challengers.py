@@ -174,7 +174,8 @@ def _finding(portfolio: Portfolio, duels: list[_Duel]) -> Finding:
     if best.gap.status == "amber":
         text += (
             f" The model's is {show(best.shortfall, 'percent')} lower, which is past the limit of "
-            f"{limit.amber * 100:g}% and is no sampling noise ({show_p(p_value)})."
+            f"{limit.amber * 100:g}% and is unlikely to be sampling noise "
+            f"({show_p(p_value)})."
         )
     elif best.shortfall > 0:
         what = f"model's shortfall of {show(best.shortfall, 'percent')}"

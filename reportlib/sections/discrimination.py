@@ -103,7 +103,11 @@ def correlation_of(
 
 
 def change(
-    portfolio: Portfolio, reference: Ranked, current: Ranked, correlation: float, **level: Any
+    portfolio: Portfolio,
+    reference: Ranked,
+    current: Ranked,
+    correlation: float | None = None,
+    **level: Any,
 ) -> Change:
     """Judge a Gini against the reference's. `level` is passed on to `policy.judge`."""
     if current.shortage or not current.estimate:
@@ -114,6 +118,8 @@ def change(
     if before.gini <= 0:
         reason = "The reference's Gini is not above zero, so a fall from it has no meaning."
         return Change("not_assessable", reason)
+    if correlation is None:
+        correlation = correlation_of(portfolio, [reference, current])[0, 1]
     errors = np.array([before.spread.standard_error, now.spread.standard_error])
     matrix = np.outer(errors, errors) * np.array([[1, correlation], [correlation, 1]])
     fall = 1 - now.gini / before.gini
@@ -129,24 +135,17 @@ def verdict(
     status: Status, gap: float, limit: Limit, p_value: float, *, tests: int = 1, what: str = "fall"
 ) -> str:
     """A sentence that says how a gap and its evidence led to a light."""
-    amber, red, evidence = f"{limit.amber * 100:g}%", f"{limit.red * 100:g}%", show_p(p_value)
-    if status == "red":
-        return f"The {what} is past the red limit of {red} and is no sampling noise ({evidence})."
+    amber, red = f"{limit.amber * 100:g}%", f"{limit.red * 100:g}%"
+    evidence = show_p(p_value) + (f", among {tests} tests" if tests > 1 else "")
+    past = f"The {what} is past the " + (
+        f"red limit of {red}" if gap >= limit.red else f"amber limit of {amber}"
+    )
     if status == "amber" and gap >= limit.red:
-        return (
-            f"The {what} is past the red limit of {red}, but the evidence ({evidence}) is only "
-            "strong enough for amber."
-        )
-    if status == "amber":
-        return (
-            f"The {what} is past the amber limit of {amber} and is no sampling noise ({evidence})."
-        )
+        return f"{past}, but the evidence ({evidence}) is only strong enough for amber."
+    if status in ("amber", "red"):
+        return f"{past} and is unlikely to be sampling noise ({evidence})."
     if gap >= limit.amber:
-        evidence += f", among {tests} tests" if tests > 1 else ""
-        return (
-            f"The {what} is past the amber limit of {amber}, but sampling noise is not ruled out "
-            f"({evidence})."
-        )
+        return f"{past}, but sampling noise is not ruled out ({evidence})."
     return f"The {what} is within the limit of {amber}." if gap > 0 else ""
 
 

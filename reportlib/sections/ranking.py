@@ -1,7 +1,5 @@
 """Ranking: does the score still put the events ahead of the rest?"""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from reportlib.cache import cached
@@ -13,14 +11,10 @@ from reportlib.metrics.ranking import ks, lift
 from reportlib.policy import RANKING_SHARE
 from reportlib.results import (
     Block,
-    Cell,
-    Column,
     Finding,
     KeyFigure,
-    Measure,
     Note,
     Section,
-    Table,
     Text,
     light,
 )
@@ -40,9 +34,15 @@ from reportlib.sections.discrimination import (
     ranked,
     verdict,
 )
+from reportlib.sections.ranking_display import (
+    LIFT_PERCENT,
+    Row,
+    evidence_table,
+    gini_chart,
+    period_table,
+)
 
 TITLE = "Ranking against the reference"
-LIFT_PERCENT = 10
 
 METHODS = [
     Note(
@@ -76,19 +76,6 @@ METHODS = [
 ]
 
 
-@dataclass(frozen=True, slots=True)
-class _Row:
-    """One sample's figures. `change` is None for the reference."""
-
-    ranked: Ranked
-    change: Change | None
-    gini: Measure
-    auc: Measure
-    ks: Measure
-    lift: Measure
-    drop: Measure | None
-
-
 def by_period(portfolio: Portfolio) -> Section:
     """Gini, AUC, KS and lift for the reference and each period, judged against the reference."""
     results = [ranked(portfolio, sample) for sample in (portfolio.reference, *portfolio.mature)]
@@ -102,18 +89,20 @@ def by_period(portfolio: Portfolio) -> Section:
 
     blocks: list[Block] = []
     if any(row.gini.value is not None for row in periods):
-        blocks.append(_chart(portfolio, reference, periods))
+        blocks.append(gini_chart(portfolio, reference, periods))
     latest = periods[-(MOST_BODY_ROWS - 1) :]
     is_cut = len(latest) < len(periods)
     caption = (
         f"Ranking in the latest {len(latest)} mature periods" if is_cut else "Ranking by period"
     )
-    blocks.append(_table(portfolio, caption, [reference, *latest], waiting))
+    blocks.append(period_table(portfolio, caption, [reference, *latest], waiting))
     details: list[Block] = []
     if is_cut:
-        details.append(_table(portfolio, "Ranking in every period", [reference, *periods], waiting))
+        details.append(
+            period_table(portfolio, "Ranking in every period", [reference, *periods], waiting)
+        )
     if any(row.drop and row.drop.p_value is not None for row in periods):
-        details.append(_test_table(portfolio, periods))
+        details.append(evidence_table(portfolio, periods))
 
     main = _finding(portfolio, reference, periods)
     rows = [reference, *periods]
@@ -170,7 +159,7 @@ def _ks_and_lift(tested: Sample) -> tuple[float, float]:
     return ks(y, risk, weight), lift(y, -risk, LIFT_PERCENT, weight)
 
 
-def _row(result: Ranked, since: Change | None) -> _Row:
+def _row(result: Ranked, since: Change | None) -> Row:
     separation, gain = (None, None) if result.auc is None else _ks_and_lift(result.sample)
     gini, drop = result.gini_measure(), None
     if since:
@@ -182,7 +171,7 @@ def _row(result: Ranked, since: Change | None) -> _Row:
         gini = result.gini_measure(status=status, reason=reason, p_value=since.p_value)
     if since and since.test and since.fall is not None:
         drop = result.measure("gini_drop", since.fall, p_value=since.p_value)
-    return _Row(
+    return Row(
         result,
         since,
         gini,
@@ -197,7 +186,7 @@ def _is_reversed(result: Ranked) -> bool:
     return result.interval is not None and result.interval[1] < 0.5
 
 
-def _finding(portfolio: Portfolio, reference: _Row, periods: list[_Row]) -> Finding:
+def _finding(portfolio: Portfolio, reference: Row, periods: list[Row]) -> Finding:
     if not periods:
         return Finding(TITLE, "not_assessable", NO_MATURE_PERIOD, required=True)
     row, *earlier = periods[::-1]
@@ -230,7 +219,7 @@ def _finding(portfolio: Portfolio, reference: _Row, periods: list[_Row]) -> Find
     return Finding(TITLE, gini.status, text, required=True, key=gini.key)
 
 
-def _score_findings(portfolio: Portfolio, rows: list[_Row]) -> list[Finding]:
+def _score_findings(portfolio: Portfolio, rows: list[Row]) -> list[Finding]:
     """What a comparison with the reference cannot show: a score that is wrong in both."""
     findings = []
     tested = [row for row in rows if row.ranked.interval]
@@ -262,7 +251,7 @@ def _score_findings(portfolio: Portfolio, rows: list[_Row]) -> list[Finding]:
     return findings
 
 
-def _ginis(rows: list[_Row]) -> str:
+def _ginis(rows: list[Row]) -> str:
     return listed([f"{show(row.gini.value)} in {place(row.ranked.sample)}" for row in rows])
 
 
@@ -270,7 +259,7 @@ def _holds_decisions(scored: Sample) -> bool:
     return scored.n > 1 and bool(np.isin(scored.score, (0, 1)).all())
 
 
-def _key_figures(portfolio: Portfolio, reference: _Row, periods: list[_Row]) -> list[KeyFigure]:
+def _key_figures(portfolio: Portfolio, reference: Row, periods: list[Row]) -> list[KeyFigure]:
     before = portfolio.before(portfolio.judged)
     previous = periods[-2] if before and before.mature else None
     figures = []
@@ -285,84 +274,3 @@ def _key_figures(portfolio: Portfolio, reference: _Row, periods: list[_Row]) -> 
             KeyFigure(name, "number", now.period if now else "", value, start, earlier, status)
         )
     return figures
-
-
-def _chart(portfolio: Portfolio, reference: _Row, periods: list[_Row]) -> Block:
-    base, limit = reference.gini.value, portfolio.policy.gini_drop
-    limits = (base * (1 - limit.amber), base * (1 - limit.red)) if base and base > 0 else None
-    return figure(
-        "Gini by period",
-        "ranking.gini_over_time",
-        [row.gini.period for row in periods],
-        [row.gini.value for row in periods],
-        [row.ranked.gini_interval for row in periods],
-        [row.gini.status for row in periods],
-        [row.gini.n for row in periods],
-        positions=[
-            row.ranked.sample.period.position for row in periods if row.ranked.sample.period
-        ],
-        reference=base,
-        limits=limits,
-        note=f"Vertical lines are {interval_title(portfolio)}s, and bars the rows tested. A period "
-        "below a limit stays green if sampling noise could explain the fall.",
-    )
-
-
-def _table(portfolio: Portfolio, caption: str, rows: list[_Row], waiting: list[Ranked]) -> Table:
-    columns = [
-        Column("Period"),
-        Column("Rows", "count"),
-        Column("Events", "count"),
-        Column("Gini", "number"),
-        Column(interval_title(portfolio), "number"),
-        Column("KS", "number"),
-        Column("Lift", "ratio"),
-        Column("Status", "light"),
-    ]
-    notes = [f"Lift is that of the riskiest {LIFT_PERCENT}% of rows."]
-    if portfolio.model.weight:
-        notes.append("The statistics are weighted; rows and events are not.")
-    if any(row.ranked.shortage for row in rows):
-        notes.append(f"A test needs {portfolio.policy.min_events} events and as many non-events.")
-    if waiting:
-        labels = [result.sample.label for result in waiting]
-        notes.append(f"Outcomes are not mature for {listed(labels, 4)}.")
-    cells: list[list[Cell]] = [
-        [
-            period_name(row.gini.period),
-            row.gini.n,
-            row.gini.events,
-            row.gini.value,
-            row.ranked.gini_interval,
-            row.ks.value,
-            row.lift.value,
-            light(row.gini),
-        ]
-        for row in rows
-    ]
-    strong = (len(rows) - 1,) if len(rows) > 1 else ()
-    return Table(caption, columns, cells, " ".join(notes), strong)
-
-
-def _test_table(portfolio: Portfolio, periods: list[_Row]) -> Table:
-    columns = [
-        Column("Period"),
-        Column("AUC", "number"),
-        Column(interval_title(portfolio), "number"),
-        Column("Fall in Gini", "percent"),
-        Column("p-value", "p"),
-        Column("Status", "light"),
-    ]
-    cells: list[list[Cell]] = [
-        [
-            row.auc.period,
-            row.auc.value,
-            row.ranked.interval,
-            row.drop.value if row.drop else None,
-            row.gini.p_value,
-            light(row.gini),
-        ]
-        for row in periods
-    ]
-    note = "The fall is a share of the reference's Gini; a negative one is a rise."
-    return Table("Test of each period's ranking against the reference", columns, cells, note)

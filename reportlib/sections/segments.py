@@ -11,7 +11,7 @@ from reportlib.data.sample import Sample
 from reportlib.formats import counted, listed, show
 from reportlib.metrics.binning import MISSING, RARE
 from reportlib.periods import natural_key
-from reportlib.policy import OTHER_SHARE, SEVERITY
+from reportlib.policy import OTHER_SHARE, RANKING_SHARE, SEVERITY, at_most_amber, judge
 from reportlib.results import (
     Block,
     Cell,
@@ -29,7 +29,6 @@ from reportlib.sections.discrimination import (
     Change,
     Ranked,
     change,
-    correlation_of,
     place,
     ranked,
     verdict,
@@ -42,8 +41,8 @@ METHOD = Note(
     TITLE,
     "Each segment's Gini in the judged period is tested against the same segment's in the "
     "reference, as for the whole book. The p-value limits are divided by the number of segments "
-    "tested (Bonferroni), so that the worst of many does not set the status by chance. A Gini "
-    "within a segment is often lower than the whole book's, as its rows are more alike.",
+    "tested (Bonferroni), so that the worst of many does not set the status by chance. Once a "
+    "fall is shown, in one segment or in the whole book, the undivided limit sets amber.",
 )
 
 
@@ -69,10 +68,7 @@ def by_segment(portfolio: Portfolio) -> Section:
         reason = "The settings name no segments."
         return Section("segments", blocks=[Text(reason)], not_run=[Note(TITLE, reason)])
     found = [s for column in portfolio.model.segments for s in _segments(portfolio, column)]
-    tests = sum(
-        1 for s in found if s.now and s.value != RARE and not (s.now.shortage or s.before.shortage)
-    )
-    segments = [_judged(portfolio, segment, max(tests, 1)) for segment in found]
+    segments = _judged(portfolio, found)
 
     shown = _most_notable(segments)
     caption = TITLE + (f" in {portfolio.judged.label}" if portfolio.judged else " in the reference")
@@ -148,15 +144,23 @@ def _ranked(portfolio: Portfolio, sample: Sample) -> Ranked:
     return ranked(portfolio, sample)
 
 
-def _judged(portfolio: Portfolio, segment: _Segment, tests: int) -> _Segment:
+def _judged(portfolio: Portfolio, segments: list[_Segment]) -> list[_Segment]:
+    """Ask strictly whether there is a fall at all. If so, find where by the ordinary limits."""
+    if not portfolio.judged:
+        return segments
     # The pooled rest holds different values in the two samples, so it has nothing to fall from.
-    if not segment.now or segment.value == RARE:
-        return segment
-    pair = [segment.before, segment.now]
-    shared = 0.0 if any(r.shortage for r in pair) else correlation_of(portfolio, pair)[0, 1]
-    return replace(
-        segment, change=change(portfolio, segment.before, segment.now, shared, tests=tests)
-    )
+    pairs = {s.key: (s.before, s.now) for s in segments if s.now and s.value != RARE}
+    tests = max(sum(not (a.shortage or b.shortage) for a, b in pairs.values()), 1)
+    changes = {key: change(portfolio, a, b, tests=tests) for key, (a, b) in pairs.items()}
+    before, now = ranked(portfolio, portfolio.reference), ranked(portfolio, portfolio.judged)
+    book = change(portfolio, before, now, share=RANKING_SHARE)
+    if any(since.status in ("amber", "red") for since in (book, *changes.values())):
+        policy = portfolio.policy
+        for key, since in changes.items():
+            if since.status == "green" and since.test and since.fall is not None:
+                status = judge(since.fall, policy.gini_drop, since.test.p_lower, policy, share=1)
+                changes[key] = replace(since, status=at_most_amber(status))
+    return [replace(segment, change=changes.get(segment.key)) for segment in segments]
 
 
 def _measures(portfolio: Portfolio, segment: _Segment) -> tuple[Measure, Measure | None]:
@@ -203,7 +207,7 @@ def _finding(portfolio: Portfolio, segments: list[_Segment]) -> Finding:
     first, since, fall, test = tested[0]
     limit = portfolio.policy.gini_drop
     sentences = [
-        f"In {period} the Gini has clearly fallen in {len(raised) or 'none'} of the "
+        f"In {period} the Gini is shown to have fallen in {len(raised) or 'none'} of the "
         f"{counted(len(tested), 'segment')} that could be tested"
         + (f": {listed([f'“{s.name}”' for s in raised], 4)}." if len(raised) > 1 else ".")
     ]
@@ -266,7 +270,14 @@ def _table(portfolio: Portfolio, caption: str, segments: list[_Segment]) -> Tabl
         row: list[Cell] = [segment.name, latest.n, latest.events, latest.value]
         row.append((segment.now or segment.before).gini_interval)
         rows.append([*row, before.value, now.p_value, light(now)] if now else row)
-    note = "A small p-value means that the segment's Gini has fallen." if portfolio.judged else ""
+    note = (
+        (
+            "A small p-value means that the segment's Gini has fallen. As many segments are "
+            "tested, it must be very small to raise a warning, unless a fall is shown elsewhere."
+        )
+        if portfolio.judged
+        else ""
+    )
     if any(segment.value == RARE for segment in segments):
         note += (
             f" {RARE} pools the values with under {portfolio.policy.min_cell} rows, or beyond the "

@@ -25,6 +25,15 @@ def test_a_fall_in_one_segment_is_found(loans, make_portfolio):
     assert (finding.status, finding.key) == ("red", now["region=north"].key)
 
 
+def test_a_fall_of_the_whole_book_shows_in_its_segments(loans, make_portfolio):
+    useless = 1 / (1 + (-pl.col("noise") - pl.col("x1") / 4).exp())
+    frame = loans().with_columns(pd=pl.when(LAST).then(useless).otherwise("pd"))
+    frame = frame.with_columns(branch=(ROW % 6).cast(pl.String))
+    section = by_segment(make_portfolio(frame, segments=["branch"]))
+    doubtful = [m for m in section.measures if m.p_value and 0.001 < m.p_value < 0.05]
+    assert {m.status for m in doubtful} == {"amber"}
+
+
 def test_a_segment_that_was_always_reversed_is_found(loans, make_portfolio):
     frame = loans().with_columns(pd=pl.when(NORTH).then(1 - pl.col("pd")).otherwise("pd"))
     section = by_segment(make_portfolio(frame, segments=["region"]))
