@@ -82,26 +82,26 @@ def new_customers(scenario: Scenario, rows: int, months: int, rng: np.random.Gen
 
 def snapshots(scenario: Scenario, rows: int, months: int, rng: np.random.Generator) -> dict:
     """Customers seen each month until they default, so that one default is in twelve rows."""
-    size, shock = rows // scenario.months_a_period, np.sqrt(1 - PERSISTENCE**2)
+    shock = np.sqrt(1 - PERSISTENCE**2)
     hazard = expit(level_for(0.05 / WINDOW, scenario.strength) + scenario.strength * GRID)
     moves = np.exp(-(((GRID - PERSISTENCE * GRID[:, None]) / shock) ** 2) / 2)
     survival = np.ones(GRID.size)
     for _ in range(WINDOW):  # the true PD over the window, by backward recursion
         survival = (1 - hazard) * (moves @ survival) / moves.sum(axis=1)
-    x, ids, seen, defaults = rng.normal(size=(size, len(LOADINGS))), np.arange(size), [], []
+    x, ids, seen, defaults = rng.normal(size=(rows, len(LOADINGS))), np.arange(rows), [], []
     for month in range(-48, months + WINDOW):  # four years let the book settle
-        failed = rng.random(size) < np.interp(x @ LOADINGS, GRID, hazard)
+        failed = rng.random(rows) < np.interp(x @ LOADINGS, GRID, hazard)
         seen.append((ids, x if 0 <= month < months else None))
         defaults.append(ids[failed])
         x = PERSISTENCE * x + shock * rng.normal(size=x.shape)
-        x[failed], ids = rng.normal(size=x[failed].shape), ids + size * failed
+        x[failed], ids = rng.normal(size=x[failed].shape), ids + rows * failed
     kept = range(48, 48 + months)
     ids, x = (np.concatenate([seen[t][k] for t in kept]) for k in (0, 1))
     y = np.concatenate(
         [np.isin(seen[t][0], np.concatenate(defaults[t : t + WINDOW])) for t in kept]
     )
     pd = 1 - np.interp(x @ LOADINGS, GRID, survival)
-    return {"id": ids, "month": np.repeat(np.arange(months), size), "x": x, "pd": pd, "y": y}
+    return {"id": ids, "month": np.repeat(np.arange(months), rows), "x": x, "pd": pd, "y": y}
 
 
 def month_start(month: int) -> date:
@@ -180,14 +180,13 @@ def simulate(
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--rows", type=int, default=1000, help="rows in a period")
+    parser.add_argument("--rows", type=int, default=1000, help="rows in a month")
     parser.add_argument("--runs", type=int, default=400)
     parser.add_argument("--scenario", action="append", choices=SCENARIOS)
     parser.add_argument("--notebook", type=Path, default=NOTEBOOK)
     options = parser.parse_args()
-    print(
-        "| Truth | Rows | Runs | Green | Amber | Red | Not assessable |\n|---|--:|--:|--:|--:|--:|--:|"
-    )
+    print("| Truth | Rows | Runs | Green | Amber | Red | Not assessable |")
+    print("|---" + "|--:" * 6 + "|")
     causes = []
     for name in options.scenario or SCENARIOS:
         statuses, raised = simulate(SCENARIOS[name], options.rows, options.runs, options.notebook)

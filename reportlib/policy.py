@@ -7,12 +7,12 @@ from reportlib.formats import Status
 from reportlib.results import Finding
 
 # A report runs many tests, and each could raise a false alarm. So the policy's p-value limits are
-# shared out: a test is held to its share of them, and to half of that share for red.
+# shared out: a test is held to its share of them, and to a fifth of that share for red.
 RANKING_SHARE = 0.8
-CALIBRATION_SHARE = 0.3
+CALIBRATION_SHARE = 0.2
 GRADE_SHARE = 0.3
 OTHER_SHARE = 0.1
-RED_SHARE = 0.5
+RED_SHARE = 0.2
 
 SEVERITY: dict[Status | None, int] = {
     None: 0,

@@ -140,7 +140,7 @@ def by_segment(portfolio: Portfolio, sample: Sample) -> Section:
         run_tests(
             portfolio,
             group,
-            f"{model.label(column)} = {group.name}",
+            f"{model.label(column)}: {group.name}",
             tests=len(parts),
             period=sample.label,
             segment=f"{column}={group.name}",
@@ -191,11 +191,11 @@ def _departures(lines: list[Tested], prefix: str) -> list[str]:
             clearest = _worst_first(off)[0]
             names = listed([line.title for line in off])
             if len(off) == 1:
-                sentences.append(f"The PD is too {side} in {prefix}{names}: {clearest.rates}.")
+                sentences.append(f"The PD is too {side} in {prefix}{names} ({clearest.rates}).")
             else:
                 sentences.append(
                     f"The PDs are too {side} in {prefix.replace(' ', 's ')}{names}, most "
-                    f"clearly in {prefix}{clearest.title}: {clearest.rates}."
+                    f"clearly in {prefix}{clearest.title} ({clearest.rates})."
                 )
     return sentences
 

@@ -71,7 +71,7 @@ def shape_table(portfolio: Portfolio, measures: dict[str, Measure]) -> Table:
         Column(interval_title(portfolio), "number"),
         Column("If the PDs are right"),
         Column("p-value", "p"),
-        Column("Light", "light"),
+        Column("Status", "light"),
     ]
     rows: list[list[Cell]] = [
         [

@@ -115,7 +115,7 @@ def rate_table(caption: str, first: str, lines: list[Tested], **options: Any) ->
         Column("Observed", "percent"),
         Column("p, too low", "p"),
         Column("p, too high", "p"),
-        Column("Light", "light"),
+        Column("Status", "light"),
     ]
     metrics = ("predicted_rate", "observed_rate", "jeffreys", "jeffreys_too_high")
     rows: list[list[Cell]] = [
@@ -133,7 +133,7 @@ def rate_table(caption: str, first: str, lines: list[Tested], **options: Any) ->
 
 def binomial_table(portfolio: Portfolio, caption: str, first: str, lines: list[Tested]) -> Table:
     """The interval of the observed rate, and the binomial test with and without correlation."""
-    rho = show(portfolio.policy.asset_correlation, "percent")
+    rho = f"{100 * portfolio.policy.asset_correlation:g}%"
     titles = {
         "binomial": Column("p, too low", "p"),
         "binomial_correlated": Column("p, too low, with correlation", "p"),
@@ -175,7 +175,7 @@ def prudent_bounds(
     titles = ("Predicted", "Upper bound", "Upper bound with correlation")
     note = (
         f"Each line is pooled with all riskier ones, at a confidence of {confidence * 100:g}% and "
-        f"an asset correlation of {show(rho, 'percent')}. The bounds serve books with few events. "
+        f"an asset correlation of {100 * rho:g}%. The bounds serve books with few events. "
         "They are no test: a PD below its bound is not thereby wrong."
     )
     columns += [Column(title, "percent") for title in titles]

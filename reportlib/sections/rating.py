@@ -76,7 +76,7 @@ def _process(portfolio: Portfolio) -> Section:
         sentences.append(
             f"In {sample.label}, {show(item.share, 'percent')} of {base} ratings were {word} "
             f"({counted(item.customers, 'row')}{unknown}), against a limit of "
-            f"{show(limit.amber, 'percent')}."
+            f"{100 * limit.amber:g}%."
         )
     status = worst(m.status for m in measures)
     key = next(m.key for m in measures if m.status == status)

@@ -48,7 +48,7 @@ def heterogeneity(portfolio: Portfolio, sample: Sample) -> Section:
     if across.status is None and _is_flat(halves[0], halves[1], policy):
         across = replace(across, status="amber", reason="Hardly differ")
     columns = [Column("Grades"), Column("Safer", "percent"), Column("Riskier", "percent")]
-    columns += [Column("p-value", "p"), Column("Reading"), Column("Light", "light")]
+    columns += [Column("p-value", "p"), Column("Reading"), Column("Status", "light")]
     titles = [*(f"{a.name} and {b.name}" for a, b in pairs), "Safer and riskier half"]
     rows: list[list[Cell]] = [
         [title, safer.rate, riskier.rate, m.p_value, _reading(m), light(m)]

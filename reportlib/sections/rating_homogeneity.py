@@ -59,7 +59,7 @@ def homogeneity(portfolio: Portfolio, sample: Sample) -> Section:
     rows: list[list[Cell]] = [
         [
             grade,
-            f"{model.label(column)} = {part.name}",
+            f"{model.label(column)}: {part.name}",
             part.rows,
             part.rate,
             rest.rate,
@@ -77,7 +77,7 @@ def homogeneity(portfolio: Portfolio, sample: Sample) -> Section:
     columns += [
         Column("Rest of the grade", "percent"),
         Column("p-value", "p"),
-        Column("Light", "light"),
+        Column("Status", "light"),
     ]
     note = (
         f"The {len(rows)} clearest differences of {len(testable)} tested."
@@ -95,7 +95,7 @@ def homogeneity(portfolio: Portfolio, sample: Sample) -> Section:
         text = (
             f"Grades mix different risks in {sum(m.status != 'green' for m in measures)} of "
             f"{counted(len(testable), 'comparison')}. Within grade {grade}, "
-            f"{model.label(column)} = {part.name} has an event rate of "
+            f"{model.label(column)}: {part.name} has an event rate of "
             f"{show(part.rate, 'percent')} against {show(rest.rate, 'percent')} "
             f"for the rest ({show_p(clearest.p_value or 0)})."
         )

@@ -96,7 +96,7 @@ def test_errors_that_cancel_across_segments_are_not_green(chapter, loans):
     frame = loans(4000, 4).with_columns((pl.col("pd") * factor).clip(0, 1))
     section, _ = chapter(frame, segments=["region"])
     assert section.findings[-1].status == "amber"
-    assert "too low in region = north" in section.findings[-1].text
+    assert "too low in region: north" in section.findings[-1].text
 
 
 def test_weights_and_repeats_add_no_information(chapter, loans):

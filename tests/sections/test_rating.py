@@ -112,7 +112,7 @@ def test_a_segment_that_is_riskier_than_its_grade_is_a_finding(chapter, loans):
     frame = loans(5000, 4).with_columns(pl.col("y") | extra.cast(pl.Int8))
     section, _ = chapter(frame, **GRADED, segments=["region"])
     assert finding(section, "Uniformity").status == "amber"
-    assert "region = north" in finding(section, "Uniformity").text
+    assert "region: north" in finding(section, "Uniformity").text
 
 
 def test_a_book_that_bunches_is_a_finding(chapter, loans):
