@@ -16,6 +16,7 @@ from unittest.mock import patch
 
 import numpy as np
 import polars as pl
+from scipy.special import ndtr
 
 from reportlib.config import Model, Report, Setup
 from reportlib.data.book import open_book
@@ -72,7 +73,7 @@ def population(case: Case, n: int, rng: np.random.Generator, traits: int) -> pl.
         columns["postcode"] = _categories(z[10], np.ones(2_000))
         columns["employer"] = _categories(z[11], np.arange(1, 20_000) ** -1.1)
     grade = np.array(GRADES)[np.searchsorted([0.02, 0.05, 0.1, 0.2, 0.4, 0.75], pd)]
-    ids = pl.Series(customer + traits * 10**7).cast(pl.String)
+    ids = "id" + pl.Series(customer + traits * 10**7).cast(pl.String)
     y = (rng.random(n) < pd).astype(np.int8)
     return pl.DataFrame({**columns, "pd": pd, "grade": grade, "y": y, "id": ids})
 
@@ -130,9 +131,7 @@ def alarms(portfolio: Portfolio) -> set[str]:
 
 
 def _categories(z: np.ndarray, sizes: np.ndarray) -> pl.Series:
-    from scipy.special import ndtr
-
-    return pl.Series(np.searchsorted(np.cumsum(sizes) / sizes.sum(), ndtr(z))).cast(pl.String)
+    return "c" + pl.Series(np.searchsorted(np.cumsum(sizes) / sizes.sum(), ndtr(z))).cast(pl.String)
 
 
 def _replace(column: str, value: object, share: float) -> Change:
@@ -165,7 +164,7 @@ SHIFTS: dict[str, tuple[Change, set[str]]] = {
     "mean up by 1 standard deviation": (_moved(noise_0=pl.col("noise_0") + 1), {"psi:noise_0"}),
     "mean up by 0.4": (_moved(noise_0=pl.col("noise_0") + 0.4), {"psi:noise_0"}),
     "standard deviation doubled": (_moved(noise_0=pl.col("noise_0") * 2), {"psi:noise_0"}),
-    "a category from 5% to 24%": (_replace("region", "4", 0.2), {"psi:region"}),
+    "a category from 5% to 24%": (_replace("region", "c4", 0.2), {"psi:region"}),
     "15% of values missing": (_replace("a", None, 0.15), {"psi:a", "missing_rise:a"}),
     "15% in a new category": (_replace("product", "new", 0.15), {"psi:product"}),
     "a correlation from 0.8 to 0": (
@@ -178,10 +177,10 @@ SHIFTS: dict[str, tuple[Change, set[str]]] = {
 
 
 def unchanged(runs: int) -> None:
-    """The share of unchanged periods with any alarm. Large cases get a fifth of the runs."""
+    """The share of unchanged periods with any alarm. Large cases get fewer runs."""
     for name, case in UNCHANGED.items():
         for rows in (50, 1_000, 50_000):
-            n = runs // (5 if rows > 1_000 else 1) // (5 if case.noise > 10 else 1)
+            n = runs // (5 if rows > 1_000 else 1) // (4 if case.noise > 10 else 1)
             found = [alarms(simulate(replace(case, rows=rows), seed)) for seed in range(n)]
             causes = Counter(alarm for period in found for alarm in period if ":" not in alarm)
             raised = sum(map(bool, found))
@@ -192,10 +191,11 @@ def shifts(runs: int) -> None:
     """The share of periods in which a planted shift lights up where it should."""
     for name, (change, wanted) in SHIFTS.items():
         shares = []
-        for rows in (50, 200, 1_000, 50_000):
-            n = runs // (25 if rows > 1_000 else 5)
-            hits = [alarms(simulate(Case(rows), seed, change)) & wanted for seed in range(n)]
-            shares.append(f"{rows:,} rows {sum(map(bool, hits)) / n:4.0%}")
+        for case in (*map(Case, (50, 200, 1_000, 50_000)), Case(1_000, weights="log-normal")):
+            n = runs // (20 if case.rows > 1_000 else 4)
+            hits = [alarms(simulate(case, seed, change)) & wanted for seed in range(n)]
+            kind = "weighted" if case.weights else "rows"
+            shares.append(f"{case.rows:,} {kind} {sum(map(bool, hits)) / n:4.0%}")
         print(f"{name:36}", "   ".join(shares))
 
 
@@ -219,7 +219,7 @@ if __name__ == "__main__":
     studies = {study.__name__: study for study in (unchanged, shifts, speed)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", nargs="?", choices=studies)
-    parser.add_argument("--runs", type=int, default=500)
+    parser.add_argument("--runs", type=int, default=200)
     arguments = parser.parse_args()
     for chosen in [studies[arguments.study]] if arguments.study else studies.values():
         chosen(arguments.runs)

@@ -94,8 +94,9 @@ def psi_by_period(
     figure, (axes,) = theme.canvas(2.1, right=0.75, bottom=0.3)
     top = limits[1]
     for (name, points), colour, style in zip(series.items(), theme.SERIES, "-:", strict=False):
-        top = np.nanmax([top, *_line(axes, positions, points, color=colour, ls=style, label=name)])
-    axes.set(ylim=(0, 1.1 * top or 1), ylabel="PSI")
+        label = f"PSI of the {name.lower()}"
+        top = np.nanmax([top, *_line(axes, positions, points, color=colour, ls=style, label=label)])
+    axes.set(xlim=(positions[0] - 0.5, positions[-1] + 0.5), ylim=(0, 1.1 * top or 1), ylabel="PSI")
     _limits(axes, limits)
     theme.label_periods(axes, labels, positions)
     theme.legend(figure)
@@ -114,7 +115,7 @@ def joint_by_period(
     """The domain classifier's AUC beside the PCA error, whose level in the reference is `usual`."""
     columns = 1 if usual is None else 2
     figure, panels = theme.canvas(2.2, columns=columns, left=0.45, right=0.75, bottom=0.3, gap=1.15)
-    values = _line(panels[0], positions, aucs, color=theme.PRIMARY)
+    values = _line(panels[0], positions, aucs, color=theme.PRIMARY, label="Each period")
     low, high = np.nanmin([0.5, *values]) - 0.03, np.nanmax([limits[1], *values]) + 0.03
     panels[0].set_ylim(max(low, 0), min(high, 1.01))
     panels[0].set_title("AUC of the classifier")
@@ -187,13 +188,14 @@ def _fill(axes: Axes, boxes: Sequence[tuple[float, float, float, float]], **styl
 
 def _line(axes: Axes, positions: Sequence[int], points: Points, **style: Any) -> np.ndarray:
     """Draw and return the values. Amber and red ones take the shape and colour of their light."""
-    at, values = np.array(positions), np.array([value for value, _ in points], dtype=float)
+    at = np.array(positions)
+    values = np.array([None if light == "not_assessable" else x for x, light in points], float)
     is_crowded = len(at) > 12 * axes.get_position().width * theme.WIDTH
     axes.plot(at, values, marker="o", ms=1.5 if is_crowded else 3, **style)
     for status in _ALARMS:
         if (chosen := np.array([light == status for _, light in points])).any():
             marker, colour = theme.STATUS_MARKERS[status], theme.STATUS_COLOURS[status]
-            size, label = 3.5 if is_crowded else 5.5, STATUS_WORDS[status]
+            size, label = 3.5 if is_crowded else 5.5, f"{STATUS_WORDS[status]} period"
             axes.plot(at[chosen], values[chosen], marker, color=colour, ms=size, label=label)
     return values
 

@@ -156,12 +156,12 @@ def multivariate_drift(
     values, parts = _by_period(current, period, frequency, new)
     design, customers = old.design()
     names, pca = old.features.columns, None
-    domain = domain_reference(old.features, names, design, customers=customers, seed=seed)
+    domain = domain_reference(old.features, names, design, customers=old.ids, seed=seed)
     with suppress(UndefinedError):
         pca = fit_pca(old.features, names, design, customers=customers, seed=seed)
     rows = []
     for part in parts:
-        design, customers = part.design()
+        design, _ = part.design()
         row: dict[str, Any] = {"count": part.features.height}
         with suppress(UndefinedError):
             if pca:
@@ -169,7 +169,7 @@ def multivariate_drift(
                 figures = (found.error, pca.error, found.psi, found.p_value)
                 row |= zip(_MULTIVARIATE[:4], figures, strict=True)
         with suppress(UndefinedError):
-            fit = fit_domain(domain, part.features, design, customers=customers)
+            fit = fit_domain(domain, part.features, design, customers=part.ids)
             figures = (fit.auc, fit.lower, fit.upper, fit.p_value)
             row |= zip(_MULTIVARIATE[4:], figures, strict=True)
         rows.append(row)

@@ -9,7 +9,7 @@ import polars as pl
 from threadpoolctl import ThreadpoolController
 
 from reportlib.drift.encode import sample_rows
-from reportlib.drift.tally import PLAIN, Design, random_half
+from reportlib.drift.tally import PLAIN, Design, random_halves
 from reportlib.drift.univariate import Baseline, fit_baseline
 from reportlib.errors import InputError, UndefinedError
 from reportlib.metrics.inputs import Floats, Integers
@@ -74,9 +74,9 @@ class PcaBaseline:
 
     def compare(self, current: pl.DataFrame, design: Design = PLAIN) -> Reconstruction:
         """The errors of at most `MOST_ROWS` rows of `current`."""
-        rows = _drawn(np.arange(current.height), design, self.seed)
         names = [scale.name for scale in self.components.scales]
-        errors, design = self.components.errors(current[rows, names]), design.take(rows)
+        rows, design = _drawn(current, names, design, self.seed)
+        errors = self.components.errors(rows)
         drift = self.held_out.compare(errors, design)
         error = float(np.average(errors, weights=design.weights))
         return Reconstruction(error, drift.psi, drift.p_value)
@@ -101,12 +101,12 @@ def fit_pca(
     >>> round(pca.error, 6), pca.compare(pl.DataFrame({"a": x, "b": -x})).error > 1
     (0.0, True)
     """
-    first = random_half(reference.height, customers, seed)
-    fitted, held = (_drawn(np.flatnonzero(half), design, seed) for half in (first, ~first))
-    if min(fitted.size, held.size) < FEWEST_ROWS:
+    halves = random_halves(design, reference.height, customers, seed)
+    (fitted, first), (held, design) = (_drawn(reference, features, half, seed) for half in halves)
+    if min(fitted.height, held.height) < FEWEST_ROWS:
         raise UndefinedError(f"The reference needs about {2 * FEWEST_ROWS} rows or more.")
-    components = fit_components(reference[fitted, list(features)], design.take(fitted).weights)
-    errors, design = components.errors(reference[held, list(features)]), design.take(held)
+    components = fit_components(fitted, first.weights)
+    errors = components.errors(held)
     error = float(np.average(errors, weights=design.weights))
     return PcaBaseline(components, error, fit_baseline(errors, design), seed)
 
@@ -133,12 +133,17 @@ def _blas() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _drawn(rows: Integers, design: Design, seed: int) -> Integers:
-    if design.weights is not None:
-        rows = rows[design.weights[rows] > 0]
-    if rows.size <= MOST_ROWS:
-        return rows
-    return rows[np.sort(sample_rows(rows.size, MOST_ROWS, seed))]
+def _drawn(
+    frame: pl.DataFrame, names: Sequence[str], design: Design, seed: int
+) -> tuple[pl.DataFrame, Design]:
+    """At most `MOST_ROWS` of the rows that carry weight."""
+    rows = np.arange(frame.height) if design.weights is None else np.flatnonzero(design.weights)
+    if rows.size > MOST_ROWS:
+        rows = rows[np.sort(sample_rows(rows.size, MOST_ROWS, seed))]
+        if design.weights is not None and design.variances is not None:
+            # Once rows are drawn, one that stands for many records is still a single draw.
+            design = Design(design.weights, np.maximum(design.variances, design.weights**2))
+    return pl.DataFrame([frame[name].gather(rows) for name in names]), design.take(rows)
 
 
 def _fit_scale(column: pl.Series, weights: Floats) -> Scale | None:

@@ -11,17 +11,18 @@ import numpy as np
 
 from reportlib.drift.tally import Tally
 from reportlib.metrics.inputs import Floats
+from reportlib.metrics.ordering import weighted_sum
 
 SPARSE = 0.5  # bins with fewer rows than this expected in the smaller sample are pooled
 _SINGLE_BIN_SHARE = 0.1  # of the level, spent on looking at each pooled bin alone
 
 
 def shift_p_value(reference: Tally, current: Tally) -> float:
-    """The chance, or a little more, of counts this far apart if the population has not changed.
+    """The chance of counts this far apart with no change. In sparse tables it errs upwards.
 
     The statistic is ``G = 2 Σ observed·ln(observed / expected)`` on effective counts, read against
-    chi-square. Each bin adds ``1 + 1/(3·e₁) + 1/(3·e₂)`` degrees of freedom, with its expected
-    counts held to 1 or more: twice Williams' (1976) term, which is too small under five rows.
+    chi-square. Each bin adds ``1 + 1/(2·e₁) + 1/(2·e₂)`` degrees of freedom, with its expected
+    counts held to 1.5 or more: three times Williams' (1976) term, which falls short in the tail.
     Sparse bins are pooled. So that a new category cannot hide among them, each is also tested
     alone by Chernoff's bound.
 
@@ -45,20 +46,28 @@ def shift_p_value(reference: Tally, current: Tally) -> float:
         share -= _SINGLE_BIN_SHARE
         groups = np.where(sparse, 0, np.cumsum(~sparse))
         deviances, expected = _deviances(*(sample.merged(groups, 1) for sample in samples))
-    degrees = deviances.size - 1 + np.sum(1 / np.maximum(expected, 1)) / 3
+    degrees = deviances.size - 1 + np.sum(0.5 / np.maximum(expected, 1.5))
     return min(float(chdtrc(degrees, deviances.sum())) / share, alone, 1.0)
 
 
 def _deviances(reference: Tally, current: Tally) -> tuple[Floats, Floats]:
     """Each bin's part of G, and its expected counts in the two samples."""
-    counts = np.array([reference.counts, current.counts])
-    variances = np.array([reference.variances, current.variances])
-    effects = variances.sum(axis=1, keepdims=True) / counts.sum(axis=1, keepdims=True)
-    observed = counts / effects
-    sizes = observed.sum(axis=1, keepdims=True)
-    expected = sizes / sizes.sum() * observed.sum(axis=0)
-    # A bin whose rows are heavier than their sample's, in either sample, is noisier still.
-    heavier = np.divide(variances, counts * effects, out=np.ones_like(counts), where=counts > 0)
-    heavier = np.maximum(heavier.max(axis=0), 1)
-    logs = np.log(observed / expected, out=np.zeros_like(counts), where=counts > 0)
-    return np.maximum(2 * (observed * logs).sum(axis=0), 0) / heavier, expected / heavier
+    observed = np.array([reference.effective, current.effective])
+    if any((sample.variances != sample.counts).any() for sample in (reference, current)):
+        observed /= _heaviness(reference, current)
+    expected = observed.sum(axis=1, keepdims=True) / observed.sum() * observed.sum(axis=0)
+    logs = np.log(observed / expected, out=np.zeros_like(observed), where=observed > 0)
+    return np.maximum(2 * (observed * logs).sum(axis=0), 0), expected
+
+
+def _heaviness(*samples: Tally) -> Floats:
+    """How much noisier than Kish's size allows each bin is, for holding the heavier rows."""
+    small, large = sorted(samples, key=lambda sample: sample.size)
+    of_small, of_large = (
+        np.divide(t.variances, t.counts, out=np.ones_like(t.counts), where=t.counts > 0)
+        * np.where(t.counts > 0, t.total / t.variances.sum(), 1)
+        for t in (small, large)
+    )
+    # A small sample that has missed the heavy rows by chance overrates its own size.
+    overrated = max(1 / weighted_sum(small.shares, of_large), 1)
+    return np.maximum(np.maximum(of_small, overrated * of_large), 1)

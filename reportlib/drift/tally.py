@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from reportlib.metrics.inputs import Flags, Floats, Integers, WeightKind
+from reportlib.metrics.inputs import Floats, Integers, WeightKind
 from reportlib.metrics.psi import in_rows
 
 
@@ -105,7 +105,19 @@ def sample_design(
     return Design(weights, loads[customers] if weights is None else weights * loads[customers])
 
 
-def random_half(n_rows: int, customers: Integers | None, seed: int) -> Flags:
-    """Flags on a random half of the rows, or of the customers with all their rows."""
+def random_halves(
+    design: Design, n_rows: int, customers: Integers | None, seed: int
+) -> list[Design]:
+    """Two independent halves of a sample, as designs in which the other half weighs nothing.
+
+    A customer's rows stay together. The records that a frequency weight counts are dealt singly.
+    """
+    rng = np.random.default_rng(seed)
+    if design.weights is not None and design.variances is design.weights:
+        dealt = rng.binomial(design.weights.astype(np.int64), 0.5) + design.weights % 1 / 2
+        return [Design(half, half) for half in (dealt, design.weights - dealt)]
     units = np.arange(n_rows) if customers is None else customers
-    return np.random.default_rng(seed).permutation(units.max(initial=0) + 1)[units] % 2 == 0
+    first = rng.permutation(units.max(initial=0) + 1)[units] % 2 == 0
+    weights = np.ones(n_rows) if design.weights is None else design.weights
+    variances = weights if design.variances is None else np.maximum(design.variances, weights**2)
+    return [Design(weights * half, variances * half) for half in (first, ~first)]

@@ -21,6 +21,7 @@ from reportlib.results import (
     light,
 )
 from reportlib.sections.common import figure
+from reportlib.sections.discrimination import place
 from reportlib.sections.drift_figures import Distribution, distribution, grade_distribution
 from reportlib.sections.drift_lights import Line, drift_lines
 
@@ -135,12 +136,14 @@ def largest_move(shape: Distribution) -> str:
 
 def _finding(portfolio: Portfolio, line: Line, shape: Distribution | None) -> Finding:
     psi, limit, noun = line.psi, portfolio.policy.psi, line.title.lower()
-    text = f"The PSI of the {noun} in {psi.period} is {show(psi.value)}"
+    text = f"The PSI of the {noun} in {place(portfolio.current)} is {show(psi.value)}"
     if psi.status == "not_assessable":
         text = psi.reason
     elif line.is_flagged and psi.p_value is not None:
         passed = limit.red if psi.status == "red" else limit.amber
         text += f", past the limit of {show(passed, 'ratio')} ({show_p(psi.p_value)})."
+        if psi.status == "amber" and (psi.value or 0) >= limit.red:
+            text += " The evidence is too weak for red."
         if shape and shape.new:
             text += f" The reference never had grade {listed(shape.new)}."
         if shape:
@@ -186,7 +189,7 @@ def _history_table(noun: str, history: list[Line]) -> Table:
         Column("Jensen-Shannon", "number"),
         Column("Kolmogorov-Smirnov", "number") if is_score else Column("Chi-square", "ratio"),
         Column("Missing", "percent"),
-        Column("Light", "light"),
+        Column("Status", "light"),
     ]
     rows: list[list[Cell]] = []
     for line in history:

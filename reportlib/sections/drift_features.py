@@ -19,6 +19,7 @@ from reportlib.results import (
     light,
 )
 from reportlib.sections.common import MOST_BODY_ROWS, figure, measure
+from reportlib.sections.discrimination import place
 from reportlib.sections.drift import CHAPTER, shape_figure, shape_measures, shape_of
 from reportlib.sections.drift_figures import Distribution
 from reportlib.sections.drift_lights import (
@@ -52,10 +53,7 @@ def feature_drift(portfolio: Portfolio) -> Section:
     chosen = own[: MOST_DRAWN if len(moved) > 2 else 2]
     drawn = [(line, shape) for line in chosen if (shape := shape_of(portfolio, line))]
 
-    counts = [
-        _count_moved(portfolio, place, [history[place] for history in histories])
-        for place in range(len(portfolio.periods))
-    ]
+    counts = [count_moved(portfolio, index) for index in range(len(portfolio.periods))]
     now, previous = counts[-1], counts[-2].value if len(counts) > 1 else None
     measures = [
         m for h in histories for line in h if line.column != roles.GRADE for m in line.measures
@@ -77,9 +75,11 @@ def feature_drift(portfolio: Portfolio) -> Section:
     )
 
 
-def _count_moved(portfolio: Portfolio, place: int, lines: list[Line]) -> Measure:
+def count_moved(portfolio: Portfolio, index: int) -> Measure:
+    """The number of features that are amber or red in one of the periods."""
+    lines = [drift_lines(portfolio)[name][index] for name in portfolio.model.features]
     status = at_most_amber(worst(line.psi.status for line in lines))
-    sample = portfolio.periods[place]
+    sample = portfolio.periods[index]
     if status == "not_assessable":
         return measure("features_moved", None, sample, status=status, reason=lines[0].psi.reason)
     return measure("features_moved", sum(line.is_flagged for line in lines), sample, status=status)
@@ -88,7 +88,7 @@ def _count_moved(portfolio: Portfolio, place: int, lines: list[Line]) -> Measure
 def _summary(
     portfolio: Portfolio, lines: list[Line], drawn: list[tuple[Line, Distribution]]
 ) -> str:
-    period, limit = portfolio.current.label, show(portfolio.policy.psi.amber, "ratio")
+    period, limit = place(portfolio.current), show(portfolio.policy.psi.amber, "ratio")
     tested = [line for line in lines if line.psi.status != "not_assessable"]
     if not tested:
         return lines[0].psi.reason
@@ -153,7 +153,7 @@ def _main_table(portfolio: Portfolio, lines: list[Line]) -> Table:
         Column("PSI, period before", "number"),
         Column("p-value", "p"),
         Column("Gini in the reference", "number"),
-        Column("Light", "light"),
+        Column("Status", "light"),
     ]
     rows: list[list[Cell]] = []
     for line in shown:
@@ -180,7 +180,7 @@ def _full_table(portfolio: Portfolio, lines: list[Line]) -> Table:
         Column("KS", "number"),
         Column("Chi-square", "ratio"),
         Column("Unseen", "percent"),
-        Column("Light", "light"),
+        Column("Status", "light"),
     ]
     rows: list[list[Cell]] = []
     for line in lines:

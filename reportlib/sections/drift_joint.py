@@ -23,6 +23,7 @@ from reportlib.results import (
     light,
 )
 from reportlib.sections.common import figure, measure, unassessed
+from reportlib.sections.discrimination import place
 from reportlib.sections.drift import CHAPTER
 from reportlib.sections.drift_figures import reconstruction
 from reportlib.sections.drift_lights import NO_FEATURES, NO_VALUES, too_small, verdict
@@ -35,7 +36,7 @@ METHODS = [
     Note(
         DOMAIN,
         f"Boosted trees learn to tell the period's rows from the reference's, on at most "
-        f"{TRAINING_CAP:,} of each, and their AUC is measured on the rest of a random "
+        f"{TRAINING_CAP:,} of each, and their AUC is measured on other rows of a random "
         f"{PERIOD_CAP:,}. It is 0.5 if the two cannot be told apart and 1 if they do not overlap; "
         "the test is Mann-Whitney's (Lopez-Paz and Oquab, 2017).",
     ),
@@ -111,10 +112,10 @@ def _period(portfolio: Portfolio, sample: Sample) -> _Period:
 
 
 def _finding(portfolio: Portfolio, now: _Period) -> Finding:
-    domain, spread = now.domain, now.spread
+    domain, spread, period = now.domain, now.spread, place(portfolio.current)
     status = at_most_amber(worst([domain.status, spread.status]))
     if status == "not_assessable":
-        return Finding(TITLE, status, f"Too little data for {domain.period}. {domain.reason}")
+        return Finding(TITLE, status, f"Too little data for {period}. {domain.reason}")
     sentences = []
     if domain.p_value is not None:
         limit = show(portfolio.policy.domain_auc.amber, "ratio")
@@ -124,7 +125,7 @@ def _finding(portfolio: Portfolio, now: _Period) -> Finding:
         elif domain.reason:
             outcome = domain.reason
         sentences.append(
-            f"A classifier tells {domain.period} from the reference with an AUC of "
+            f"A classifier tells {period} from the reference with an AUC of "
             f"{show(domain.value)}, where 0.5 means no difference. {outcome}"
         )
     errors = f"{show(now.error.value)} against {show(now.usual)} in the reference"
@@ -169,10 +170,10 @@ def _table(periods: list[_Period], usual: float | None) -> Table:
         Column("Period"),
         Column("Classifier's AUC", "number"),
         Column("95% interval", "number"),
-        Column("Light", "light"),
+        Column("Status of the AUC", "light"),
         Column("Reconstruction error", "number"),
         Column("PSI of the errors", "number"),
-        Column("Light", "light"),
+        Column("Status of the errors", "light"),
     ]
     rows: list[list[Cell]] = [
         [

@@ -11,7 +11,7 @@ from reportlib.drift.univariate import ColumnDrift
 from reportlib.formats import Status, counted
 from reportlib.policy import SEVERITY, judge
 from reportlib.results import Measure
-from reportlib.sections.common import period_name
+from reportlib.sections.discrimination import place
 from reportlib.sections.drift_figures import column_drifts, size_of
 
 NO_FEATURES = "The settings name no features."
@@ -119,5 +119,6 @@ def too_small(portfolio: Portfolio, sample: Sample) -> str:
             held = f"has {counted(either.n, 'row')}"
             if round(size) != either.n:
                 held = f"is worth {counted(round(size), 'independent row')}"
-            return f"{period_name(either.label)} {held}, and the policy asks for {fewest}."
+            name = place(either)
+            return f"{name[0].upper()}{name[1:]} {held}, and the policy asks for {fewest}."
     return ""

@@ -25,9 +25,9 @@ from reportlib.sections.common import (
     figure,
     measure,
     period_name,
-    too_few,
     unassessed,
 )
+from reportlib.sections.discrimination import place, ranked
 from reportlib.sections.drift_lights import NO_FEATURES, NO_VALUES, verdict
 from reportlib.sections.features_figures import (
     Power,
@@ -78,13 +78,14 @@ def feature_power(portfolio: Portfolio) -> Section:
     model, reference = portfolio.model, portfolio.reference.tested
     before = reference_power(portfolio)
     if not before:
-        reason = too_few(reference, portfolio.policy) or NO_VALUES
+        reason = ranked(portfolio, portfolio.reference).shortage or NO_VALUES
         reason = reason if model.features else NO_FEATURES
         return Section(CHAPTER, [Text(reason)], not_run=[Note(TITLE, reason)])
     sample = portfolio.judged.tested if portfolio.judged else None
     reason = NO_MATURE_PERIOD
-    if sample:
-        reason = too_few(reference, portfolio.policy) or too_few(sample, portfolio.policy)
+    if portfolio.judged:
+        shortages = (ranked(portfolio, s).shortage for s in (portfolio.reference, portfolio.judged))
+        reason = next(filter(None, shortages), "")
     compared = None if reason else sample
     lines = _lines(portfolio, before, compared)
 
@@ -99,7 +100,7 @@ def feature_power(portfolio: Portfolio) -> Section:
     label = sample.label if sample else "now"
     is_cut = len(shown) < len(lines)
     caption = "Power of the leading features" if is_cut else "Power of every feature"
-    finding = _finding(portfolio, lines, label, reason)
+    finding = _finding(portfolio, lines, place(sample) if sample else "", reason)
     not_run = [Note(TITLE, finding.text)] if finding.status == "not_assessable" else []
     if absent := [model.label(name) for name in model.features if name not in before]:
         not_run.append(Note(f"Power of {listed(absent)}", NO_VALUES))
@@ -158,7 +159,7 @@ def _finding(portfolio: Portfolio, lines: list[_Line], period: str, reason: str)
         names = [f"{line.title} ({_how_much(kept.value or 0)})" for line, kept in lost]
         text = f"In {period}, {len(lost):,} of the {among} lost part of it: {listed(names, 4)}."
         return Finding(TITLE, status, text, key=lost[0][1].key)
-    limit = show(portfolio.policy.gini_drop.amber, "percent")
+    limit = f"{100 * portfolio.policy.gini_drop.amber:g}%"
     text = f"In {period}, of the {among}, none "
     if noisy := sum(bool(kept.reason) for _, kept in judged):
         text += f"has clearly lost it. The fall is past the limit of {limit} for {noisy:,} of "
@@ -180,7 +181,7 @@ def _table(caption: str, lines: list[_Line], period: str) -> Table:
         Column("IV, reference", "number"),
         Column(f"IV, {period}", "number"),
         Column("Power kept", "percent"),
-        Column("Light", "light"),
+        Column("Status", "light"),
     ]
     rows: list[list[Cell]] = []
     for line in lines:

@@ -4,8 +4,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
-import numpy as np
-
 from reportlib.cache import cached
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
@@ -17,7 +15,7 @@ from reportlib.drift.power import (
     order_numbers,
     power_change,
 )
-from reportlib.drift.tally import random_half
+from reportlib.drift.tally import random_halves
 from reportlib.errors import UndefinedError
 from reportlib.metrics.binning import Bins
 from reportlib.metrics.inputs import WeightKind
@@ -111,8 +109,7 @@ def _orderings(
 ) -> dict[str, tuple[Bins, Ordering]]:
     tested = reference.tested
     y, design = tested.y, design_of(tested, weight_kind)
-    half = random_half(tested.n, tested.clusters, seed)
-    halves = [(rows, y[rows], design.take(rows)) for rows in map(np.flatnonzero, (half, ~half))]
+    halves = random_halves(design, tested.n, tested.clusters, seed)
     orderings = {}
     for name in features:
         bins = shown_bins(reference, name, min_cell)
@@ -120,8 +117,6 @@ def _orderings(
         if bins.is_numeric:
             ordering = order_numbers(count_classes(codes, size, y, design))
         else:
-            ordering = order_categories(
-                *(count_classes(codes[r], size, *rest) for r, *rest in halves)
-            )
+            ordering = order_categories(*(count_classes(codes, size, y, half) for half in halves))
         orderings[name] = bins, ordering
     return orderings

@@ -19,6 +19,7 @@ from reportlib.results import (
     light,
 )
 from reportlib.sections.common import MOST_BODY_ROWS, measure
+from reportlib.sections.discrimination import place
 from reportlib.sections.drift_lights import (
     NO_FEATURES,
     NO_VALUES,
@@ -59,7 +60,7 @@ def quality(portfolio: Portfolio) -> Section:
 
 
 def _missing(portfolio: Portfolio) -> Section:
-    features, period = portfolio.model.features, portfolio.current.label
+    features, period = portfolio.model.features, place(portfolio.current)
     limit = portfolio.policy.missing_rise
     judged = _judge(portfolio, features, "missing_rise", limit, lambda drift: drift.missing)
     if not judged:
@@ -92,7 +93,7 @@ def _missing(portfolio: Portfolio) -> Section:
 
 
 def _coverage(portfolio: Portfolio) -> Section:
-    period, limit = portfolio.current.label, portfolio.policy.outside_share
+    period, limit = place(portfolio.current), portfolio.policy.outside_share
     columns = (roles.SCORE, *portfolio.model.features)
     judged = _judge(portfolio, columns, "uncovered_rise", limit, lambda drift: drift.outside)
     if not judged:
@@ -163,7 +164,7 @@ def _section(
     first = judged[0][2]
     status = at_most_amber(worst(rise.status for *_, rise in judged))
     columns = [Column(titles[0]), *(Column(name, "percent") for name in titles[1:])]
-    columns += [Column("p-value of a rise", "p"), Column("Light", "light")]
+    columns += [Column("p-value of a rise", "p"), Column("Status", "light")]
 
     def table(caption: str, rows: Judged) -> Table:
         cells: list[list[Cell]] = [
@@ -209,7 +210,7 @@ def _unvaried(portfolio: Portfolio) -> Section:
 
 
 def _flatness(portfolio: Portfolio, history: list[Line]) -> str:
-    now, period = history[-1], portfolio.current.label
+    now, period = history[-1], place(portfolio.current)
     if not (drift := now.drift):
         return ""
     state = "wholly empty" if drift.missing.value == 1 else "constant"

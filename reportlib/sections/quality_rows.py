@@ -14,6 +14,7 @@ from reportlib.metrics.ordering import run_starts
 from reportlib.policy import at_most_amber, judge_size, worst
 from reportlib.results import Cell, Column, Finding, Measure, Note, Section, Table, light
 from reportlib.sections.common import MOST_BODY_ROWS, measure, period_name
+from reportlib.sections.discrimination import place
 
 CHAPTER = "data"
 DUPLICATES_TITLE = "Duplicate rows"
@@ -55,7 +56,7 @@ def duplicates(portfolio: Portfolio) -> Section:
     text = "No row repeats another in all the columns used."
     details, key = [], None
     if total := sum(counts.values()):
-        shares = [f"{show(measures[s].value, 'percent')} of {_in_sentence(s)}" for s in deciding]
+        shares = [f"{show(measures[s].value, 'percent')} of {place(s)}" for s in deciding]
         text = f"Rows that repeat another in all the columns used make up {listed(shares)}, "
         text += f"and number {total:,} over all periods."
         if overall == "amber":
@@ -64,7 +65,7 @@ def duplicates(portfolio: Portfolio) -> Section:
         elif not portfolio.model.id:
             text += " With no identifier in the settings, these may be different records."
         columns = [Column("Period"), Column("Rows", "count"), Column("Duplicates", "count")]
-        columns += [Column("Share", "percent"), Column("Light", "light")]
+        columns += [Column("Share", "percent"), Column("Status", "light")]
         rows: list[list[Cell]] = [
             [period_name(s.label), s.n, count, measures[s].value, light(measures[s])]
             for s, count in counts.items()
@@ -126,15 +127,15 @@ def ranges(portfolio: Portfolio) -> Section:
         measures += shares.values()
         measures += [measure("out_of_range", n, s, subject=name) for s, n in counts.items()]
         most = max((s for s in deciding if s in counts), key=lambda s: counts[s] / s.n)
-        allowed = f"{low:,.15g} to {high:,.15g}".replace("-", "−").replace("inf", "∞")
+        allowed = f"{low:,.15g} to {high:,.15g}".replace("-", "−")
         rows.append([title, allowed, *(counts.get(s) for s in deciding), light(shares[most])])
         if counts[most]:
             where = f"{counted(counts[most], 'row')}, {show(shares[most].value, 'percent')}"
-            breaches.append((shares[most], f"{title} ({where} of {_in_sentence(most)})"))
+            breaches.append((shares[most], f"{title} ({where} of {place(most)})"))
     if not rows:
         return Section(CHAPTER, not_run=not_run)
     breaches.sort(key=lambda breach: -(breach[0].value or 0))
-    text = f"No value lies outside its allowed range in {listed([*map(_in_sentence, deciding)])}."
+    text = f"No value lies outside its allowed range in {listed([*map(place, deciding)])}."
     finding = Finding(RANGES_TITLE, "green", text)
     if breaches:
         text = f"Values lie outside their allowed range in {listed([b for _, b in breaches], 4)}."
@@ -145,7 +146,7 @@ def ranges(portfolio: Portfolio) -> Section:
     columns = [Column("Column"), Column("Allowed")]
     columns += [
         *(Column(period_name(s.label), "count") for s in deciding),
-        Column("Light", "light"),
+        Column("Status", "light"),
     ]
     table = Table("Rows outside the allowed ranges", columns, rows)
     in_chapter = bool(breaches) and len(rows) <= MOST_BODY_ROWS
@@ -167,7 +168,3 @@ def _deciding(portfolio: Portfolio) -> list[Sample]:
     """The samples on which the report's verdicts rest."""
     samples = (portfolio.reference, portfolio.judged, portfolio.current)
     return list(dict.fromkeys(sample for sample in samples if sample))
-
-
-def _in_sentence(sample: Sample) -> str:
-    return sample.label if sample.period else "the reference"
