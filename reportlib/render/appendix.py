@@ -38,7 +38,8 @@ def methods(sections: list[Section]) -> list[Block]:
     """Each statistic's formula, direction and source."""
     notes = dict.fromkeys(note for section in sections for note in section.methods)
     rows: list[list[Cell]] = [[note.name, note.text] for note in notes]
-    return [Table("Methods", [Column("Statistic"), Column("How it is computed and read")], rows)]
+    columns = [Column("Statistic"), Column("How it is computed and read")]
+    return [Table("The statistics of this report, with formula and source", columns, rows)]
 
 
 def not_run(sections: list[Section]) -> list[Block]:
@@ -53,7 +54,8 @@ def not_run(sections: list[Section]) -> list[Block]:
     rows += [[title, "All", "The section is not in the notebook."] for title in absent]
     if not rows:
         return [Text("Every test was run.")]
-    return [Table("Tests not run", [Column("Chapter"), Column("Test"), Column("Why")], rows)]
+    columns = [Column("Chapter"), Column("Test"), Column("Why")]
+    return [Table("Tests that did not apply or could not be assessed", columns, rows)]
 
 
 def topics(sections: list[Section]) -> list[Block]:

@@ -1,6 +1,6 @@
 """The one-page summary, gathered from the notebook's sections."""
 
-from reportlib.formats import STATUS_WORDS, counted, listed
+from reportlib.formats import counted, listed
 from reportlib.policy import SEVERITY, overall
 from reportlib.results import (
     CHAPTERS,
@@ -9,13 +9,14 @@ from reportlib.results import (
     Column,
     Cover,
     Finding,
+    Heading,
     Quantity,
     Section,
     Table,
     Text,
 )
 
-MOST_FINDINGS_IN_FULL = 5
+MOST_FINDINGS_IN_FULL = 8
 
 
 def all_findings(cover: Cover, sections: list[Section]) -> list[Finding]:
@@ -51,9 +52,8 @@ def blocks(cover: Cover, sections: list[Section], findings: list[Finding]) -> li
     """The status and its reason, what was judged on which period, key figures and findings."""
     light = cover.overall
     assert light is not None
-    title = f"Overall status: {STATUS_WORDS[light.status].lower()}"
     return [
-        Finding(title, light.status, why(findings), key=light.key),
+        Finding("Overall status", light.status, why(findings), key=light.key),
         Text(_scope(cover)),
         *_key_figures(sections),
         *_findings(findings),
@@ -110,7 +110,7 @@ def _findings(findings: list[Finding]) -> list[Block]:
         )
         if (rest := [f for f in findings if f.status == status and f not in in_full])
     ]
-    return [*in_full, *([Text(" ".join(others))] if others else [])]
+    return [Heading("Findings"), *in_full, *([Text(" ".join(others))] if others else [])]
 
 
 def _titles(findings: list[Finding], most: int = 4) -> str:

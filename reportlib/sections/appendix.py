@@ -21,14 +21,17 @@ def limits(portfolio: Portfolio) -> Section:
         title, limit = field.title or name, getattr(portfolio.policy, name)
         if isinstance(limit, Limit | Significance):
             sign = "≥" if isinstance(limit, Limit) else "<"
-            lights.append([title, f"{sign} {limit.amber:g}", f"{sign} {limit.red:g}"])
+            scale, unit = (100, "%") if "share" in title.lower() else (1, "")
+            lights.append(
+                [title, *(f"{sign} {at * scale:g}{unit}" for at in (limit.amber, limit.red))]
+            )
         else:
             others.append([title, f"{limit:g}"])
     columns = [Column("Measure"), Column("Amber"), Column("Red")]
     return Section(
         "appendix",
         [
-            Table("Limits applied", columns, lights),
+            Table("Where a light turns amber or red", columns, lights),
             Table("Other parameters of the policy", [Column("Parameter"), Column("Value")], others),
         ],
     )
@@ -52,4 +55,7 @@ def inputs(portfolio: Portfolio) -> Section:
         "Software": ", ".join(f"{name} {version}" for name, version in versions().items()),
     }
     rows: list[list[Cell]] = [[name, value] for name, value in settings.items() if value]
-    return Section("appendix", [Table("Inputs", [Column("Input"), Column("Value")], rows)])
+    return Section(
+        "appendix",
+        [Table("What this report was built from", [Column("Input"), Column("Value")], rows)],
+    )
