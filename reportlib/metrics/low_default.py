@@ -34,7 +34,7 @@ def pluto_tasche(
 
 
 def _bound(defaults: float, n: float, confidence: float, rho: float) -> float:
-    if defaults >= n:
+    if n - defaults < 0.5:  # no survivor, even in effective counts
         return 1.0
     if rho == 0:
         return float(betaincinv(defaults + 1, n - defaults, confidence))

@@ -130,6 +130,6 @@ def _over_time(portfolio: Portfolio, history: dict[Sample, Tested]) -> Section:
         "Predicted and observed by period",
         "Period",
         lines,
-        note=reading(portfolio, 1, CALIBRATION_SHARE),
+        note=reading(portfolio, "period", 1, CALIBRATION_SHARE),
     )
     return Section(CHAPTER, blocks, measures=measures_of(lines), details=[table])

@@ -71,7 +71,7 @@ def relative_gap(larger: float, smaller: float) -> float:
 def judge_group(group: Group, policy: Policy, *, tests: int, share: float) -> Verdict:
     """Judge a PD on both sides, by the exact binomial test: Jeffreys' is too eager on few events.
 
-    Too few events are never green or red, but may be amber if chance cannot explain them.
+    Too few events are never green. If too few were predicted as well, they are at most amber.
     """
     test = binomial_test(*group.counts)
     p_value = min(1.0, 2 * min(test.p_value, test.p_too_high))
@@ -82,12 +82,11 @@ def judge_group(group: Group, policy: Policy, *, tests: int, share: float) -> Ve
     if status != "green":
         reason = f"The PD is too {'low' if group.too_low else 'high'}."
         return Verdict(status if enough else at_most_amber(status), p_value, reason)
-    if not enough:
+    if round(group.defaults, 6) < policy.min_events:
         worth = f" (worth {group.defaults:.1f})" if abs(group.defaults - group.events) > 0.5 else ""
         reason = (
-            f"With {counted(group.events, 'event')} observed{worth} and "
-            f"{show(group.n * group.pd, 'ratio')} predicted, there are fewer than the "
-            f"{policy.min_events} that the policy asks for."
+            f"The test rests on {counted(group.events, 'event')}{worth}, and the policy asks for "
+            f"{policy.min_events}."
         )
         return Verdict("not_assessable", p_value, reason)
     sizes = f"The gap of {show(gap, 'percent')}" if gap < inf else "The gap"

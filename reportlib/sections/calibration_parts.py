@@ -76,7 +76,7 @@ def _tables(
 ) -> tuple[list[Block], list[Block]]:
     """The tables for the body, and those for the appendix."""
     first, period, everything = noun.capitalize(), total.group.name, [*lines, total]
-    note = reading(portfolio, len(lines), GRADE_SHARE)
+    note = reading(portfolio, noun, len(lines), GRADE_SHARE)
     if noun != "grade":
         note = f"Bands hold about equal shares, safest first. {note}"
     if sum(line.group.rows for line in lines) < total.group.rows or any(
@@ -151,11 +151,13 @@ def by_segment(portfolio: Portfolio, sample: Sample) -> Section:
     text = " ".join(_departures(lines, "")) or _no_departure("segment", lines)
     key = _worst_first(lines)[0].measures["jeffreys"].key if status == "amber" else None
     caption = f"Predicted and observed by segment, {sample.label}"
+    note = reading(portfolio, "segment", len(lines))
+    note += f" Rare values, and those beyond the {groups.MOST_SEGMENT_VALUES} largest, are pooled."
     return Section(
         CHAPTER,
         findings=[Finding("Calibration by segment", status, text, key=key)],
         measures=measures_of(lines),
-        details=[rate_table(caption, "Segment", lines, note=reading(portfolio, len(lines)))],
+        details=[rate_table(caption, "Segment", lines, note=note)],
         not_run=_too_small("segment", lines),
     )
 
@@ -212,6 +214,6 @@ def _no_departure(noun: str, lines: list[Tested]) -> str:
 
 def _too_small(noun: str, lines: list[Tested]) -> list[Note]:
     if names := [line.title for line in lines if line.verdict.status == "not_assessable"]:
-        text = f"Too few events, both observed and predicted, for a light: {listed(names, 12)}."
+        text = f"Too few events for a status: {listed(names, 12)}."
         return [Note(f"Calibration of {counted(len(names), noun)}", text)]
     return []

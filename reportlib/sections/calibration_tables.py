@@ -44,13 +44,13 @@ class Tested:
         return f"{observed} observed against {predicted} predicted"
 
 
-def reading(portfolio: Portfolio, tests: int, share: float = OTHER_SHARE) -> str:
+def reading(portfolio: Portfolio, noun: str, tests: int, share: float = OTHER_SHARE) -> str:
     """How to read a `rate_table` of so many groups."""
     level = portfolio.policy.p_value.amber * share / max(tests, 1)
     return (
-        "The p-values are from Jeffreys' test. Because the report runs many tests, amber needs a "
-        f"two-sided binomial p-value under {format_float_positional(level, 2, fractional=False)} "
-        "as well as a gap past the policy's limit."
+        f"The p-values are from Jeffreys' test. Because the report runs many tests, a {noun} turns "
+        "amber only with a gap past the policy's limit and a two-sided binomial p-value under "
+        f"{format_float_positional(level, 2, fractional=False)}."
     )
 
 

@@ -73,8 +73,9 @@ def _process(portfolio: Portfolio) -> Section:
         measures.append(measure(metric, item.share, sample, status=judge_size(item.share, limit)))
         base = "the other" if name == "override" and "outdated" in items else "the"
         unknown = f"; {counted(empty, 'row')} with no entry counted as not {word}" if empty else ""
+        when = "" if sentences else f"In {sample.label}, "
         sentences.append(
-            f"In {sample.label}, {show(item.share, 'percent')} of {base} ratings were {word} "
+            f"{when}{show(item.share, 'percent')} of {base} ratings were {word} "
             f"({counted(item.customers, 'row')}{unknown}), against a limit of "
             f"{100 * limit.amber:g}%."
         )

@@ -129,6 +129,11 @@ def test_correlated_binomial_agrees_with_a_fine_grid(n, rho):
     assert below == pytest.approx(1 - tail, rel=1e-6)
 
 
+@pytest.mark.parametrize("rho", [0, 0.12])
+def test_a_pool_without_survivors_has_no_bound_below_one(rho):
+    assert pluto_tasche([6.99, 0], [7, 0], rho=rho).tolist() == [1, 1]
+
+
 def test_calibration_line_agrees_with_statsmodels():
     import statsmodels.api as sm
 
