@@ -81,7 +81,7 @@ def nannyml(python: str, case: Case, current: pl.DataFrame) -> tuple[list[float]
         "reference": case.reference[case.score].to_list(),
         "current": current[case.score].to_list(),
     }
-    command = [python, Path(__file__).with_name("estimation_nannyml.py")]
+    command = [python, "-W", "ignore", Path(__file__).with_name("estimation_nannyml.py")]
     answer = subprocess.check_output(command, input=json.dumps(job), encoding="utf-8")
     return tuple(json.loads(answer.splitlines()[-1]))
 

@@ -97,7 +97,7 @@ class _Sums:
         return packed - steps * self.shift, steps * self.step
 
     def packed_by_cell(self, cells: NDArray[np.int64], size: int) -> Floats:
-        return np.bincount(cells.ravel(), np.tile(self.packed, len(cells)), size)
+        return np.asarray(np.bincount(cells.ravel(), np.tile(self.packed, len(cells)), size), float)
 
     def gains(self, packed: Floats, penalty: float) -> Floats:
         """The fall in loss from each cut, given sums by leaf, feature and code."""
@@ -148,4 +148,5 @@ def _candidates(gains: Floats, turn: int) -> NDArray[np.int64]:
 
 
 def _descend(leaves: NDArray[np.uint32], codes: Codes, code_set: np.uint32) -> NDArray[np.uint32]:
-    return (leaves << 1) | ((code_set >> codes) & 1)
+    one = np.uint32(1)
+    return (leaves << one) | ((code_set >> codes) & one)

@@ -1,4 +1,4 @@
-"""Seeded samples of rows for the learners, divided into a part to learn from and a part held out."""
+"""Seeded samples of rows for the learners: a part to learn from, and a part held out."""
 
 from dataclasses import dataclass
 from zlib import crc32

@@ -54,7 +54,7 @@ class Rows:
 
     def by_score(self, values: Floats) -> Floats:
         """The sum of `values` at each distinct score."""
-        return np.bincount(self.ties[1], values)
+        return np.asarray(np.bincount(self.ties[1], values), float)
 
     @cached_property
     def mass(self) -> Floats:

@@ -82,13 +82,17 @@ def forecast(
         - expected_metrics(rows, expit(log_odds - _STEP * change), cutoff)
         for change in (turned, 1.0)
     )
-    uncovered, outside = _uncovered(reference, rows, domain)
+    # Beyond the reference's scores the calibration is a guess, and the constant is as good a one.
+    low, high = reference.rows.ties[0][[0, -1]]
+    beyond = float(rows.mass[(scores < low) | (scores > high)].sum())
+    guesswork = beyond * np.nan_to_num(best - reference.realised)
+    uncovered, outside = _uncovered(reference, rows, domain, beyond)
     return Forecast(
         by_method=by_method,
         best=best,
         size=rows.size,
         luck=luck,
-        shared=luck * rows.size / reference.rows.size,
+        shared=luck * rows.size / reference.rows.size + guesswork**2,
         own=luck * rows.size * lost,
         per_slope=per_slope / (2 * _STEP),
         per_level=per_level / (2 * _STEP),
@@ -135,11 +139,9 @@ def _reweighted(
 
 
 def _uncovered(
-    reference: Reference, rows: Rows, domain: DomainFit | None
+    reference: Reference, rows: Rows, domain: DomainFit | None, scores_beyond: float
 ) -> tuple[float, str | None]:
-    low, high = reference.rows.ties[0][[0, -1]]
-    scores = rows.ties[0]
-    shares = {"": float(rows.mass[(scores < low) | (scores > high)].sum())}
+    shares = {"": scores_beyond}
     if reference.features:
         draw = domain.sample if domain else reference.domain.draw(rows.frame, rows.design)
         now = code_shares(draw)

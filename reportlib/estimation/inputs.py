@@ -61,10 +61,9 @@ def read_columns(
         )
     scores = as_numbers(_column(frame, score, name), f"Column {score!r} of {name}")
     table = pl.DataFrame({feature: _column(frame, feature, name) for feature in features})
-    if weight is None:
+    weights = as_weights(_column(frame, weight, name), f"Column {weight!r}") if weight else None
+    if weights is None:
         return Columns(frame, name, np.arange(scores.size), scores, None, table)
-    weights = as_weights(_column(frame, weight, name), f"Column {weight!r} of {name}")
-    assert weights is not None
     kept = np.flatnonzero(weights)
     return Columns(
         frame, name, kept, scores[kept], weights[kept], table[kept] if features else table
@@ -81,6 +80,7 @@ def divide(
 ) -> tuple[pl.Series, list[Integers]]:
     """The name of each period or chunk in time order, and its rows."""
     n_rows = columns.score.size
+    places: Integers
     if period is None:
         names, places = pl.Series([1]), np.zeros(n_rows, np.intp)
     else:
@@ -102,16 +102,15 @@ def divide(
 def _places(keys: pl.Series, frequency: Frequency | None) -> tuple[pl.Series, Integers]:
     if frequency and keys.dtype == pl.Datetime:
         keys = keys.dt.date()
-    if not frequency and (keys.dtype.is_numeric() or keys.dtype.is_temporal()):
-        return keys.unique().sort(), keys.rank("dense").to_numpy().astype(np.intp) - 1
-    values = keys.unique().sort()
-    if keys.dtype == pl.Enum and not frequency:  # its categories are in the caller's order
-        return values, keys.rank("dense").to_numpy().astype(np.intp) - 1
+    values, ranks = keys.unique().sort(), keys.rank("dense").to_numpy().astype(np.intp) - 1
+    is_ordered = keys.dtype.is_numeric() or keys.dtype.is_temporal() or keys.dtype == pl.Enum
+    if is_ordered and not frequency:
+        return values, ranks
     periods = parse_periods(values.to_list(), frequency)
     ordered = sorted(set(periods))
     place = {period: index for index, period in enumerate(ordered)}
     places = np.array([place[period] for period in periods], np.intp)
-    by_row = places[keys.rank("dense").to_numpy().astype(np.intp) - 1]
+    by_row = places[ranks]
     if frequency:
         return pl.Series([period.label for period in ordered], dtype=pl.String), by_row
     return values.gather(np.unique(places, return_index=True)[1]), by_row

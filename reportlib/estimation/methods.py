@@ -46,4 +46,4 @@ def coverage_warning(forecast: Forecast, feature: str | None = None) -> str:
         )
     else:
         cause = "have a score outside the reference's range"
-    return f"About {share} of the rows {cause}, so the band is wider."
+    return f"About {share} of the rows {cause}, which widens the band."

@@ -133,7 +133,8 @@ def estimate_performance(
         except UndefinedError as error:
             refusal = str(error)
 
-    table, history = [], []
+    table: list[tuple[object, ...]] = []
+    history: list[Step] = []
     for place, picked in enumerate(parts):
         rows, step, reason = new.rows(picked, weight_kind), None, refusal
         if not refusal:
@@ -147,7 +148,7 @@ def estimate_performance(
         for name, index in indices.items():
             band = bands(known, step, index, level).get(method) if step else None
             if band is None:
-                why = f"{name} is not defined for these rows." if step else reason
+                why = f"{name} is not defined for these rows. {reason}".strip() if step else reason
                 table.append((place, name, None, None, None, picked.size, "not_assessable", why))
             else:
                 ends = _in_units(np.array(astuple(band)), name, new.total(picked))

@@ -29,7 +29,7 @@ def full_chunks(case: Case, chunk_size: int) -> pl.DataFrame:
     check_count(chunk_size, "chunk_size")
     if case.current.height < chunk_size:
         raise InputError(
-            f"The later rows of {case.name} do not fill a chunk of {chunk_size:,}. Lower chunk_size."
+            f"The later rows of {case.name} fill no chunk of {chunk_size:,}. Lower chunk_size."
         )
     return case.current.head(case.current.height // chunk_size * chunk_size)
 

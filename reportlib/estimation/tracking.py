@@ -9,6 +9,7 @@ a set of hypotheses, and the errors seen so far decide how much each is believed
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
+from math import hypot
 
 import numpy as np
 
@@ -17,13 +18,12 @@ from reportlib.metrics.inputs import Floats
 
 MEMORY = 24  # the latest matured periods that are learnt from
 
-# The drift of the slope has a standard deviation of `_QUIET` in an unchanged population, and up to
-# `_SHIFTED` more where the domain classifier tells it apart or the reference does not cover it.
-_QUIET = 0.03
-_SHIFTED = 0.14
-_UNCOVERED = 0.15
+# The standard deviation of the slope's drift has three parts:
+_QUIET = 0.03  # in an unchanged population
+_SHIFTED = 0.14  # in one that the domain classifier tells apart completely
+_UNCOVERED = 0.3  # in one that the reference does not cover at all
 _UNMEASURED = 0.7  # the separation that is assumed if no classifier was fitted
-_LEVEL_PER_SLOPE = 2.5
+_LEVEL_PER_SLOPE = 2.5  # how much more the level drifts than the slope
 _FADING = 0.05  # the share of the slope that is expected to go at full separation
 _PERSISTENCE = 0.85  # of drift from one period to the next
 _FLEETING = 0.1  # the share of its variance that lasts one period only
@@ -72,7 +72,7 @@ def track(known: Sequence[Step], now: Step, metric: int, level: float) -> Band:
     beliefs /= beliefs.sum()
 
     means = _expected(now.forecast, metric) + (factors[:, -1, :-1] * surprises).sum(axis=1)
-    lower, upper = _quantiles(beliefs, means, factors[:, -1, -1], level)
+    lower, upper = _quantiles(beliefs, means, factors[:, -1, -1].astype(float), level)
     return Band(float((beliefs * means).sum()), lower, upper)
 
 
@@ -84,9 +84,7 @@ def _expected(forecast: Forecast, metric: int) -> float:
 
 def _drift_size(forecast: Forecast) -> float:
     separation = _UNMEASURED if forecast.separation is None else forecast.separation
-    return float(
-        np.sqrt(_QUIET**2 + (_SHIFTED * separation) ** 2 + (_UNCOVERED * forecast.uncovered) ** 2)
-    )
+    return hypot(_QUIET, _SHIFTED * separation, _UNCOVERED * forecast.uncovered**2)
 
 
 def _covariances(steps: Sequence[Step], metric: int) -> Floats:

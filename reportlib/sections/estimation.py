@@ -1,18 +1,15 @@
 """Estimation: how is the model probably doing in the periods whose outcomes are not in yet?"""
 
-from dataclasses import astuple, replace
+from dataclasses import replace
 
 from reportlib.data.portfolio import Portfolio
 from reportlib.errors import UndefinedError
 from reportlib.estimation.expected import CELLS
 from reportlib.estimation.methods import coverage_warning
 from reportlib.estimation.tracking import Band
-from reportlib.formats import counted, listed, show, show_interval
+from reportlib.formats import Status, listed, show, show_interval
 from reportlib.results import (
-    REFERENCE,
     Block,
-    Cell,
-    Column,
     Finding,
     Heading,
     KeyFigure,
@@ -20,10 +17,16 @@ from reportlib.results import (
     Measure,
     Note,
     Section,
-    Table,
     Text,
 )
-from reportlib.sections.common import MOST_BODY_ROWS, figure, measure, unassessed
+from reportlib.sections.common import MOST_BODY_ROWS, measure, unassessed
+from reportlib.sections.estimation_figures import (
+    band_title,
+    chart,
+    cutoff_table,
+    every_period,
+    waiting_table,
+)
 from reportlib.sections.estimation_runs import Baseline, Estimated, estimate_periods
 from reportlib.sections.estimation_trust import back_test, record_measures, record_table, trust
 from reportlib.sections.estimation_words import (
@@ -31,7 +34,6 @@ from reportlib.sections.estimation_words import (
     CUTOFF_NAMES,
     METHOD_NOTES,
     NAMES,
-    SHORT_NAMES,
     TITLE,
 )
 
@@ -51,12 +53,12 @@ def estimates(portfolio: Portfolio) -> Section:
     if not waiting:
         blocks.append(Text("Every period's outcomes are mature, so none needs an estimate."))
     if any(period.band(method) for period in periods):
-        blocks.append(_chart(portfolio, baseline, periods))
+        blocks.append(chart(portfolio, baseline, periods))
     if waiting:
-        blocks.append(_waiting_table(portfolio, waiting[-MOST_BODY_ROWS:]))
+        blocks.append(waiting_table(portfolio, waiting[-MOST_BODY_ROWS:]))
         blocks += _coverage(portfolio, waiting)
         if waiting[-1].band(method, "accuracy"):
-            blocks.append(_cutoff_table(portfolio, baseline, waiting[-1]))
+            blocks.append(cutoff_table(portfolio, baseline, waiting[-1]))
     blocks += [Heading("How far the estimate can be trusted"), Text(trust(records, method))]
     if records:
         blocks.append(record_table(records, method))
@@ -71,32 +73,20 @@ def estimates(portfolio: Portfolio) -> Section:
         + record_measures(records, method)
         + _reference_measures(portfolio, baseline),
         key_figures=_key_figures(portfolio, baseline, periods),
-        details=[_every_period(periods)] if any(period.bands for period in periods) else [],
+        details=[every_period(periods)] if any(period.bands for period in periods) else [],
         methods=METHOD_NOTES,
         not_run=[Note(NAMES[name], why) for name, why in baseline.refusals.items()],
     )
 
 
-def _gini(band: Band | None) -> Band | None:
-    return Band(*(2 * end - 1 for end in astuple(band))) if band else None
-
-
-def _reference_gini(baseline: Baseline) -> float:
-    return 2 * baseline.realised["auc"] - 1
-
-
-def _band_title(portfolio: Portfolio) -> str:
-    return f"{portfolio.model.confidence * 100:g}% band"
-
-
 def _fall(baseline: Baseline, gini: Band) -> float | None:
-    base = _reference_gini(baseline)
+    base = baseline.gini
     return 1 - gini.estimate / base if base > 0 else None
 
 
 def _is_amber(portfolio: Portfolio, baseline: Baseline, period: Estimated) -> bool:
     """The fall is past the limit, and it is unlikely that there is none."""
-    gini = _gini(period.band(portfolio.model.estimation))
+    gini = period.gini(portfolio.model.estimation)
     if period.sample.mature or gini is None or (fall := _fall(baseline, gini)) is None:
         return False
     return fall >= portfolio.policy.gini_drop.amber and period.has_fallen
@@ -123,15 +113,15 @@ def _not_assessable(portfolio: Portfolio, reason: str) -> Section:
 def _finding(portfolio: Portfolio, baseline: Baseline, period: Estimated) -> Finding:
     method, label = portfolio.model.estimation, period.sample.label
     key = ("estimated_gini", label, "", method)
-    if (gini := _gini(period.band(method))) is None:
+    if (gini := period.gini(method)) is None:
         return Finding(
             TITLE, "not_assessable", f"No estimate can be made. {period.shortage}", key=key
         )
     text = (
         f"The Gini in {label}, whose outcomes are not mature, is estimated at "
         f"{show(gini.estimate)} "
-        f"({_band_title(portfolio)} {show_interval(gini.lower, gini.upper)}), against "
-        f"{show(_reference_gini(baseline))} in the reference."
+        f"({band_title(portfolio)} {show_interval(gini.lower, gini.upper)}), against "
+        f"{show(baseline.gini)} in the reference."
     )
     fall, limit = _fall(baseline, gini), portfolio.policy.gini_drop.amber
     is_amber = _is_amber(portfolio, baseline, period)
@@ -157,9 +147,9 @@ def _measures(portfolio: Portfolio, baseline: Baseline, period: Estimated) -> li
 
     measures = []
     for method, band in period.bands["auc"].items():
-        pair = [of("auc", method, band), of("gini", method, _gini(band) or band)]
+        pair = [of("auc", method, band), of("gini", method, period.gini(method) or band)]
         if method == chosen:
-            status = "amber" if _is_amber(portfolio, baseline, period) else None
+            status: Status | None = "amber" if _is_amber(portfolio, baseline, period) else None
             pair = [replace(m, status=status, reason=_warning(portfolio, period)) for m in pair]
         measures += pair
     for metric in ("event_rate", *CUTOFF_NAMES):
@@ -185,9 +175,9 @@ def _key_figures(
     portfolio: Portfolio, baseline: Baseline, periods: list[Estimated]
 ) -> list[KeyFigure]:
     method, now = portfolio.model.estimation, periods[-1]
-    if now.sample.mature or (gini := _gini(now.band(method))) is None:
+    if now.sample.mature or (gini := now.gini(method)) is None:
         return []
-    before = _gini(periods[-2].band(method)) if len(periods) > 1 else None
+    before = periods[-2].gini(method) if len(periods) > 1 else None
     key = ("estimated_gini", now.sample.label, "", method)
     return [
         KeyFigure(
@@ -195,7 +185,7 @@ def _key_figures(
             "number",
             now.sample.label,
             gini.estimate,
-            _reference_gini(baseline),
+            baseline.gini,
             before.estimate if before else None,
             Light("amber", key) if _is_amber(portfolio, baseline, now) else None,
         )
@@ -211,99 +201,3 @@ def _coverage(portfolio: Portfolio, waiting: list[Estimated]) -> list[Block]:
     warning = _warning(portfolio, poor[-1])
     latest = f"In {poor[-1].sample.label}, {warning[0].lower()}{warning[1:]}"
     return [Text(f"{labels} {verb} partly outside what the reference covers. {latest}")]
-
-
-def _chart(portfolio: Portfolio, baseline: Baseline, periods: list[Estimated]) -> Block:
-    method, base = portfolio.model.estimation, _reference_gini(baseline)
-    ginis = [_gini(period.band(method)) for period in periods]
-    note = (
-        "Where outcomes are mature, the estimate is the one that could have been made at the time."
-    )
-    return figure(
-        "Realised and estimated Gini",
-        "estimation.realised_and_estimated",
-        [period.sample.label for period in periods],
-        [None if period.realised is None else 2 * period.realised - 1 for period in periods],
-        [astuple(gini) if gini else None for gini in ginis],
-        positions=[period.sample.period.position for period in periods if period.sample.period],
-        mature=[period.sample.mature for period in periods],
-        constant=base,
-        limit=base * (1 - portfolio.policy.gini_drop.amber) if base > 0 else None,
-        names=(NAMES[method], _band_title(portfolio), "Gini"),
-        note=note if portfolio.mature else "",
-    )
-
-
-def _waiting_table(portfolio: Portfolio, waiting: list[Estimated]) -> Table:
-    method = portfolio.model.estimation
-    others = [
-        name
-        for name in ("pape", "cbpe", "constant")
-        if name != method and any(period.band(name) for period in waiting)
-    ]
-    columns = [
-        Column("Period"),
-        Column("Rows", "count"),
-        Column("Estimated Gini", "number"),
-        Column(_band_title(portfolio), "number"),
-        *(Column(SHORT_NAMES[name], "number") for name in others),
-        Column("Estimated event rate", "percent"),
-    ]
-    rows: list[list[Cell]] = [
-        [
-            period.sample.label,
-            period.sample.n,
-            *_with_band(_gini(period.band(method))),
-            *(_with_band(_gini(period.band(name)))[0] for name in others),
-            _with_band(period.band(method, "event_rate"))[0],
-        ]
-        for period in waiting
-    ]
-    notes = [f"Method: {NAMES[method]}."]
-    if method == "auto" and (learnt := waiting[-1].learnt_from):
-        notes.append(f"It has learnt from the outcomes of {counted(learnt, 'mature period')}.")
-    if others:
-        notes.append(f"Beside it is the Gini by: {listed([NAMES[name] for name in others])}.")
-    if any(period.shortage for period in waiting):
-        notes.append("A period without figures has too few rows.")
-    caption = "Estimates for the periods whose outcomes are not mature"
-    return Table(caption, columns, rows, " ".join(notes), (len(rows) - 1,))
-
-
-def _cutoff_table(portfolio: Portfolio, baseline: Baseline, period: Estimated) -> Table:
-    model = portfolio.model
-    columns = [
-        Column("Figure"),
-        Column(REFERENCE.capitalize(), "percent"),
-        Column("Estimate", "percent"),
-        Column(_band_title(portfolio), "percent"),
-    ]
-    rows: list[list[Cell]] = [
-        [name, baseline.realised[metric], *_with_band(period.band(model.estimation, metric))]
-        for metric, name in CUTOFF_NAMES.items()
-    ]
-    side = "less" if portfolio.reference.higher_is_safer else "more"
-    note = (
-        f"A row is flagged if its score is {model.cutoff:g} or {side}. The first four lines are "
-        "shares of all rows."
-    )
-    return Table(f"Estimates at the cut-off for {period.sample.label}", columns, rows, note)
-
-
-def _every_period(periods: list[Estimated]) -> Table:
-    methods = [name for name in NAMES if any(period.band(name) for period in periods)]
-    columns = [Column("Period"), Column("Realised", "number")]
-    columns += [Column(SHORT_NAMES[name], "number") for name in methods]
-    rows: list[list[Cell]] = [
-        [
-            period.sample.label,
-            None if period.realised is None else 2 * period.realised - 1,
-            *(_with_band(_gini(period.band(name)))[0] for name in methods),
-        ]
-        for period in periods
-    ]
-    return Table("Realised Gini and each method's estimate, by period", columns, rows)
-
-
-def _with_band(band: Band | None) -> list[Cell]:
-    return [band.estimate, (band.lower, band.upper)] if band else [None, None]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -41,6 +41,11 @@ class Baseline:
     row_variance: float
     refusals: dict[str, str]
 
+    @property
+    def gini(self) -> float:
+        """The reference's Gini."""
+        return 2 * self.realised["auc"] - 1
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Estimated:
@@ -63,7 +68,18 @@ class Estimated:
         """One method's estimate of one metric, if it has one."""
         return self.bands.get(metric, {}).get(method)
 
+    def gini(self, method: str) -> Band | None:
+        """One method's estimate of the Gini, if it has one."""
+        band = self.band(method)
+        return Band(*(2 * end - 1 for end in astuple(band))) if band else None
 
+    @property
+    def realised_gini(self) -> float | None:
+        """`realised` as a Gini."""
+        return None if self.realised is None else 2 * self.realised - 1
+
+
+@lru_cache(maxsize=1)  # the drift chapter shows the estimates too
 def estimate_periods(portfolio: Portfolio) -> tuple[Baseline, list[Estimated]]:
     """Raises `UndefinedError` if the reference is too small for the model's method."""
     model, reference, choices = portfolio.model, portfolio.reference.tested, choices_of(portfolio)
