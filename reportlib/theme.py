@@ -25,5 +25,6 @@ STATUS_TINTS: dict[Status, str] = {
 STATUS_SHAPES: dict[Status, str] = {"green": "●", "amber": "▲", "red": "■", "not_assessable": "◆"}
 
 FONT = "Source Sans 3"
-FALLBACK_FONT = "DejaVu Sans"  # comes with matplotlib
+FALLBACK_FONT = "DejaVu Sans"
+OFFICE_FONT = "Arial"  # Word and Excel files take a typeface that every reader has
 FONTS = TEMPLATES / "fonts"

@@ -84,7 +84,7 @@ _SETTINGS = {
     if key not in ("backend", "interactive")
 } | _STYLE
 
-for _font in sorted(theme.FONTS.glob("*.ttf")):
+for _font in sorted(theme.FONTS.glob("SourceSans3-*.ttf")):
     fontManager.addfont(_font)
 fontManager.ttflist += [  # semibold is the theme's bold
     dataclasses.replace(font, weight=700)
@@ -120,9 +120,9 @@ class Chart(Figure):
     """A figure that keeps the theme whoever draws it, and shows in a notebook without pyplot."""
 
     def draw(self, renderer: RendererBase) -> None:
-        svg_text = {"svg.fonttype": mpl.rcParams["svg.fonttype"]}  # the choice of who saves it
+        svg_text = mpl.rcParams["svg.fonttype"]  # the choice of whoever saves it
         with _theme():  # ticks are made as late as this
-            mpl.rcParams.update(svg_text)
+            mpl.rcParams["svg.fonttype"] = svg_text
             super().draw(renderer)
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
@@ -184,7 +184,8 @@ def legend(figure: Figure) -> None:
     """One legend above the panels, for each label that they hold. Call it after titles are set."""
     entries: dict[str, Any] = {}
     for axes in figure.axes:
-        for artist in (*axes.lines, *axes.collections, *axes.patches, *axes.containers):
+        artists: list[Any] = [*axes.lines, *axes.collections, *axes.patches, *axes.containers]
+        for artist in artists:
             # matplotlib's own search would pass over a column named "_score".
             if not _UNLABELLED.fullmatch(label := str(artist.get_label() or "")):
                 entries.setdefault(label, artist)
@@ -195,7 +196,7 @@ def legend(figure: Figure) -> None:
     left = min(margins.left, 0.65 / WIDTH)
     columns = _columns_that_fit(labels, (1 - left) * WIDTH)
     titled = any(axes.get_title("left") for axes in figure.axes)
-    top = 1 - (0.14 + _LINE * (-(-len(labels) // columns) + titled)) / height
+    top = 1 - (0.18 + _LINE * (-(-len(labels) // columns) + titled)) / height
     if top < margins.top:
         figure.subplots_adjust(top=top)
     figure.legend(

@@ -2,9 +2,9 @@
 
 import base64
 import re
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
@@ -37,7 +37,9 @@ def environment() -> Environment:
     return new_environment()
 
 
-def new_environment(house: Path | None = None, **options: Any) -> Environment:
+def new_environment(
+    house: Path | None = None, finalize: Callable[[object], object] | None = None
+) -> Environment:
     """Strict, escaping Jinja, in which the templates in `house` come before the built-in ones."""
     jinja = Environment(
         loader=FileSystemLoader([house, TEMPLATES] if house else TEMPLATES, encoding="utf-8-sig"),
@@ -45,7 +47,7 @@ def new_environment(house: Path | None = None, **options: Any) -> Environment:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        **{"finalize": _printable} | options,
+        finalize=finalize or _printable,
     )
     jinja.globals |= {
         "theme": theme,

@@ -5,7 +5,7 @@ import hashlib
 import io
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import ClassVar
 from xml.etree import ElementTree
 
@@ -36,6 +36,15 @@ class Picture:
     width: float
     height: float
     alt: str = ""
+
+    def within(self, width: float, height: float) -> "Picture":
+        """The same, made smaller if it does not fit."""
+        scale = min(1.0, width / self.width, height / self.height)
+        return replace(self, width=self.width * scale, height=self.height * scale)
+
+    @property
+    def is_svg(self) -> bool:
+        return self.mime == SVG
 
     @property
     def uri(self) -> str:
@@ -206,18 +215,18 @@ def picture(content: bytes, mime: str, alt: str = "", pixels: float | None = Non
             width, height = _svg_size(content)
         else:
             mime, width, height = _raster_size(content)
-        wanted = pixels * _POINTS["px"] / width if pixels else 1.0
-        scale = min(wanted, PAGE_WIDTH / width, _MOST_HEIGHT / height)
+        scale = pixels * _POINTS["px"] / width if pixels else 1.0
+        sized = Picture(content, mime, width * scale, height * scale, printable(alt))
+        return sized.within(PAGE_WIDTH, _MOST_HEIGHT)
     except (OSError, ValueError, SyntaxError, ZeroDivisionError) as error:
         raise ReportError(f"A picture cannot be read as {mime}. Save it again.") from error
-    return Picture(content, mime, width * scale, height * scale, alt)
 
 
-def picture_at(uri: str, alt: str = "") -> Picture:
+def picture_at(uri: str, alt: str = "", pixels: float | None = None) -> Picture:
     """The image inside a base64 data URI."""
     kind, _, payload = uri.removeprefix("data:").partition(";base64,")
     try:
-        return picture(base64.b64decode(payload), kind, alt)
+        return picture(base64.b64decode(payload), kind, alt, pixels)
     except ValueError as error:
         raise ReportError("A picture's data is not valid base64. Attach it again.") from error
 
@@ -236,6 +245,8 @@ def _svg_size(content: bytes) -> tuple[float, float]:
     for image in root.iterfind(".//{*}image"):
         if any(key.endswith("href") and link[:5] != "data:" for key, link in image.items()):
             raise ReportError("An SVG picture refers to another file. Embed that file in it.")
+    if root.find(".//{*}foreignObject") is not None:
+        raise ReportError("An SVG picture holds HTML, which a PDF would leave out. Use PNG.")
     sizes = [re.fullmatch(r"([\d.]+)([a-z]*)", root.get(side, "")) for side in ("width", "height")]
     points = [float(size[1]) * _POINTS[size[2]] for size in sizes if size and size[2] in _POINTS]
     if len(points) < 2:

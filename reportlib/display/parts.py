@@ -37,7 +37,8 @@ def parts_of(result: results.Result) -> list[Part]:
             chart = picture(result.svg.encode(), SVG, result.caption)
             return [Plate(chart, result.caption, result.note, chart=True)]
         case results.Table():
-            return [_grid(result)]
+            grid = _grid(result)
+            return [grid] if grid.align and (grid.header or grid.rows) else []
         case results.Markdown():
             return _commentary(result)
 

@@ -33,8 +33,9 @@ from reportlib.errors import ReportError
 
 Attachments = Mapping[str, Mapping[str, str]]
 
-_FORMULA = re.compile(r"\$\$((?:\\.|[^\\$])+)\$\$|\$((?:\\.|[^\\$`])+)\$(?![\dA-Za-z])", re.DOTALL)
+_FORMULA = re.compile(r"\$\$((?:\\.|[^\\$])+)\$\$|\$((?:\\.|[^\\$`])+)\$(?!\d)", re.DOTALL)
 _TEX_SIGNS = re.compile(r"\\[A-Za-z]|[_^]\{")
+_INLINE_PICTURE = 150  # points: the most that a picture in a table or a link takes
 _STYLES = {"strong": "bold", "em": "italic", "s": "struck"}
 
 
@@ -53,17 +54,23 @@ def _parser() -> MarkdownIt:
 
 
 def _inline_formula(state: StateInline, silent: bool) -> bool:
-    """Dollars hold a formula if they touch it or it is plainly TeX: "$5m or $7m" is money."""
     if not (match := _FORMULA.match(state.src, state.pos, state.posMax)):
         return False
     tex = match[1] or match[2]
-    currency = state.src[state.pos - 1 : state.pos].isupper()  # as in US$
-    if match[2] and (currency or tex != tex.strip()) and not _TEX_SIGNS.search(tex):
+    if match[2] and _is_money(tex, following=state.src[match.end() : match.end() + 1]):
         return False
     if not silent:
         state.push("math_block" if match[1] else "math_inline", "math", 0).content = tex
     state.pos = match.end()
     return True
+
+
+def _is_money(between: str, following: str) -> bool:
+    """Whether two dollar signs belong to amounts, as in "$5m or $7m", and hold no formula."""
+    if _TEX_SIGNS.search(between):
+        return False
+    wordy = following.isalpha() or bool(re.search(r"[\w),.] [a-z]{2,}\b", between))
+    return between != between.strip() or (between[0].isdigit() and wordy)
 
 
 def _parts(parent: SyntaxTreeNode, files: Attachments) -> list[Part]:
@@ -132,7 +139,8 @@ def _spans(
 
                 spans.append(replace(style, text=node.content, formula=read_formula(node.content)))
             case "image":
-                spans.append(replace(style, text=node.content, picture=_picture(node, files)))
+                small = _picture(node, files).within(_INLINE_PICTURE, _INLINE_PICTURE)
+                spans.append(replace(style, text=node.content, picture=small))
             case _ if node.content:
                 spans.append(replace(style, text=node.content, code=node.type == "code_inline"))
     return spans
@@ -146,7 +154,7 @@ def _grid(table: SyntaxTreeNode, files: Attachments) -> Grid:
     rows = [row for group in table.children for row in group.children]
     header, *body = [[entry(cell) for cell in row.children] for row in rows]
     align = [str(cell.attrs.get("style", "left")).split(":")[-1] for cell in rows[0].children]
-    return Grid(header if any(title.text for title in header) else [], body, align)
+    return Grid([] if body and not any(title.text for title in header) else header, body, align)
 
 
 def read_entry(text: str) -> Entry:

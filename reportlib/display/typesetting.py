@@ -3,8 +3,6 @@
 import re
 import tempfile
 from collections.abc import Iterable
-from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal
 
@@ -18,11 +16,15 @@ _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": " "})
 _PIXELS_PER_INCH = 200
 
 
-class MissingGlyphError(ReportError):
+class TypesettingError(ReportError):
+    """Typst refused its source."""
+
+
+class MissingGlyphError(TypesettingError):
     """No font has the characters `text`."""
 
     def __init__(self, text: str) -> None:
-        super().__init__(text)
+        super().__init__(f"No font of the report has {text!r}.")
         self.text = text
 
 
@@ -50,7 +52,7 @@ def typeset(
             Path(root, picture.name).write_bytes(picture.content)
         main = Path(root, "report.typ")
         main.write_text(source, encoding="utf-8")
-        book = _fonts(fonts) if fonts else built_in_fonts()
+        book = font_book(fonts)
         try:
             pages = typst.compile(
                 main, root=Path(root), font_paths=book, format=format, **options.get(format, {})
@@ -59,24 +61,10 @@ def typeset(
             if missing := re.search(r'the text `"(.+?)"` (could not be|contains)', error.message):
                 text = re.sub(r"\\u\{(\w+)\}", lambda code: chr(int(code[1], 16)), missing[1])
                 raise MissingGlyphError(text) from error
-            raise ReportError(f"Typst could not set the document: {error.message}") from error
+            raise TypesettingError(error.message) from error
     return pages if isinstance(pages, list) else [pages]
 
 
-@cache
-def built_in_fonts() -> typst.Fonts:
-    """The theme's typeface, Typst's own for code and formulas, and matplotlib's fallback."""
-    return _fonts()
-
-
-def families(folder: Path | None) -> list[str]:
-    """The typefaces that there are with those in `folder`."""
-    return (_fonts(folder) if folder else built_in_fonts()).families()
-
-
-def _fonts(*folders: Path) -> typst.Fonts:
-    spec = find_spec("matplotlib")  # found without the cost of importing it
-    assert spec and spec.origin
-    fallback = Path(spec.origin).parent / "mpl-data" / "fonts" / "ttf"
-    paths = [*folders, theme.FONTS, fallback]
-    return typst.Fonts(include_system_fonts=False, font_paths=paths)
+def font_book(house: Path | None = None) -> typst.Fonts:
+    """The fonts in `house`, the theme's, and Typst's own for code and formulas."""
+    return typst.Fonts(include_system_fonts=False, font_paths=[*filter(None, [house]), theme.FONTS])

@@ -1,12 +1,20 @@
 """What a notebook's cell puts in a report. What cannot be printed is an error, never left out."""
 
-import base64
 import re
 from typing import Any
 
 from nbformat import NotebookNode
 
-from reportlib.display.blocks import PICTURE_TYPES, SVG, Code, Grid, Part, Plate, picture
+from reportlib.display.blocks import (
+    PICTURE_TYPES,
+    SVG,
+    Code,
+    Grid,
+    Part,
+    Plate,
+    picture,
+    picture_at,
+)
 from reportlib.display.parts import parts_of
 from reportlib.display.prose import read_markdown
 from reportlib.errors import ReportError
@@ -65,11 +73,12 @@ def _outputs(outputs: list[NotebookNode]) -> list[Part]:
 def _shown(data: dict[str, Any], metadata: dict[str, Any], drew: bool) -> list[Part]:
     if result := from_bundle(data):
         return parts_of(result)
-    for mime in PICTURE_TYPES:
-        if mime in data:
-            content = data[mime].encode() if mime == SVG else base64.b64decode(data[mime])
-            width = str(metadata.get(mime, {}).get("width", ""))
-            return [Plate(picture(content, mime, "", int(width) if width.isdigit() else None))]
+    if SVG in data:
+        return [Plate(picture(data[SVG].encode(), SVG))]
+    if mime := next((mime for mime in PICTURE_TYPES if mime in data), None):
+        width = str(metadata.get(mime, {}).get("width", ""))
+        pixels = int(width) if width.isdecimal() else None
+        return [Plate(picture_at(f"data:{mime};base64,{data[mime]}", pixels=pixels))]
     if others := sorted(set(data) - _STATIC):
         raise ReportError(f"Its output is {others[0]}, which cannot be printed. {_WHAT_WORKS}")
     if "text/markdown" in data:

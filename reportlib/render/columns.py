@@ -11,7 +11,9 @@ from reportlib.formats import STATUS_WORDS
 _SIZES = (9.0, 8.5, 8.0, 7.5)  # points; a table too wide for the last is cut into panels
 _PADDING = 9.0
 _GAP_AFTER_NUMBERS = 8.0
+_ROOMY = 60.0
 _WRAPS_BEYOND = 12.0  # em: shorter text stays on one line
+_MOST_LEAST = 26.0  # em: any two columns fit side by side
 _MOST_WHOLE_LINES = 15
 _LONG_WORD = 20
 _EMS = dict.fromkeys(" .,:;'|!ijlI", 0.27) | dict.fromkeys("()[]/-ftr", 0.36)
@@ -71,8 +73,10 @@ def _needs(grid: Grid, column: int) -> _Needs:
     title = grid.header[column].text if grid.header else ""
     full = max(map(_entry_ems, entries), default=1.0)
     unbroken = [_entry_ems(entry) for entry in entries if entry.numbers or entry.light]
-    words = [word for piece in pieces(title) for word in piece.split()]
+    texts = [title, *(entry.text for entry in entries if not entry.light)]
+    words = {word for text in texts for piece in pieces(text) for word in piece.split()}
     least = max(min(full, _WRAPS_BEYOND), *unbroken, *map(_ems, words), 1.0)
+    least = min(least, _MOST_LEAST)
     return least, max(least, full), max(least, full, _ems(title))
 
 
@@ -116,6 +120,8 @@ def _panel(grid: Grid, needs: list[_Needs], columns: list[int], size: float) -> 
     ]
     widths = _grown(_grown(least, body, overflow), titles, [0.0] * len(columns))
     spare = (PAGE_WIDTH - sum(widths)) / len(widths)
+    if spare > 2 * _ROOMY:  # a small table is easier to read across if it is not page-wide
+        spare = _ROOMY
     widths = [width + spare for width in widths]
     lines = [
         max(ceil(cell / width) for cell, width in zip(row, widths, strict=True))

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain, count
 from string import ascii_uppercase
 from typing import Any
@@ -48,12 +49,12 @@ class Document:
     def __deepcopy__(self, memo: dict[int, Any]) -> "Document":
         return self  # nbconvert copies what it is handed, for preprocessors that change it
 
-    @property
+    @cached_property
     def parts(self) -> list[Part]:
         """Every part in reading order, those inside lists and quotations too."""
         return [part for chapter in self.chapters for part in walk(chapter.parts)]
 
-    @property
+    @cached_property
     def contents(self) -> list[Title]:
         return [part for part in self.parts if isinstance(part, Title) and part.anchor]
 
@@ -72,6 +73,11 @@ class Document:
     def marks(self) -> list[str]:
         """The stamps on each page."""
         return ["WHAT-IF"] * bool(self.cover.what_if) + ["DRAFT"] * self.cover.draft
+
+    @property
+    def office_font(self) -> str:
+        """The typeface of the workbook and the Word document."""
+        return theme.OFFICE_FONT if self.style.font == theme.FONT else self.style.font
 
     @property
     def spans(self) -> list[Span]:

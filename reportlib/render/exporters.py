@@ -1,10 +1,8 @@
 """HTML and PDF, through nbconvert and the Jinja templates."""
 
 import re
-import unicodedata
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from jinja2 import Environment, Template, TemplateError, TemplateSyntaxError
 from markupsafe import Markup
@@ -12,8 +10,8 @@ from nbconvert.exporters import TemplateExporter
 from nbformat import NotebookNode
 
 from reportlib.display import environment, new_environment
-from reportlib.display.blocks import Plate, printable
-from reportlib.display.typesetting import MissingGlyphError, families, literal, typeset
+from reportlib.display.blocks import printable
+from reportlib.display.typesetting import font_book, literal, typeset
 from reportlib.errors import ReportError, nearest
 from reportlib.render.columns import panels, pieces
 from reportlib.render.document import Document
@@ -43,16 +41,13 @@ def to_pdf(notebook: NotebookNode, document: Document, house: Path | None = None
     """The report as PDF/A."""
     fonts = house_fonts(document, house)
     source = _export(TYPST, notebook, document, house)
-    try:
-        return typeset(source, "pdf", document.pictures, fonts)[0]
-    except MissingGlyphError as error:
-        raise ReportError(_missing_glyph(error.text, document)) from error
+    return typeset(source, "pdf", document.pictures, fonts)[0]
 
 
 def house_fonts(document: Document, house: Path | None) -> Path | None:
     """The house style's folder of fonts, which must hold any typeface that it names."""
     folder = house / "fonts" if house and (house / "fonts").is_dir() else None
-    font, known = document.style.font, families(folder)
+    font, known = document.style.font, font_book(folder).families()
     if font.casefold() not in map(str.casefold, known):
         raise ReportError(
             f"The typeface {font!r} is not in the folder 'fonts' of the house templates. "
@@ -115,22 +110,9 @@ def _as_literal(value: object) -> Markup:
 def _wrappable(text: str) -> Markup:
     """Text as Typst code, in which a long word can break without a character added to it."""
     first, *rest = map(literal, pieces(text))
-    return Markup(f"({first}, {', '.join(rest)}).join(h(0pt))" if rest else first)
+    return Markup(f"({first}, {', '.join(rest)}).join(box())" if rest else first)
 
 
 def _css_string(text: str) -> Markup:
     escaped = re.sub(r"[^\w .,·-]", lambda match: f"\\{ord(match[0]):06x} ", printable(text))
     return Markup(f'"{escaped}"')
-
-
-def _missing_glyph(text: str, document: Document) -> str:
-    def shows(parts: list[Any]) -> bool:
-        charts = (part.picture.content for part in parts if isinstance(part, Plate))
-        return repr(text[0])[1:-1] in repr(parts) or any(text[0].encode() in svg for svg in charts)
-
-    place = next((name for name, parts in document.cells.items() if shows(parts)), "The cover")
-    letter = f"U+{ord(text[0]):04X} {unicodedata.name(text[0], '')}".strip()
-    return (
-        f"{place} holds {text!r} ({letter}), which no font of the PDF has. Replace it, or put a "
-        "font that has it in the folder 'fonts' of the house templates (report.templates)."
-    )

@@ -30,8 +30,9 @@ def read_tables(html: str) -> list[Part]:
         style.decompose()
     for line_break in page.find_all("br"):
         line_break.replace_with(" ")
-    shape = page.find("small", string=re.compile(r"^shape: \("))  # type: ignore[call-overload]
-    if polars := bool(shape):
+    shape = page.find("small", string=re.compile(r"^shape: \("))
+    polars = shape is not None
+    if shape is not None:
         shape.decompose()
     grids = [_grid(table.extract(), polars) for table in page.find_all("table")]
     parts: list[Part] = [grid for grid in grids if grid.align]
@@ -89,7 +90,7 @@ def _span(cell: Tag, way: str) -> int:
 
 
 def _is_cut_short(head: list[list[str]], body: list[list[str]], polars: bool) -> bool:
-    gaps = [*body, *zip(*body, strict=True)] if len(body) > 1 else []
+    gaps = [*body, *map(list, zip(*body, strict=True))] if len(body) > 1 else []
     if any(all(text in _ELLIPSES for text in line[-2:] + line[len(line) // 2 :]) for line in gaps):
         return True
     if any(title in _ELLIPSES for row in head for title in row):

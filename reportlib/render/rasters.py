@@ -4,7 +4,8 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from reportlib.display.blocks import SVG, Equation, Picture
+from reportlib import theme
+from reportlib.display.blocks import Equation, Picture
 from reportlib.display.typesetting import literal, typeset
 from reportlib.render.document import Document
 
@@ -14,7 +15,7 @@ def rasters(document: Document, fonts: Path | None) -> dict[Picture, Picture]:
     formulas = [part.formula for part in document.parts if isinstance(part, Equation)]
     formulas += [span.formula for span in document.spans if span.formula]
     pictures = dict.fromkeys([*document.pictures, *(formula.picture for formula in formulas)])
-    drawings = tuple(picture for picture in pictures if picture.mime == SVG)
+    drawings = tuple(picture for picture in pictures if picture.is_svg)
     drawn = {
         picture: replace(picture, content=content, mime="image/png")
         for picture, content in zip(drawings, _draw(drawings, fonts), strict=True)
@@ -29,4 +30,6 @@ def _draw(drawings: tuple[Picture, ...], fonts: Path | None) -> list[bytes]:
         f"image({literal(picture.name)}, width: {literal(picture.width)}pt))"
         for picture in drawings
     ]
-    return typeset("\n".join(pages), "png", drawings, fonts) if drawings else []
+    source = "\n".join([f"#set text(font: {literal(theme.FONT)})", *pages])
+    typeset(source, "pdf", drawings, fonts)  # only PDF/A refuses a missing glyph
+    return typeset(source, "png", drawings, fonts)[: len(drawings)]

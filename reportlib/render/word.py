@@ -7,6 +7,7 @@ import io
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 import docx
 from docx.opc.constants import RELATIONSHIP_TYPE
@@ -16,7 +17,6 @@ from docx.shared import Pt
 from lxml import etree
 from markupsafe import Markup
 
-from reportlib import theme
 from reportlib.display import new_environment
 from reportlib.display.blocks import PAGE_WIDTH, Part, Picture, printable
 from reportlib.render.columns import panels
@@ -24,7 +24,6 @@ from reportlib.render.document import Document
 from reportlib.render.rasters import rasters
 
 _PAPER = {"a4": (595.3, 841.9), "letter": (612.0, 792.0)}
-_OFFICE_FONT = "Calibri"  # the nearest to the theme's typeface that readers have
 
 
 def to_docx(document: Document, fonts: Path | None = None) -> bytes:
@@ -37,8 +36,9 @@ def to_docx(document: Document, fonts: Path | None = None) -> bytes:
     def drawing(picture: Picture, scale: float = 1.0) -> Markup:
         content = io.BytesIO(images[picture].content)
         inline = word.part.new_pic_inline(content, Pt(picture.width * scale))
+        inline.attrib.update(dict.fromkeys(("distL", "distR", "distT", "distB"), "0"))
         inline.docPr.set("id", str(next(shapes)))
-        inline.docPr.set("descr", printable(picture.alt))
+        inline.docPr.set("descr", picture.alt)
         return Markup(etree.tostring(inline, encoding="unicode"))
 
     def link(address: str) -> str:
@@ -51,12 +51,11 @@ def to_docx(document: Document, fonts: Path | None = None) -> bytes:
         return numbering.add_num(identity).numId
 
     jinja = new_environment()
-    font = _OFFICE_FONT if document.style.font == theme.FONT else document.style.font
-    jinja.globals |= {"document": document, "font": font, "namespaces": Markup(nsdecls("w", "r"))}
+    jinja.globals |= {"document": document, "namespaces": Markup(nsdecls("w", "r"))}
     jinja.globals |= {"drawing": drawing, "link": link, "new_list": new_list, "panels": panels}
     jinja.globals["new_pages"] = _new_pages(document)
     jinja.filters["hex"] = lambda colour: colour.removeprefix("#")
-    macros = jinja.get_template("docx/macros.xml.j2").module
+    macros: Any = jinja.get_template("docx/macros.xml.j2").module
 
     def fill(element: etree._Element, name: str, keep: int = 0) -> None:
         """Replace all that `element` holds, but for its last `keep` children."""

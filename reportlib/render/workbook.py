@@ -2,6 +2,8 @@
 
 import io
 import re
+import textwrap
+from math import ceil
 from pathlib import Path
 
 from xlsxwriter import Workbook
@@ -32,8 +34,11 @@ from reportlib.render.rasters import rasters
 from reportlib.results import Finding
 
 _TEXT_WIDTH = 100  # characters in the wide column of the first sheet
-_LINE = 15  # points
-_MOST_LINES = 27  # a row cannot be higher
+_SIDE_WIDTH = 26
+_FONT_SIZE = 10
+_LEADING = 1.3
+_ROW_HEIGHT = 15  # points
+_MOST_LINES = 25
 _MOST_CHARACTERS = 32_767  # in a cell
 _HEADER_ROW = 2
 _NUMBER_FORMATS = {"count": "#,##0", "signed": "+0.000;-0.000;0.000", "ratio": "#,##0.00"}
@@ -43,8 +48,11 @@ _NUMBER_FORMATS |= {"slope": "+0.00000;-0.00000;0.00000", "percent": "0.00%", "t
 def to_xlsx(document: Document, fonts: Path | None = None) -> bytes:
     """Numbers are written unrounded as numbers, and text as text that is never a formula."""
     buffer = io.BytesIO()
-    with Workbook(buffer, {"in_memory": True}) as workbook:
-        workbook.set_properties({"title": document.name, "author": document.cover.institution})
+    look = {"font_name": document.office_font, "font_size": _FONT_SIZE}
+    with Workbook(buffer, {"in_memory": True, "default_format_properties": look}) as workbook:
+        workbook.set_properties(
+            {"title": printable(document.name), "author": printable(document.cover.institution)}
+        )
         _Writer(workbook, document, rasters(document, fonts)).report()
     return buffer.getvalue()
 
@@ -61,7 +69,7 @@ class _Writer:
 
     def report(self) -> None:
         document, cover = self.document, self.document.cover
-        self.text.set_column(0, 0, 26)
+        self.text.set_column(0, 0, _SIDE_WIDTH)
         self.text.set_column(1, 1, _TEXT_WIDTH)
         self.text.set_portrait()
         if document.logo:
@@ -92,11 +100,11 @@ class _Writer:
                         self.line(part.label, part.warning, bg_color=theme.STATUS_TINTS["amber"])
                     self.parts(part.parts, part.label)
                 case Code():
-                    self.line(side, part.text, font_name="Consolas", font_size=9)
+                    self.line(side, part.text, font_name="Courier New", font_size=9)
                 case Equation():
                     self.picture(part.formula.picture)
                 case Finding():
-                    tint = theme.STATUS_TINTS[part.override or part.status or "not_assessable"]
+                    tint = theme.STATUS_TINTS[part.status or "not_assessable"]
                     self.line(light_words(part), f"{part.title}. {part.text}", bg_color=tint)
                 case Plate():
                     self.line(f"Figure {part.number}" * bool(part.number), part.caption, bold=True)
@@ -105,16 +113,17 @@ class _Writer:
                 case Grid():
                     self.table(part)
 
-    def line(self, side: str, text: str, **look: object) -> None:
-        """One paragraph, over as many rows as it needs: a spreadsheet cuts off what is too high."""
-        lines = [line for line in text.split("\n") if text]
-        room = _TEXT_WIDTH * (_MOST_LINES - 3)
-        for piece in (
-            p for line in lines for p in re.findall(rf".{{1,{room}}}(?:\s|$)|.{{{room}}}", line)
-        ):
-            self.put(self.text, self.row, 0, side, **{"font_color": theme.MUTED} | look)
-            self.put(self.text, self.row, 1, piece, **look)
-            self.row, side = self.row + 1, ""
+    def line(self, side: str, text: str, font_size: int = _FONT_SIZE, **look: object) -> None:
+        """A paragraph, over as many rows as it needs: a row can be only so high."""
+        width = _TEXT_WIDTH * _FONT_SIZE // font_size
+        look["font_size"] = font_size
+        for paragraph in text.splitlines():
+            for piece in textwrap.wrap(paragraph, width * _MOST_LINES):
+                lines = max(ceil(len(piece) / width), ceil(len(side) / _SIDE_WIDTH))
+                self.text.set_row(self.row, lines * font_size * _LEADING + 4)
+                self.put(self.text, self.row, 0, side, **{"font_color": theme.MUTED} | look)
+                self.put(self.text, self.row, 1, piece, **look)
+                self.row, side = self.row + 1, ""
 
     def picture(self, picture: Picture, scale: float = 1.0) -> None:
         from PIL import Image
@@ -123,9 +132,9 @@ class _Writer:
         with Image.open(content) as image:
             natural = image.width * 72 / (image.info.get("dpi", [96])[0] or 96)
         size = scale * picture.width / natural
-        place = {"x_scale": size, "y_scale": size, "description": picture.alt, "object_position": 2}
+        place = {"x_scale": size, "y_scale": size, "description": picture.alt}
         self.text.insert_image(self.row, 1, picture.name, {"image_data": content, **place})
-        self.row += int(scale * picture.height / _LINE) + 1
+        self.row += int(scale * picture.height / _ROW_HEIGHT) + 1
 
     def table(self, grid: Grid) -> None:
         label = f"Table {grid.number}" if grid.number else ""
@@ -142,18 +151,18 @@ class _Writer:
         self.put(sheet, 1, 0, about, font_color=theme.MUTED, **flat)
         first = _HEADER_ROW + bool(grid.header)
         for column, (name, side, entries) in enumerate(_columns(grid)):
+            place = {"align": side, "indent": int(side == "left" and column > 0)}
             widest = max([10, *map(len, name.split()), *(len(entry.text) for entry in entries)])
             sheet.set_column(column, column, min(max(widest, min(len(name), 18)), 70) + 3)
             if grid.header:
-                self.put(sheet, _HEADER_ROW, column, name, align=side, bottom=1, **self.heading)
+                self.put(sheet, _HEADER_ROW, column, name, **place, bottom=1, **self.heading)
             for index, entry in enumerate(entries):
-                self.entry(
-                    sheet, first + index, column, entry, align=side, bold=index in grid.strong
-                )
+                self.entry(sheet, first + index, column, entry, **place, bold=index in grid.strong)
         if grid.header:
             sheet.freeze_panes(first, 1)
             sheet.repeat_rows(_HEADER_ROW)
-        self.put(sheet, first + len(grid.rows) + 1, 0, grid.note, font_color=theme.MUTED, **flat)
+        for row, line in enumerate(textwrap.wrap(grid.note, _TEXT_WIDTH), len(grid.rows) + 1):
+            self.put(sheet, first + row, 0, line, font_color=theme.MUTED, **flat)
 
     def entry(self, sheet: Worksheet, row: int, column: int, entry: Entry, **look: object) -> None:
         if entry.numbers:
@@ -161,7 +170,7 @@ class _Writer:
             sheet.write_number(row, column, entry.numbers[0], self.workbook.add_format(look))
         elif entry.text != EMPTY:
             if entry.light:
-                look["bg_color"] = theme.STATUS_TINTS[entry.light.override or entry.light.status]
+                look["bg_color"] = theme.STATUS_TINTS[entry.light.status]
             self.put(sheet, row, column, _words(entry.spans) if entry.spans else entry.text, **look)
 
     def put(self, sheet: Worksheet, row: int, column: int, text: str, **look: object) -> None:

@@ -1,0 +1,38 @@
+"""Which cell to name when Typst refuses a whole document."""
+
+import unicodedata
+
+from reportlib.display.blocks import Part, Plate, walk
+from reportlib.display.typesetting import MissingGlyphError, TypesettingError, literal, typeset
+from reportlib.render.document import Document
+
+
+def explain(error: TypesettingError, document: Document) -> str:
+    """The error with its place in the notebook and, where there is one, its fix."""
+    if isinstance(error, MissingGlyphError):
+        letter = error.text[0]
+        places = (name for name, parts in document.cells.items() if _shows(parts, letter))
+        code = f"U+{ord(letter):04X} {unicodedata.name(letter, '')}".strip()
+        return (
+            f"{next(places, 'The cover')} holds {error.text!r} ({code}), which no font of the "
+            "report has. Replace it, or put a font that has it in the folder 'fonts' of the house "
+            "templates (report.templates)."
+        )
+    pictures = [("The logo", document.logo)] if document.logo else []
+    for name, parts in document.cells.items():
+        pictures += [(name, part.picture) for part in walk(parts) if isinstance(part, Plate)]
+    for name, picture in pictures:
+        try:
+            typeset(f"#image({literal(picture.name)})", "pdf", [picture])
+        except MissingGlyphError:
+            continue  # a house font may have it
+        except TypesettingError as fault:
+            return f"{name} holds a picture that cannot be printed: {fault}. Save it as PNG."
+    return f"Typst could not set the report: {error}."
+
+
+def _shows(parts: list[Part], letter: str) -> bool:
+    drawings = (part.picture for part in walk(parts) if isinstance(part, Plate))
+    return repr(letter)[1:-1] in repr(parts) or any(
+        drawing.is_svg and letter.encode() in drawing.content for drawing in drawings
+    )

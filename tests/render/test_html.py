@@ -1,0 +1,86 @@
+import re
+import shutil
+
+import pytest
+
+from reportlib.results import Column, Finding, Table
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+
+
+@pytest.fixture(scope="module")
+def report(make):
+    wide = Table("Wide", [Column(f"2024-{n:02}", "percent") for n in range(24)], [[0.5] * 24])
+    prose = f"# Data\n{'x' * 200} $a^2$\n\n$${' + x' * 80}$$\n\n    {'code ' * 60}"
+    findings = [Finding("F", status, "Why.") for status in ("green", "amber", "red")]
+    cells = ["# Summary", *findings, prose, wide, *[make.chart()] * 4, "# Drift"]
+    return make.report(*cells, formats=["html"])
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not CHROMIUM:
+        pytest.skip("needs Chromium")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
+
+
+def visit(browser, report, width):
+    page = browser.new_page(viewport={"width": width, "height": 800})
+    page.goto((report.folder / "report.html").as_uri())
+    return page
+
+
+def test_ids_are_unique_and_all_references_lead_to_one(report):
+    ids = [element["id"] for element in report.html.select("[id]")]
+    assert len(ids) == len(set(ids))
+    assert set(re.findall(r'(?:href="|url\()#([\w-]+)', str(report.html))) <= set(ids)
+
+
+def test_each_status_has_its_own_word_and_shape(report):
+    lights = [light.get_text().split() for light in report.html.select(".finding .light")]
+    assert lights == [["●", "Green"], ["▲", "Amber"], ["■", "Red"]]
+
+
+def test_the_page_loads_nothing_and_breaks_no_rule_of_its_own(browser, report):
+    page, events = browser.new_page(), []
+    page.on("request", lambda request: events.append(request.url))
+    page.on("console", lambda message: events.append(message.text))
+    page.goto(address := (report.folder / "report.html").as_uri())
+    assert [event for event in events if not event.startswith("data:")] == [address]
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth)")
+    assert page.evaluate("document.fonts.ready.then(f => [...f].every(x => x.status == 'loaded'))")
+
+
+def test_the_policy_stops_what_a_template_might_load(browser, make, tmp_path):
+    (tmp_path / "logo.png").write_bytes(make.png())
+    (tmp_path / "html").mkdir()
+    block = f'<img src="{(tmp_path / "logo.png").as_uri()}"><script>window.ran = 1</script>'
+    template = f'{{% extends "html/base.html.j2" %}}{{% block closing %}}{block}{{% endblock %}}'
+    (tmp_path / "html" / "report.html.j2").write_text(template, encoding="utf-8")
+    page = visit(browser, make.report(formats=["html"], templates=tmp_path), 800)
+    assert page.evaluate("[document.images[0].naturalWidth, window.ran]") == [0, None]
+
+
+def test_the_navigation_and_the_draft_mark_stay_in_view(browser, report):
+    page = visit(browser, report, 1280)
+    page.click("nav.wide >> text=Drift")
+    assert page.evaluate("scrollY") > 0
+    for selector in ("#drift", "nav.wide", ".mark"):
+        assert 0 <= page.locator(selector).bounding_box()["y"] < 800
+    assert page.locator("nav.wide").bounding_box()["x"] < page.locator("main").bounding_box()["x"]
+
+
+def test_on_a_phone_only_tables_and_charts_scroll_sideways(browser, report):
+    page = visit(browser, report, 360)
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert page.locator("#table-1 .scroll").evaluate("e => e.scrollWidth > e.clientWidth")
+    size = "t => parseFloat(t.style.fontSize) * t.getScreenCTM().a"
+    assert min(page.locator("svg text").evaluate_all(f"all => all.map({size})")) >= 9.5
+    page.click("nav.narrow summary")
+    assert page.locator("nav.narrow >> text=Drift").is_visible()
+
+
+def test_every_printed_page_says_draft(browser, report):
+    visit(browser, report, 1280).pdf(path=report.folder / "report.pdf")
+    assert len(report.pages) > 2 and all("DRAFT" in page for page in report.pages)
