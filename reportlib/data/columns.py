@@ -66,6 +66,8 @@ class Columns:
         if text is None:
             return _without_nan(numbers.values)
         fix = "Correct them or, if they mean empty, list them under missing."
+        if numbers.decimal:
+            fix = f"The others have the decimal mark {numbers.decimal!r}. {fix}"
         self.refuse(name, unread(text, numbers.values), "must hold numbers, but does not", fix)
         mixed = other_units(text, numbers.values)
         self.refuse(name, mixed, "has another unit (% or a currency)", "Use one throughout.")

@@ -24,7 +24,10 @@ def read_files(
     path: Path, wanted: Wanted, *, encoding: str | None = None, sheet: str | None = None
 ) -> Table:
     """The wanted columns of every file at `path`. Folders named `column=value` add a column."""
-    root, files = _find_files(path)
+    try:
+        root, files = _find_files(path)
+    except OSError as error:
+        raise DataError(f"{path} cannot be reached ({error.strerror}). Check the path.") from None
     check_limit(len(files), MAX_FILES, path.name, "files", "Combine them into fewer.")
     parts = []
     for file in files:

@@ -68,6 +68,7 @@ def test_a_pattern_names_the_file_at_fault(refusal, tmp_path):
 def test_paths_that_hold_no_table(refusal, table, tmp_path):
     table.write_parquet(tmp_path / "loans.parquet")
     assert "Did you mean 'loans.parquet'?" in refusal("loan.parquet")
+    assert "x" * 300 in refusal("x" * 300)
     assert "no data file" in refusal("nowhere/*.csv")
     (tmp_path / "cut.parquet").write_bytes((tmp_path / "loans.parquet").read_bytes()[:-20])
     assert "damaged or cut short" in refusal("cut.parquet")

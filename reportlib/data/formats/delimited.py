@@ -59,11 +59,11 @@ def _unpacked(path: Path, name: str) -> bytes:
     data = path.read_bytes()
     if not data.startswith(b"\x1f\x8b"):
         return data
-    unpacked = io.BytesIO()
+    packed, unpacked = io.BytesIO(data), io.BytesIO()
     try:
-        with gzip.open(io.BytesIO(data)) as stream:
+        with gzip.open(packed) as stream:
             while block := stream.read(2**24):
-                check_unpacked(name, len(data), unpacked.tell() + len(block))
+                check_unpacked(name, packed.tell(), unpacked.tell() + len(block))
                 unpacked.write(block)
     except (OSError, EOFError, zlib.error) as error:
         raise DataError(f"{name} is damaged or cut short ({error}). Copy it again.") from None
@@ -82,7 +82,8 @@ def _as_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, list[
     if decoded.original_encoding in ("utf-8", None):
         return data, []
     note = f"{name} was read as {decoded.original_encoding}. If accents look wrong, set encoding."
-    return (decoded.unicode_markup or "").encode(), [note]
+    is_marked = str(decoded.original_encoding).startswith("utf")
+    return (decoded.unicode_markup or "").encode(), [] if is_marked else [note]
 
 
 def _layout(head: str, separator: str, wanted: Wanted, name: str) -> _Layout:

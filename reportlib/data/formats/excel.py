@@ -1,5 +1,6 @@
 """Excel workbooks (xlsx, xlsm, xlsb, xls) and OpenDocument spreadsheets."""
 
+import logging
 import re
 import zipfile
 import zlib
@@ -21,6 +22,9 @@ from reportlib.data.headers import (
 from reportlib.data.limits import MAX_SHEET_CELLS, check_limit, check_unpacked
 from reportlib.data.table import Part
 from reportlib.errors import DataError, nearest
+
+# Without a handler, Python prints fastexcel's warning about each empty column.
+logging.getLogger("fastexcel").addHandler(logging.NullHandler())
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ import polars as pl
 _FILLER = " \t\r\xa0\x1a-=–"  # also the line that SQL clients draw under a header
 _FOOTER_ROWS = 10
 _TOTAL = re.compile(r"\s*(grand |sub)?(totals?|sum|summe|gesamt\w*|somme)\W*", re.IGNORECASE)
-_SENTENCE = re.compile(r".*[^\W\d]{3}.* |.* .*[^\W\d]{3}")
+_WORD = re.compile(r"[^\W\d]{3}")
 
 
 def data_rows(
@@ -50,7 +50,7 @@ def _is_footer(frame: pl.DataFrame, index: int) -> bool:
     if frame.width < 3 or filled == frame.width:
         return False
     return any(
-        (filled == 1 and _SENTENCE.match(text))
+        (filled == 1 and " " in text and _WORD.search(text))
         or (_TOTAL.fullmatch(text) and (frame[name] == text).sum() == 1)
         for name, text in texts[0].items()
         if text
