@@ -8,7 +8,6 @@ a set of hypotheses, and the errors seen so far decide how much each is believed
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import product
 from math import hypot
 
 import numpy as np
@@ -28,13 +27,12 @@ _FADING = 0.05  # the share of the slope that is expected to go at full separati
 _PERSISTENCE = 0.85  # of drift from one period to the next
 _FLEETING = 0.1  # the share of its variance that lasts one period only
 
-_SCALES = {0.3: 0.1, 0.6: 0.3, 1.0: 0.4, 2.0: 0.17, 5.0: 0.03}  # of that drift, with their priors
-# Drift that stays: the size of a random walk's steps and of a steady trend, with their priors.
-_LASTING = {(0.0, 0.0): 0.97} | dict.fromkeys(
-    [(0.03, 0.0), (0.08, 0.0), (0.2, 0.0), (0.005, 0.01), (0.02, 0.04)], 0.006
-)
-_HYPOTHESES = np.array([(scale, *lasting) for scale, lasting in product(_SCALES, _LASTING)])
-_LOG_PRIORS = np.log([a * b for a, b in product(_SCALES.values(), _LASTING.values())])
+# The hypotheses, with their prior weights. First, that passing drift is so many times that size.
+_SCALES = {0.3: 0.1, 0.6: 0.3, 1.0: 0.4, 2.0: 0.17, 5.0: 0.03}
+# Or that the slope also wanders for good, by steps of this size.
+_WALKS = {0.03: 0.015, 0.12: 0.015}
+# Or that it broke in any one of the matured periods: by a jump, and then so much each period.
+_BREAKS = {(0.35, 0.0): 0.003, (0.05, 0.02): 0.003, (0.1, 0.06): 0.003}
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,10 +62,11 @@ def track(known: Sequence[Step], now: Step, metric: int, level: float) -> Band:
         and np.isfinite(error := step.realised[metric] - _expected(step.forecast, metric))
     ]
     errors = np.array([error for _, error in seen])
-    factors = np.linalg.cholesky(_covariances([*(step for step, _ in seen), now], metric))
+    covariances, priors = _hypotheses([*(step for step, _ in seen), now], metric)
+    factors = np.linalg.cholesky(covariances)
     past = factors[:, :-1, :-1]
     surprises = np.linalg.solve(past, errors[:, None])[..., 0]
-    fits = _LOG_PRIORS - (surprises**2 / 2 + np.log(past.diagonal(0, 1, 2))).sum(axis=1)
+    fits = np.log(priors) - (surprises**2 / 2 + np.log(past.diagonal(0, 1, 2))).sum(axis=1)
     beliefs = np.exp(fits - fits.max())
     beliefs /= beliefs.sum()
 
@@ -87,23 +86,31 @@ def _drift_size(forecast: Forecast) -> float:
     return hypot(_QUIET, _SHIFTED * separation, _UNCOVERED * forecast.uncovered**2)
 
 
-def _covariances(steps: Sequence[Step], metric: int) -> Floats:
-    """The covariance of the steps' errors under each hypothesis."""
+def _hypotheses(steps: Sequence[Step], metric: int) -> tuple[Floats, Floats]:
+    """The covariance of the steps' errors under each hypothesis, and the hypotheses' priors."""
     forecasts = [step.forecast for step in steps]
-    slope, level, shared, noise = np.array(
-        [
-            [part[metric] for part in (f.per_slope, f.per_level, f.shared, f.luck + f.own)]
-            for f in forecasts
-        ]
-    ).T
-    reach = np.outer(slope, slope) + _LEVEL_PER_SLOPE**2 * np.outer(level, level)
+    parts = [(f.per_slope, f.per_level, f.shared, f.luck + f.own) for f in forecasts]
+    slope, level, shared, noise = np.array(parts)[..., metric].T
     sizes = np.array([_drift_size(f) for f in forecasts])
     times = np.array([step.place + 1 for step in steps])
     apart = np.abs(times[:, None] - times)
     passing = np.outer(sizes, sizes) * np.where(apart, (1 - _FLEETING) * _PERSISTENCE**apart, 1)
-    kinds = np.array([passing, np.minimum.outer(times, times), np.outer(times, times)])
-    drift = reach * np.einsum("hk,kij->hij", _HYPOTHESES**2, kinds)
-    return drift + np.sqrt(np.outer(shared, shared)) + np.diag(noise + 1e-14)
+
+    since = np.maximum(
+        times - times[:-1, None] + 1, 0
+    )  # a row for each period that may have broken
+    growing = since[:, :, None] * since[:, None, :]
+    drifts = np.concatenate(
+        [
+            [scale**2 * passing for scale in _SCALES],
+            [passing + step**2 * np.minimum.outer(times, times) for step in _WALKS],
+            *(passing + jump**2 * (growing > 0) + pace**2 * growing for jump, pace in _BREAKS),
+        ]
+    )
+    priors = [*_SCALES.values(), *_WALKS.values(), *np.repeat([*_BREAKS.values()], len(since))]
+    reach = np.outer(slope, slope) + _LEVEL_PER_SLOPE**2 * np.outer(level, level)
+    certain = np.sqrt(np.outer(shared, shared)) + np.diag(noise + 1e-14)
+    return reach * drifts + certain, np.array(priors)
 
 
 def _quantiles(beliefs: Floats, means: Floats, spreads: Floats, level: float) -> list[float]:
@@ -111,5 +118,6 @@ def _quantiles(beliefs: Floats, means: Floats, spreads: Floats, level: float) ->
     from scipy.special import ndtr
 
     points = np.sort((means[:, None] + spreads[:, None] * np.linspace(-5, 5, 21)).ravel())
+    points = np.quantile(points, np.linspace(0, 1, 200))  # dense where the laws are
     reached = (beliefs * ndtr((points[:, None] - means) / spreads)).sum(axis=1)
     return np.interp([(1 - level) / 2, (1 + level) / 2], reached, points).tolist()
