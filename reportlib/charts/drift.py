@@ -33,6 +33,7 @@ _TITLE_AND_TICKS = 0.6  # inches between two rows of panels
 _ALARMS: tuple[Status, ...] = ("amber", "red")
 
 
+@themed
 def bin_panels(titles: Sequence[str], labels: Sequence[Sequence[str]]) -> tuple[Figure, list[Axes]]:
     """Panels in two columns, each with its bins down the side and a percent axis."""
     names = [[theme.shorten(label, 24) for label in panel] for panel in labels]
@@ -42,28 +43,24 @@ def bin_panels(titles: Sequence[str], labels: Sequence[Sequence[str]]) -> tuple[
     bins = [max(map(len, names[row * columns : (row + 1) * columns])) for row in range(rows)]
     heights = [min(_ROW * max(count, 4), 7 / rows) for count in bins]
     height = sum(heights) + _TITLE_AND_TICKS * rows + 0.2
-    figure, panels = theme.canvas(height, rows=rows, columns=columns, top=0.55)  # for the legend
-    width, top = theme.WIDTH / columns, height - 0.5
-    for index, axes in enumerate(panels):
-        if index >= len(titles):
-            axes.remove()
-            continue
+    figure, panels = theme.Chart(figsize=(theme.WIDTH, height)), []
+    width = theme.WIDTH / columns
+    inner = width - margin - 0.2
+    for index in range(len(titles)):
         row, column = divmod(index, columns)
         inches = heights[row]
-        bottom = top - sum(heights[: row + 1]) - _TITLE_AND_TICKS * row
-        left, inner = column * width + margin, width - margin - 0.2
-        axes.set_position(
-            (left / theme.WIDTH, bottom / height, inner / theme.WIDTH, inches / height)
-        )
+        bottom = height - 0.5 - sum(heights[: row + 1]) - _TITLE_AND_TICKS * row
+        left = (column * width + margin) / theme.WIDTH
+        axes = figure.add_axes((left, bottom / height, inner / theme.WIDTH, inches / height))
+        panels.append(axes)
         axes.set_title(titles[index], x=(0.1 - margin) / inner, loc="left")
         step = int(np.ceil(0.12 * len(names[index]) / inches))  # a very long scale
         axes.set_yticks(range(0, len(names[index]), step), names[index][::step])
         axes.set_ylim(max(len(names[index]), 3) - 0.5, -0.5)
-        axes.grid(False, axis="y")
-        axes.grid(True, axis="x")
+        axes.grid(axis="x")
         axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         axes.xaxis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:.4g}%"))
-    return figure, panels[: len(titles)]
+    return figure, panels
 
 
 @themed
@@ -168,10 +165,11 @@ def heat_map(
         for status in _ALARMS:
             rows, columns = np.nonzero(np.array(shades) == status)
             axes.plot(columns, rows, theme.STATUS_MARKERS[status], color="white", ms=3.2, mew=0)
+    beside: dict[str, Any] = {"ha": "right", "va": "center_baseline", "size": 8.5}
+    beside["transform"] = axes.get_yaxis_transform()
     for row, (name, remark) in enumerate(zip(names, remarks, strict=True)):
-        style = {"transform": axes.get_yaxis_transform(), "va": "center_baseline", "size": 8.5}
-        axes.text(-0.08 / inner, row, name, ha="right", **style)
-        axes.text(1 + 0.45 / inner, row, remark, ha="right", color=theme.MUTED, **style)
+        axes.text(-0.08 / inner, row, name, **beside)
+        axes.text(1 + 0.45 / inner, row, remark, color=theme.MUTED, **beside)
     axes.set(xlim=(-0.5, len(periods) - 0.5), ylim=(len(names) - 0.5, -0.5), yticks=[])
     axes.spines["bottom"].set_visible(False)
     theme.label_periods(axes, periods)

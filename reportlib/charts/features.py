@@ -1,6 +1,7 @@
 """The event rate in each bin of a feature."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -10,6 +11,11 @@ from reportlib.charts.canvas import themed
 from reportlib.charts.drift import REFERENCE_COLOUR, bin_panels
 
 Rates = Sequence[float | None]
+
+_DOTS: tuple[dict[str, Any], ...] = (
+    {"color": theme.MUTED, "mfc": "white", "ms": 5.5},
+    {"color": theme.PRIMARY, "ms": 4},
+)
 
 
 @themed
@@ -21,11 +27,10 @@ def event_rates(
     figure, all_axes = bin_panels(titles, [panel[1] for panel in panels])
     tables = [np.array(panel[2], dtype=float) for panel in panels]
     top = 1.08 * max(np.nanmax(table) for table in tables) or 1
-    styles = ({"color": theme.MUTED, "mfc": "white", "ms": 5.5}, {"color": theme.PRIMARY, "ms": 4})
     for axes, rates in zip(all_axes, tables, strict=True):
         rows = np.arange(rates.shape[1])
         axes.hlines(rows, rates[0], rates[-1], color=REFERENCE_COLOUR, linewidth=1)
-        for values, name, style in zip(rates, names, styles, strict=False):
+        for values, name, style in zip(rates, names, _DOTS, strict=False):
             axes.plot(values, rows, "o", label=name, clip_on=False, zorder=3, **style)
         axes.set_xlim(0, min(top, 1))
     theme.legend(figure)

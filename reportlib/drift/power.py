@@ -36,6 +36,7 @@ class PowerChange:
     """The Gini of one ordering of the bins, before and now, and the p-value of a fall."""
 
     before: float
+    before_error: float  # its standard error
     now: float
     p_value: float
 
@@ -80,7 +81,8 @@ def power_change(ordering: Ordering, current: Classes) -> PowerChange:
         p_value = math.erfc((before - now) / math.sqrt(2 * variance)) / 2
     else:
         p_value = float(now >= before)
-    return PowerChange(2 * before - 1, 2 * now - 1, min(p_value * ordering.tried, 1.0))
+    error = 2 * math.sqrt(weighted_sum(old_spreads, 1 / sizes[0]))
+    return PowerChange(2 * before - 1, error, 2 * now - 1, min(p_value * ordering.tried, 1.0))
 
 
 def _auc(sample: Classes, ranks: Integers) -> tuple[float, Floats]:

@@ -150,7 +150,8 @@ def _fit_scale(column: pl.Series, weights: Floats) -> Scale | None:
     categories, shares = None, np.empty(0)
     if not (column.dtype.is_numeric() or column.dtype.is_temporal()):
         categories = pl.Enum(column.cast(pl.String).fill_null("").unique().sort())
-        shares = np.bincount(_codes(column, categories), weights, len(categories.categories) + 1)
+        codes = _codes(column, categories)
+        shares = np.bincount(codes, weights, len(categories.categories) + 1).astype(np.float64)
     numbers = _as_numbers(column, categories, shares)
     finite = np.isfinite(numbers)
     numbers, weights = numbers[finite], weights[finite]

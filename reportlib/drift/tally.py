@@ -38,8 +38,7 @@ class Tally:
 
     def merged(self, groups: Integers, n_groups: int) -> "Tally":
         """The bins added up, given the group of each."""
-        counts = np.bincount(groups, self.counts, n_groups)
-        return Tally(counts, np.bincount(groups, self.variances, n_groups))
+        return Design(self.counts, self.variances).tally(groups, n_groups)
 
     def split(self, chosen: Any) -> "Tally":
         """Two bins: those that the index `chosen` picks, and the rest."""
@@ -65,7 +64,7 @@ class Design:
         counts = np.bincount(codes, self.weights, n_bins).astype(np.float64)
         if self.variances is self.weights:
             return Tally(counts, counts)
-        return Tally(counts, np.bincount(codes, self.variances, n_bins))
+        return Tally(counts, np.bincount(codes, self.variances, n_bins).astype(np.float64))
 
     def take(self, rows: Any) -> "Design":
         """The design of the rows that the index `rows` picks."""

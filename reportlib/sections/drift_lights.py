@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 from reportlib.config import Limit, Policy
 from reportlib.data import roles
@@ -49,7 +50,8 @@ class Line:
             ("missing_share", drift.missing.value, None),
             ("beyond_range_share" if numeric else "unseen_share", drift.outside.value, None),
         ]
-        key = {"period": psi.period, "subject": psi.subject, "n": psi.n, "events": psi.events}
+        key: dict[str, Any] = {"period": psi.period, "subject": psi.subject}
+        key |= {"n": psi.n, "events": psi.events}
         return [psi, *(Measure(name, value, p_value=p, **key) for name, value, p in figures)]
 
 
@@ -69,7 +71,7 @@ def drift_lines(portfolio: Portfolio) -> dict[str, list[Line]]:
         small = too_small(portfolio, sample)
         counts = {"n": sample.n, "events": sample.events if sample.mature else None}
         for column, subject in subjects.items():
-            key = {"period": sample.label, "subject": subject, **counts}
+            key: dict[str, Any] = {"period": sample.label, "subject": subject, **counts}
             drift = found.columns.get(column)
             if drift is None or drift.missing.expected == 1:
                 reason = NO_VALUES if found.size else small

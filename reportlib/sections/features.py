@@ -41,6 +41,7 @@ from reportlib.sections.features_figures import (
 CHAPTER = "features"
 TITLE = "Power of the features"
 WEAK_GINI = 0.05  # a feature under this in the reference has no power to lose
+WEAK_ERRORS = 2.5  # nor has one within so many standard errors of zero
 MOST_DRAWN = 4
 METHODS = [
     Note(
@@ -55,7 +56,8 @@ METHODS = [
         "The feature's bins are put in the order of risk that the reference suggests. The Gini of "
         "that order now is divided by its Gini in the reference, and a fall is tested with "
         "DeLong's variance. Categories are ordered on one half of the reference and measured on "
-        "the other.",
+        f"the other. A feature is judged if its Gini there is {WEAK_GINI} or more, and "
+        f"{WEAK_ERRORS} standard errors above zero.",
     ),
 ]
 
@@ -126,7 +128,7 @@ def _lines(portfolio: Portfolio, before: dict[str, Power], sample: Sample | None
     )
 
     def kept(name: str, change: PowerChange | None) -> Measure | None:
-        if change is None or change.before < WEAK_GINI:
+        if change is None or change.before < max(WEAK_GINI, WEAK_ERRORS * change.before_error):
             return None
         share, p_value = change.now / change.before, change.p_value
         status, reason = verdict(1 - share, policy.gini_drop, p_value, policy, "", len(features))
@@ -151,7 +153,7 @@ def _power_measures(name: str, found: Power | None, sample: Sample, reason: str)
 def _finding(portfolio: Portfolio, lines: list[_Line], period: str, reason: str) -> Finding:
     judged = [(line, line.kept) for line in lines if line.kept]
     if not judged:
-        reason = reason or f"No feature has a Gini of {WEAK_GINI} or more in the reference."
+        reason = reason or "No feature has clear power in the reference."
         return Finding(TITLE, "not_assessable", reason)
     status = at_most_amber(worst(kept.status for _, kept in judged))
     among = f"{counted(len(judged), 'feature')} that had power in the reference"
@@ -185,13 +187,13 @@ def _table(caption: str, lines: list[_Line], period: str) -> Table:
     ]
     rows: list[list[Cell]] = []
     for line in lines:
-        old, gini, iv = line.before, line.now and line.now.gini, line.now and line.now.iv
-        kept = line.kept and line.kept.value
+        old, (gini, iv) = line.before, (line.now.gini, line.now.iv) if line.now else (None, None)
+        kept = line.kept.value if line.kept else None
         rows.append([line.title, old.gini, gini, old.iv, iv, kept, light(line.kept)])
     note = (
         "Gini and information value (IV) measure each feature alone; higher is stronger. Power "
         "kept says how well the reference's order of the bins still ranks, and is negative if that "
-        f"order has reversed. A feature with a Gini under about {WEAK_GINI} is not judged."
+        "order has reversed. A feature with no clear power in the reference is not judged."
     )
     return Table(caption, columns, rows, note)
 

@@ -9,6 +9,7 @@ from reportlib.drift.univariate import ColumnDrift, Share
 from reportlib.formats import counted, listed, show
 from reportlib.policy import at_most_amber, judge, worst
 from reportlib.results import (
+    Block,
     Cell,
     Column,
     Finding,
@@ -176,7 +177,7 @@ def _section(
         )
 
     in_chapter = len(shown) <= MOST_BODY_ROWS and status == "amber"
-    tables = [table(title, shown)] if shown else []
+    tables: list[Block] = [table(title, shown)] if shown else []
     if status == "not_assessable":
         text = first.reason
     return Section(

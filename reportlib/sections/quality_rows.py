@@ -12,7 +12,7 @@ from reportlib.data.sample import Sample
 from reportlib.formats import Status, counted, listed, show
 from reportlib.metrics.ordering import run_starts
 from reportlib.policy import at_most_amber, judge_size, worst
-from reportlib.results import Cell, Column, Finding, Measure, Note, Section, Table, light
+from reportlib.results import Block, Cell, Column, Finding, Measure, Note, Section, Table, light
 from reportlib.sections.common import MOST_BODY_ROWS, measure, period_name
 from reportlib.sections.discrimination import place
 
@@ -54,7 +54,8 @@ def duplicates(portfolio: Portfolio) -> Section:
     if overall != "amber" and None in lights:  # too many to pass, and perhaps no duplicates at all
         overall = None
     text = "No row repeats another in all the columns used."
-    details, key = [], None
+    details: list[Block] = []
+    key = None
     if total := sum(counts.values()):
         shares = [f"{show(measures[s].value, 'percent')} of {place(s)}" for s in deciding]
         text = f"Rows that repeat another in all the columns used make up {listed(shares)}, "

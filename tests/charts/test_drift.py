@@ -19,8 +19,8 @@ def texts(figure):
 
 def assert_legible(figure):
     """No text leaves the figure or covers another."""
-    FigureCanvasAgg(figure).draw()
     shown = set(texts(figure))
+    FigureCanvasAgg(figure).draw()
     labels = [t for t in figure.findobj(Text) if t.get_visible() and t.get_text() in shown]
     hidden = {
         tick.label1
