@@ -11,6 +11,7 @@ from reportlib.metrics.ordering import run_bounds, stable_order
 
 # A frequent value's bin is this much wider than the value, so that single precision fits in it.
 _TOLERANCE = 1e-6
+_ALL_DIGITS = 17
 
 
 def quantile_edges(
@@ -53,19 +54,20 @@ def edge_labels(edges: Floats, whole: bool) -> list[str]:
         inner = [f"{b:,}" if a + 1 == b else f"{a + 1:,} to {b:,}" for a, b in pairwise(tops)]
         return [f"≤ {tops[0]:,}", *inner, f"≥ {tops[-1] + 1:,}"]
     single = np.diff(edges) <= 2.5 * _TOLERANCE * np.abs(edges[1:]) + 1e-300
-    for digits in range(3, 18):
+    for digits in range(3, _ALL_DIGITS + 1):
         texts = [_number(edge, digits) for edge in edges]
+        inner = [a if a == b else f"{a} to {b}" for a, b in pairwise(texts)]
         apart = np.array([a != b for a, b in pairwise(texts)], dtype=bool)
-        if (apart | single).all() and len(set(texts)) >= len(texts) / 2:
+        if (apart | single).all() and len(set(inner)) == len(inner):
             break
-    inner = [a if a == b else f"{a} to {b}" for a, b in pairwise(texts)]
     starts_alone = len(texts) > 1 and texts[0] == texts[1]
     return [f"{'<' if starts_alone else '≤'} {texts[0]}", *inner, f"> {texts[-1]}"]
 
 
 def _number(value: float, digits: int) -> str:
-    rounded = 0.0 if abs(value) < 1e-300 else float(f"{value:.{digits}g}")
-    return f"{rounded:,.{max(digits, 15)}g}"
+    if digits < _ALL_DIGITS and np.nextafter(value, np.inf) == 0:
+        return "0"  # the lower edge of a bin of zeros
+    return f"{float(f'{value:.{digits}g}') + 0.0:,.{max(digits, 15)}g}"
 
 
 def _distinct(numbers: Floats, weights: Floats | None) -> tuple[Floats, Integers, NDArray[Any]]:

@@ -48,6 +48,13 @@ def test_distinct_numbers_fall_in_deciles():
     assert fit_bins(column).assign(column).tolist() == deciles.searchsorted(column).tolist()
 
 
+@pytest.mark.parametrize("scale", 10.0 ** np.arange(-15, 0, 2))
+def test_labels_differ_however_close_the_values(scale):
+    for seed in range(20):
+        labels = fit_bins(1 + np.random.default_rng(seed).normal(size=300) * scale).labels
+        assert len(set(labels)) == len(labels)
+
+
 def test_empties_never_join_a_numeric_bin():
     column = [-1, -1, None, float("nan"), 5]
     assert filled(fit_bins(column), column) == {"-1": 2, "5": 1, "(missing)": 2}
