@@ -24,7 +24,7 @@ def diff(
         Option("--html", "--out", metavar="FILE", help="Also write every change to this page."),
     ] = None,
 ) -> None:
-    """Show which inputs, lights and figures differ between two versions."""
+    """Compare two versions: inputs, lights and figures."""
     from reportlib.cli.terminal import light, print_table
     from reportlib.pack.diff import compare
 
@@ -36,7 +36,7 @@ def diff(
         print_table(("Input", "Before", "After"), rows)
     if lights := difference.lights:
         print()
-        changes = [(change.name, *map(light, change.lights)) for change in lights]
+        changes = [(c.name, light(c.lights[0]), light(c.lights[1])) for c in lights]
         print_table(("Light", "Before", "After"), changes)
     _print_figures(difference.numbers, ("Before", "After"))
     if html:

@@ -92,8 +92,15 @@ class Batch:
                 else:
                     self._fail(job, result)
         finally:
-            self._outputs.refresh_index()
+            self._refresh_index()
         return [report for report in self._reports.values() if report]
+
+    def _refresh_index(self) -> None:
+        try:
+            self._outputs.refresh_index()
+        except OSError as error:
+            problem = f"It cannot be written, and may be out of date: {error.strerror or error}."
+            self._reports["", ""] = Report("The index", "", "failed", problem=problem)
 
     def _on_step(self, job: Job, step: str) -> None:
         self._watcher.step(f"{job.origin.model} {job.origin.period}: {step}")

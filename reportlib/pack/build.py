@@ -10,7 +10,7 @@ import nbformat
 from nbformat import NotebookNode
 
 from reportlib.cache import CACHE_VARIABLE
-from reportlib.errors import ReportlibError
+from reportlib.errors import ReportError, ReportlibError
 from reportlib.pack import manifest, results_csv
 from reportlib.pack.execute import Execution
 from reportlib.pack.job import Built, Failed, Job
@@ -83,6 +83,12 @@ def _publishable(executed: NotebookNode, job: Job, scrubber: Scrubber) -> Notebo
 
 def _render(job: Job, notebook: NotebookNode, folder: Path) -> Built:
     outcome = assemble(notebook, job.earlier)
+    shown, asked = outcome.cover, job.cover
+    if (shown.model, shown.period, shown.what_if) != (asked.model, asked.period, asked.what_if):
+        raise ReportError(
+            f"The notebook reports on {' '.join([shown.model, shown.period, *shown.what_if])}, "
+            "which is not what was asked for. Pass its parameters to open_portfolio unchanged."
+        )
     pages, templates = folder / "pages", folder / "templates"
     pages.mkdir()
     for name, content in job.recipe.templates.items():

@@ -39,10 +39,7 @@ class Options:
 
 
 class Builder(ExitStack):
-    """Takes each model's jobs with `add`, then builds them all. Leaving it ends every process.
-
-    Enter it before reading the data, so that the first worker imports its libraries meanwhile.
-    """
+    """Takes each model's jobs with `add`, then builds them all. Leaving it ends every process."""
 
     def __init__(self, options: Options) -> None:
         super().__init__()
@@ -54,8 +51,12 @@ class Builder(ExitStack):
         if not self._options.scheduler:
             self._pool = Pool(self.enter_context(scratch_folder()))
             self.callback(self._pool.close)
-            self._pool.start(1)
         return self
+
+    def get_ready(self) -> None:
+        """Let a worker import its libraries while the caller reads the data."""
+        if not self._options.scheduler:
+            self._pool.start(1)
 
     def __len__(self) -> int:
         return sum(map(len, self._models))
@@ -66,6 +67,7 @@ class Builder(ExitStack):
 
         jobs = [each.job for each in planned]
         if jobs and not self._options.scheduler:
+            self.get_ready()
             spool = Spool(self._pool.scratch)
             jobs = [replace(each.job, spooled=spool.write(each)) for each in planned]
             self._largest = max(self._largest, spool.size)

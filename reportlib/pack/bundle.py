@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from reportlib.errors import InputError, nearest
-from reportlib.formats import counted
 from reportlib.pack import index, manifest
 from reportlib.pack.versions import (
     Version,
     currents,
     is_version,
     open_intact,
+    read_versions,
     refuse_inside_version,
     version_folders,
 )
@@ -34,7 +34,7 @@ def choose(folders: Sequence[Path], models: Sequence[str], periods: Sequence[str
     versions = [v for v in versions if not models or v.manifest.model in models]
     versions.sort(key=index.in_time_order)
     chosen = {v.place: v for text in periods or ["all"] for v in _in_period(text, versions)}
-    return sorted(chosen.values(), key=index.in_time_order)
+    return sorted((open_intact(v.folder) for v in chosen.values()), key=index.in_time_order)
 
 
 def write_bundle(versions: Sequence[Version], target: Path) -> None:
@@ -62,30 +62,30 @@ def write_bundle(versions: Sequence[Version], target: Path) -> None:
 def _versions_at(folder: Path) -> list[Version]:
     if is_version(folder):
         return [open_intact(folder)]
-    return currents([open_intact(version) for version in version_folders(folder)])
+    folders = version_folders(folder)
+    versions = read_versions(folders)
+    for unread in sorted({*folders} - {version.folder for version in versions}):
+        open_intact(unread)  # which says why: it may be the current one
+    return currents(versions)
 
 
 def _in_period(text: str, versions: list[Version]) -> list[Version]:
+    """Of `versions` in time order. The ends of a range are periods that some report is for."""
     if text == "all":
         return versions
-    by_model: dict[str, list[Version]] = {}
-    for version in versions:
-        by_model.setdefault(version.manifest.model, []).append(version)
+    if text == "latest":
+        return list({version.manifest.model: version for version in versions}.values())
+    places = {v.manifest.period: index.in_time_order(v)[1:3] for v in versions}
     first, is_range, last = text.partition("..")
-    chosen = []
-    for own in by_model.values():
-        places = {v.manifest.period: v.manifest.period_position for v in own}
-        places |= {"latest": max(places.values())}
-        low = places.get(first) if first else min(places.values())
-        high = places.get((last or "latest") if is_range else first)
-        if low is not None and high is not None:
-            chosen += [v for v in own if low <= v.manifest.period_position <= high]
-    if not chosen:
-        labels = dict.fromkeys(version.manifest.period for version in versions)
-        raise InputError(
-            f"None of {counted(len(versions), 'report')} is for {text!r}. " + nearest(text, labels)
-        )
-    return chosen
+    for label in filter(None, (first, last)):
+        if label not in places:
+            raise InputError(f"There is no report for {label!r}. {nearest(label, places)}")
+    if not is_range:
+        return [version for version in versions if version.manifest.period == text]
+    low, high = places.get(first, min(places.values())), places.get(last, max(places.values()))
+    if low > high:
+        raise InputError(f"{text} runs backwards. Write {last}..{first}.")
+    return [v for v in versions if low <= places[v.manifest.period] <= high]
 
 
 def _add(bundle: zipfile.ZipFile, name: str, content: bytes) -> str:

@@ -188,7 +188,7 @@ def _changed_cells(before: Version, after: Version) -> list[Setting]:
 
 
 def _flat(tables: dict[str, Any], prefix: str = "") -> dict[str, str]:
-    flat = {}
+    flat: dict[str, str] = {}
     for key, value in tables.items():
         if isinstance(value, list) and value and isinstance(value[0], dict):
             value = {str(number): entry for number, entry in enumerate(value, 1)}

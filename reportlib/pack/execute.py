@@ -22,7 +22,10 @@ _OUTPUT_SECONDS = 120  # for a cell's output to arrive after its reply; running 
 
 
 class _Client(AsyncKernelClient):
-    async def wait_for_ready(self, timeout: float | None = None) -> None:  # type: ignore[override]
+    def start_channels(self, *_: Any, **__: Any) -> None:
+        super().start_channels(hb=False)  # the process itself is watched
+
+    async def wait_for_ready(self, timeout: float | None = None) -> None:
         """The kernel greets a subscriber, which saves the usual wait for silence."""
         while await self.is_alive():
             with suppress(Empty):
@@ -121,7 +124,7 @@ class Execution:
         """A cell by its place in the user's notebook, and its first line."""
         own = [other for other in self.notebook.cells if INJECTED not in other.metadata.tags]
         for number, other in enumerate(own, 1):
-            if other is cell:
-                first, _, rest = other.source.strip().partition("\n")
+            if cell and other is cell:
+                first, _, rest = cell.source.strip().partition("\n")
                 return f"Cell {number} (`{first[:70]}{' ...' if rest or first[70:] else ''}`)"
         return "Loading the data"

@@ -15,7 +15,7 @@ import psutil
 
 from reportlib.errors import ReportError
 from reportlib.pack.launcher import CONNECTION_FILE
-from reportlib.pack.processes import is_running, kill_tree, spawn
+from reportlib.pack.processes import Helper, is_running, kill_tree
 
 PORTABLE_VARIABLE = "REPORTLIB_PORTABLE"
 START_SECONDS = 300
@@ -33,7 +33,9 @@ class Kernel:
 class Kernels:
     """Starts kernels one after another. `PORTABLE_VARIABLE` makes it work as on Windows."""
 
-    def __init__(self) -> None:
+    def __init__(self, scratch: Path) -> None:
+        self._scratch = scratch
+        self._kernel: psutil.Process | None = None
         portable = bool(os.environ.get(PORTABLE_VARIABLE))
         self._forks = not portable and sys.platform == "linux" and hasattr(os, "fork")
         self._has_sockets = not portable and os.name == "posix" and hasattr(socket, "AF_UNIX")
@@ -50,43 +52,39 @@ class Kernels:
                 sockets = stack.enter_context(tempfile.TemporaryDirectory(dir="/tmp"))
             paths = {"folder": folder, "spooled": spooled, "cwd": cwd, "sockets": sockets}
             request = {name: str(path) for name, path in paths.items()}
-            process = self._launch(request | {"environment": environment})
-            stack.callback(self._end, process)
-            kernel = Kernel(process, folder / CONNECTION_FILE)
-            deadline = time.monotonic() + START_SECONDS
-            while not kernel.connection_file.exists():
-                if not is_running(process) or time.monotonic() > deadline:
-                    raise ReportError("The kernel did not start.")
-                time.sleep(0.005)
-            yield kernel
+            stack.callback(self._make_ready)
+            yield self._launch(request | {"environment": environment}, folder / CONNECTION_FILE)
 
     def close(self) -> None:
-        """End the launcher, and any kernel."""
-        with suppress(psutil.Error):
-            if self._launcher.poll() is None:
-                for kernel in psutil.Process(self._launcher.pid).children():
-                    kill_tree(kernel)
-        self._launcher.kill()
-        self._launcher.wait()
+        """End the kernel, if there is one, and the launcher."""
+        self._end_kernel()
+        self._launcher.end()
 
     def _start_launcher(self) -> None:
-        self._launcher = spawn("reportlib.pack.launcher", "fork" if self._forks else "once")
+        way = "fork" if self._forks else "once"
+        self._launcher = Helper(self._scratch, "reportlib.pack.launcher", way)
 
-    def _launch(self, request: dict[str, object]) -> psutil.Process:
-        if self._launcher.poll() is not None:
+    def _launch(self, request: dict[str, object], connection_file: Path) -> Kernel:
+        if self._launcher.has_ended:
             self._start_launcher()
-        assert self._launcher.stdin and self._launcher.stdout
-        try:
-            self._launcher.stdin.write(json.dumps(request).encode() + b"\n")
-            self._launcher.stdin.flush()
-            return psutil.Process(int(self._launcher.stdout.readline()))
-        except (OSError, ValueError, psutil.Error):
-            raise ReportError("The kernel did not start.") from None
+        with suppress(OSError, ValueError, psutil.Error):
+            self._launcher.send(json.dumps(request).encode() + b"\n")
+            self._kernel = psutil.Process(int(self._launcher.replies.readline()))
+            deadline = time.monotonic() + START_SECONDS
+            while is_running(self._kernel) and time.monotonic() < deadline:
+                if connection_file.exists():
+                    return Kernel(self._kernel, connection_file)
+                time.sleep(0.005)
+        raise ReportError(f"The kernel did not start. {self._launcher.last_words()}")
 
-    def _end(self, process: psutil.Process) -> None:
-        kill_tree(process)
+    def _end_kernel(self) -> None:
+        if kernel := self._kernel:
+            kill_tree(kernel)
+            while is_running(kernel):  # or it could take the next request for itself
+                time.sleep(0.002)
+
+    def _make_ready(self) -> None:
+        self._end_kernel()
         if not self._forks:
-            self.close()
+            self._launcher.end()
             self._start_launcher()
-        while is_running(process):  # or it could take the next request for itself
-            time.sleep(0.002)

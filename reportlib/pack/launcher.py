@@ -37,7 +37,7 @@ def main(forks: bool) -> None:
     os.environ["MPLBACKEND"] = "module://matplotlib_inline.backend_inline"
     _import_libraries()
     if forks:
-        signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # the system reaps the kernels
+        signal.signal(signal.SIGCHLD, lambda *_: os.waitpid(-1, os.WNOHANG))
     while line := requests.readline():
         if not forks or os.fork() == 0:
             if forks:
@@ -58,6 +58,12 @@ def _import_libraries() -> None:
         for name in names:
             with suppress(Exception):  # the cell that needs it will say what is wrong
                 import_module(name)
+
+        from reportlib import provenance, results
+
+        provenance.code_digest()
+        provenance.versions()
+        results.to_bundle(results.Text(""))  # builds the schemas and templates of every output
 
 
 def _die_with_worker(requests: BinaryIO) -> None:

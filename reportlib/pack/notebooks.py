@@ -12,6 +12,9 @@ from reportlib.config import Setup
 from reportlib.errors import InputError, SettingsError, nearest
 from reportlib.resources import NOTEBOOKS
 
+BUILT_IN = {
+    name: NOTEBOOKS / f"{name}.ipynb" for name in ("validation", "monitoring", "comparison")
+}
 PARAMETERS = ("config", "model", "period", "overrides")
 INJECTED = "injected-parameters"
 INJECTED_COVER = "injected-cover"
@@ -41,17 +44,12 @@ class _Notebook(_Part):
     cells: list[_Cell]
 
 
-def built_in() -> dict[str, Path]:
-    """The notebooks that come with the package, by name."""
-    return {path.stem: path for path in sorted(NOTEBOOKS.glob("*.ipynb"))}
-
-
 def load_notebook(setup: Setup) -> dict[str, Any]:
     """The notebook that a model's settings name, once its parameters are known to fit."""
     name = setup.model.notebook
-    path = built_in().get(name) or setup.locate(name)
+    path = BUILT_IN.get(name) or setup.locate(name)
     if not path.is_file():
-        hint = f"There is no file {path}." if path.suffix else nearest(name, built_in())
+        hint = f"There is no file {path}." if path.suffix else nearest(name, BUILT_IN)
         raise SettingsError(f"{setup.name}: the notebook {name!r} is not known. {hint}")
     notebook = read_notebook(path)
     _check_parameters(notebook, path.name)
@@ -117,9 +115,9 @@ def _check_parameters(notebook: dict[str, Any], name: str) -> None:
 
 def copy_notebook(name: str, target: Path, setup: Setup | None) -> None:
     """Write a built-in notebook to a new file, with `setup` as the default of its parameters."""
-    if name not in built_in():
-        raise InputError(f"There is no built-in notebook {name!r}. {nearest(name, built_in())}")
-    notebook = read_notebook(built_in()[name])
+    if name not in BUILT_IN:
+        raise InputError(f"There is no built-in notebook {name!r}. {nearest(name, BUILT_IN)}")
+    notebook = read_notebook(BUILT_IN[name])
     if setup and (cell := _parameters_cell(notebook)):
         defaults = {"config": relative_path(setup.path, target.parent), "model": setup.name}
         cell["source"] = re.sub(

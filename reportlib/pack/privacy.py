@@ -17,8 +17,11 @@ _FILE_KEYS = ("model.notebook", "report.logo", "report.templates", "report.comme
 
 _START = r"(?:(?<=\\[nt])|(?<![\w+/\\.<…~-]))(?:file://)?"
 _REST = r"""(?![\w-])(?P<rest>(?:[\\/]+[^\s\\/"'<>|:*?,;)]+)*)"""
-_PASSWORD = re.compile(r"://[^:/]*:(.+)@|(?:password|pwd)=([^;&\s]+)", re.IGNORECASE)
-_PASSWORD_IN_ADDRESS = re.compile(r"(://[^\s:/@]+:)[^\s/@]+(?=@)")
+_PASSWORDS = (  # in an address, a connection string and a call; {name} only stands for one
+    re.compile(r"(://[^\s:/@]+:)(?!\{)([^\s/]+)(?=@)"),
+    re.compile(r"""((?:[;?&]|\w )(?:password|pwd)=)([^\s;&"'{]+)""", re.IGNORECASE),
+    re.compile(r"""(password ?= ?["'])([^"'\n]+)""", re.IGNORECASE),
+)
 _NOTHING = re.compile("(?!)")
 _HIDDEN = "[hidden]"
 
@@ -84,14 +87,16 @@ class Scrubber:
         self._any = re.compile(f"{_START}(?:{'|'.join([*known, *_roots()])}){_REST}")
 
         addresses = [os.environ.get(q["url_env"], "") for q in named if isinstance(q, dict)]
-        passwords = [
-            spelling
-            for address in addresses
-            for found in _PASSWORD.finditer(unquote(address) + " " + address)
-            if len(spelling := found[1] or found[2]) >= 4
-        ]
         self._addresses = [address for address in addresses if address]
-        self._passwords = passwords
+        # One that could be a word of the notebook's is hidden only where it stands as a password.
+        self._passwords = [
+            password
+            for address in self._addresses
+            for pattern in _PASSWORDS
+            for found in pattern.finditer(address)
+            for password in (found[2], unquote(found[2]))
+            if len(password) >= 12 or (len(password) >= 6 and not password.isalpha())
+        ]
 
     def text(self, value: Any) -> Any:
         """For what people wrote or printed, where anything that looks like a path is one."""
@@ -114,9 +119,9 @@ class Scrubber:
             return value
         for secret in secrets:
             value = value.replace(secret, _HIDDEN)
-        if "/" in value or "\\" in value:
-            value = paths.sub(_file_name, _PASSWORD_IN_ADDRESS.sub(rf"\1{_HIDDEN}", value))
-        return value
+        for pattern in _PASSWORDS if paths is not self._known else ():
+            value = pattern.sub(rf"\1{_HIDDEN}", value)
+        return paths.sub(_file_name, value) if "/" in value or "\\" in value else value
 
 
 def _pattern(folder: Path) -> str:

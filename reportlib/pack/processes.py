@@ -8,32 +8,73 @@ import gc
 import os
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, BinaryIO
+from typing import BinaryIO
 
 import psutil
 
 
-def spawn(module: str, *arguments: str, log: IO[bytes] | None = None) -> subprocess.Popen[bytes]:
-    """Run `module` with this interpreter and its import path, out of reach of Ctrl-C."""
-    environment = {
-        "OPENBLAS_NUM_THREADS": "1",
-        **os.environ,
-        "PYTHONPATH": os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path),
-        "PYTHONHASHSEED": "0",
-        "PYTHONUTF8": "1",
-    }
-    return subprocess.Popen(
-        [sys.executable, "-P", "-m", module, *arguments],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=log,
-        env=environment,
-        start_new_session=True,
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-    )
+class Helper:
+    """`module`, run with this interpreter and its import path, out of reach of Ctrl-C.
+
+    What it prints goes to a file in `scratch`.
+    """
+
+    def __init__(self, scratch: Path, module: str, *arguments: str) -> None:
+        # Jupyter's own variables would tie a kernel to the notebook that called `run`.
+        inherited = {name: text for name, text in os.environ.items() if not name.startswith("JPY_")}
+        environment = {
+            "OPENBLAS_NUM_THREADS": "1",
+            **inherited,
+            "PYTHONPATH": os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path),
+            "PYTHONHASHSEED": "0",
+            "PYTHONUTF8": "1",
+        }
+        handle, name = tempfile.mkstemp(suffix=".log", dir=scratch)
+        self._log = Path(name)
+        with os.fdopen(handle, "wb") as log:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", module, *arguments],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                env=environment,
+                start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            )
+        assert self._process.stdin and self._process.stdout
+        self._requests, self.replies = self._process.stdin, self._process.stdout
+
+    @property
+    def has_ended(self) -> bool:
+        """Whether the process is gone."""
+        return self._process.poll() is not None
+
+    def send(self, request: bytes) -> None:
+        """Write to its input."""
+        self._requests.write(request)
+        self._requests.flush()
+
+    def last_words(self) -> str:
+        """The last line that it printed, which after a crash is the error."""
+        with suppress(OSError, IndexError):
+            return self._log.read_text(encoding="utf-8", errors="replace").splitlines()[-1]
+        return ""
+
+    def end(self, grace: float = 0) -> None:
+        """Kill it and its children, unless it ends within `grace` seconds."""
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(grace)
+        if not self.has_ended:
+            with suppress(psutil.Error):
+                kill_tree(psutil.Process(self._process.pid))
+            self._process.wait()
+        for pipe in (self._requests, self.replies):
+            with suppress(OSError):
+                pipe.close()
 
 
 def take_streams() -> tuple[BinaryIO, BinaryIO]:

@@ -53,14 +53,13 @@ def rerun(
     in_place = version.folder.as_posix().endswith(f"/{version.place}")
     out = out or (version.folder.parents[2] if in_place else OUTPUTS)
     with Builder(options) as builder:
+        builder.get_ready()
         watcher.step(f"{version.manifest.model}: reading the data")
         recipe = _archived_recipe(version, config, data)
-        changed = _with_overrides(recipe, overrides)
-        if overrides and not allow_changed_data:  # a what-if may read other columns
-            _refuse_changed_data(version, _plan(version, recipe))
-        planned = _plan(version, changed)
-        if not overrides and not allow_changed_data:
-            _refuse_changed_data(version, planned)
+        planned = _plan(version, _with_overrides(recipe, overrides))
+        if not allow_changed_data and not _same_data(version, planned):
+            # A what-if may read other rows or columns, so it is the original that must match.
+            _refuse_changed_data(version, _plan(version, recipe) if overrides else planned)
         standing = current(Outputs(out).versions(version.manifest))
         displaces = standing is None or standing.manifest == version.manifest
         one = batch.Batch(out, builder, watcher, displaces=displaces)
@@ -75,6 +74,7 @@ def recompute(
     """Run the version in `folder` again with no cache, and publish nothing."""
     version = open_intact(folder.resolve())
     with Builder(Options(cache=False)) as builder:
+        builder.get_ready()
         watcher.step(f"{version.manifest.model}: reading the data")
         recipe = _archived_recipe(version, config, data)
         report = recipe.setup.report.model_copy(update={"formats": ()})
@@ -136,9 +136,13 @@ def _plan(version: Version, recipe: Recipe) -> Planned:
     return replace(planned, job=replace(planned.job, earlier=about.summary.commentary_stamps))
 
 
+def _same_data(version: Version, planned: Planned) -> bool:
+    return version.manifest.inputs["data"] == planned.job.origin.inputs["data"]
+
+
 def _refuse_changed_data(version: Version, planned: Planned) -> None:
     then, now = version.manifest, planned.job.origin
-    if then.inputs["data"] != now.inputs["data"]:
+    if not _same_data(version, planned):
         source = planned.job.recipe.source
         name = source.locate(source.model.data) if isinstance(source.model.data, str) else "query"
         where = listed([change.name for change in changed_samples(then, now)])

@@ -3,27 +3,10 @@
 import csv
 import io
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any
 
 FILE = "results.csv"
-COLUMNS = (
-    "model",
-    "report_period",
-    "section",
-    "metric",
-    "period",
-    "segment",
-    "subject",
-    "value",
-    "lower",
-    "upper",
-    "p_value",
-    "n",
-    "events",
-    "status",
-    "reason",
-)
 KEY = ("metric", "period", "segment", "subject")
 NUMBERS = ("value", "lower", "upper", "p_value", "n", "events")
 
@@ -34,12 +17,12 @@ _NEEDS_GUARD = re.compile(r"(?![+-]?[0-9]+(\.[0-9]+)?\Z)(\s*[=+@-]|['\t\r])")
 Row = dict[str, Any]
 
 
-def write_results(rows: Iterable[Row]) -> bytes:
+def write_results(rows: Sequence[Row]) -> bytes:
     """The file's content. Numbers have the shortest digits that read back as the same number."""
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(COLUMNS)
-    writer.writerows([_guarded(row[column]) for column in COLUMNS] for row in rows)
+    writer.writerow(rows[0])
+    writer.writerows(map(_guarded, row.values()) for row in rows)
     return text.getvalue().encode("utf-8")
 
 

@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
 from reportlib.config import Setup, load_setups
+from reportlib.config.commentary import DEFAULT_FILE
 from reportlib.config.model import OutputFormat
 from reportlib.errors import DataError, InputError, ReportError, nearest
 from reportlib.pack.builder import Builder, Options
-from reportlib.pack.privacy import with_sources
+from reportlib.pack.privacy import sources, with_sources
 from reportlib.pack.watcher import Watcher
 
 if TYPE_CHECKING:
@@ -106,7 +107,9 @@ def run_batch(
             "Dask workers read the data themselves. Save the frame as a file for them."
         )
     with Builder(options) as builder:
-        # Imported only now, so that the first worker does its own imports meanwhile.
+        if not all(_looks_done(setup, out) for setup in setups):
+            builder.get_ready()
+        # Imported only now, so that the worker does its own imports meanwhile.
         from reportlib.pack.batch import Batch
         from reportlib.pack.plan import plan_reports, read_recipe
 
@@ -125,8 +128,20 @@ def run_batch(
 
 def describe_problem(report: "Report") -> str:
     """Why a report is not in place. What is wrong with a model's data names the model already."""
-    is_failed = report.state == "failed"
-    return f"{report.model} {report.period} failed. " * is_failed + report.problem
+    name = f"{report.model} {report.period}".strip()
+    return f"{name} failed. {report.problem}" if report.state == "failed" else report.problem
+
+
+def _looks_done(setup: Setup, out: Path) -> bool:
+    """A guess from the times of files. It decides only whether a worker is started early."""
+    names = [setup.path.name, setup.report.commentary or DEFAULT_FILE, *sources(setup).values()]
+    files = [setup.locate(name) for name in names if isinstance(name, str)]
+    try:
+        edited = max(file.stat().st_mtime for file in files if file.exists())
+        is_older = edited < (out / "index.html").stat().st_mtime
+    except OSError:
+        return False
+    return is_older and not setup.what_if and (out / setup.name).is_dir()
 
 
 def _texts(given: Any, name: str) -> list[str]:

@@ -133,4 +133,4 @@ def currents(versions: Sequence[Version]) -> list[Version]:
     periods: dict[Path, list[Version]] = {}
     for version in versions:
         periods.setdefault(version.folder.parent, []).append(version)
-    return [version for own in periods.values() if (version := current(own))]
+    return [standing for own in periods.values() if (standing := current(own))]

@@ -93,8 +93,7 @@ def _find(key: str, archived: Setup, note: dict[str, Any], *, trusted: bool) -> 
         known.insert(0, today)
     if isinstance(wanted, dict):
         return next(filter(None, known), wanted)
-    names = [wanted] if not wanted.startswith(ELSEWHERE) else []
-    names += [*known, wanted.removeprefix(ELSEWHERE), today if trusted else None]
+    names = [*known, wanted.removeprefix(ELSEWHERE), today if trusted else None]
     return next((n for n in names if isinstance(n, str) and _exists(archived.locate(n))), None)
 
 

@@ -25,7 +25,7 @@ _UNUSED = ("rfc3987_syntax", "isoduration", "pyarrow", "boto3", "azure", "gcsfs"
 def main(scratch: Path) -> None:
     """Serve requests until one is None, or the command has gone."""
     requests, replies = take_streams()
-    kernels = Kernels()
+    kernels = Kernels(scratch)
     queue: SimpleQueue[bytes] = SimpleQueue()
     threading.Thread(target=_listen, args=(requests, queue, kernels, scratch), daemon=True).start()
     with quick_imports(without=_UNUSED):
@@ -38,7 +38,8 @@ def main(scratch: Path) -> None:
             replies.flush()
 
     while True:
-        reply(build(*pickle.loads(queue.get()), kernels, scratch, on_step=reply))
+        job, cache = pickle.loads(queue.get())
+        reply(build(job, cache, kernels, scratch, on_step=reply))
 
 
 def _listen(requests: BinaryIO, queue: SimpleQueue[bytes], kernels: Kernels, scratch: Path) -> None:

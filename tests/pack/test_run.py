@@ -1,0 +1,132 @@
+import json
+import os
+
+import nbformat
+import polars as pl
+import pytest
+from sklearn.metrics import roc_auc_score
+
+import reportlib
+from reportlib.errors import InputError
+
+FILES = {"report.html", "report.pdf", "report.ipynb", "results.csv", "manifest.json"}
+
+
+def test_the_built_in_notebook_gives_the_same_pack_however_it_is_run(project, command):
+    project.settings(
+        report={"formats": ["pdf", "html"]}, notebook="validation", features=["x1", "x2", "region"]
+    )
+    run = ("run", project.config, "--period", "all")
+    ran = command(*run, "--out", project.out, "--jobs", 2)
+    assert ran.code == 0, ran.err
+    assert "[3/3]" in ran.err and "3 built" in ran.out
+    assert project.published() == ["m/2023-04/v1", "m/2023-05/v1", "m/2023-06/v1"]
+    assert {path.name for path in (project.out / "m/2023-06/v1").iterdir()} == FILES
+    nbformat.validate(nbformat.read(project.out / "m/2023-06/v1/report.ipynb", 4))
+
+    june = project.frame.filter(pl.col("month").dt.month() == 6)
+    gini = project.figures("m/2023-06/v1")["gini", "2023-06", "", ""]["value"]
+    assert gini == pytest.approx(2 * roc_auc_score(june["y"], june["pd"]) - 1, abs=1e-12)
+
+    before = project.files()
+    assert "3 unchanged" in command(*run, "--out", project.out).out
+    assert project.files() == before
+
+    # May's figures came from the cache that June's report filled. Here nothing does.
+    ran = command("verify", project.out / "m/2023-05/v1", "--recompute")
+    assert ran.code == 0 and "are the same" in ran.out
+    assert project.files() == before
+
+
+def test_a_script_needs_no_main_guard_and_may_pass_a_frame(project, start, command):
+    (project.folder / "loans.parquet").rename(project.folder / "kept.parquet")
+    script = project.folder / "script.py"
+    script.write_text(
+        "import polars as pl, reportlib\n"
+        "print('started')\n"
+        "(r,) = reportlib.run('validation.toml', model='m', period='2023-05',\n"
+        "                     data=pl.read_parquet('kept.parquet'))\n"
+        "print(r.model, r.period, r.state, r.folder.name)\n",
+        encoding="utf-8",
+    )
+    environment = os.environ | {"PYTHONPATH": str(reportlib.resources.TEMPLATES.parent)}
+    printed, _ = start(script, cwd=project.folder, env=environment).communicate()
+    assert printed.splitlines() == ["started", "m 2023-05 built v1"]
+
+    version = project.out / "m/2023-05/v1"
+    ran = command("rerun", version)
+    assert ran.code == 2 and "data frame" in ran.err
+    assert "unchanged" in command("rerun", version, "--data", project.folder / "kept.parquet").out
+
+
+def test_run_works_inside_a_kernel(project):
+    call = (
+        "import reportlib\n"
+        "print(reportlib.run('validation.toml', model='inner', out='inner')[0].state)"
+    )
+    project.settings({"outer": project.notebook("outer", call), "inner": {}})
+    (report,) = reportlib.run(project.config, model="outer", out=project.out)
+    notebook = nbformat.read(report.folder / "report.ipynb", 4)
+    assert "".join(output.text for output in notebook.cells[-1].outputs) == "built\n"
+
+
+@pytest.mark.skipif(os.name == "nt", reason="such names are not allowed")
+def test_awkward_folders_and_labels_stay_as_typed(make_project, tmp_path, command, monkeypatch):
+    project = make_project(tmp_path / '-{x} "é" [1]')
+    long = tmp_path / ("t" * 120)
+    long.mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(long))  # too long for a socket's path
+    labels = pl.col("month").dt.offset_by("4mo").dt.strftime("%Y.%m")
+    project.frame.with_columns(labels).write_parquet(project.folder / "loans.parquet")
+    project.settings({"007": {}}, reference={"until": "2023-07"})
+    ran = command("run", project.config, "-m", "007", "-p", "2023.10", "--out", project.out)
+    assert ran.code == 0, ran.err
+    notebook = json.loads((project.out / "007/2023-10/v1/report.ipynb").read_bytes())
+    assert notebook["metadata"]["papermill"]["parameters"]["model"] == "007"
+    assert not list(long.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("overall", "red", "amber"),
+    [("green", 0, 0), ("amber", 0, 3), ("red", 3, 3), ("not_assessable", 3, 3)],
+)
+def test_fail_on_is_met_by_a_report_that_was_not_rebuilt(project, command, overall, red, amber):
+    project.publish(overall=overall, override="green")
+    run = ("run", project.config, "--out", project.out)
+    assert command(*run).code == 0
+    assert command(*run, "--fail-on", "red").code == red
+    assert command(*run, "--fail-on", "amber").code == amber
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["--set", "scor=x"], "Did you mean 'score'"),
+        (["--set", "score"], "KEY=VALUE"),
+        (["--set", "score=absent"], "no column 'absent'"),
+        (["--set", "notebook=validaton"], "Did you mean 'validation'"),
+        (["--set", "notebook=loans.parquet"], "not a Jupyter notebook"),
+        (["--set", "notebook=misspelt.ipynb"], "It sets 'perod'. Did you mean 'period'"),
+        (["--set", "notebook=untagged.ipynb"], "no code cell tagged 'parameters'"),
+        (["--model", "n"], "no model 'n'"),
+        (["--period", "2023-02"], "inside the reference"),
+        (["--format", "pfd"], "Did you mean 'pdf'"),
+        (["--jobs", "0"], "1 or more"),
+    ],
+)
+def test_bad_input_is_refused_and_nothing_is_written(project, command, arguments, words):
+    project.notebook("misspelt", parameters="config = model = 1\nmodel = perod = 1\nperod = 1")
+    nbformat.write(nbformat.v4.new_notebook(), project.folder / "untagged.ipynb")
+    ran = command("run", project.config, "--out", project.out, *arguments)
+    assert ran.code == 2 and words in ran.err and "Traceback" not in ran.err
+    assert not project.out.exists()
+
+
+def test_bad_commentary_and_outputs_are_refused(project, command):
+    ran = command("run", project.config, "--out", project.config / "below")
+    assert ran.code == 2 and "Cannot write" in ran.err
+    (project.folder / "commentary.toml").write_text("[models.m]\nowenr = 'x'", encoding="utf-8")
+    with pytest.raises(InputError, match="Did you mean 'owner'"):
+        reportlib.run(project.config, out=project.out)
+    with pytest.raises(InputError, match="lost a zero"):
+        reportlib.run(project.config, period=2023.10)
