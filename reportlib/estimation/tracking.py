@@ -33,6 +33,7 @@ _SCALES = {0.3: 0.1, 0.6: 0.3, 1.0: 0.4, 2.0: 0.17, 5.0: 0.03}
 _WALKS = {0.03: 0.015, 0.12: 0.015}
 # Or that it broke in any one of the matured periods: by a jump, and then so much each period.
 _BREAKS = {(0.35, 0.0): 0.003, (0.05, 0.02): 0.003, (0.1, 0.06): 0.003}
+_BENDING = 10  # periods after a break, in which its pace may change by as much again
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,6 +101,7 @@ def _hypotheses(steps: Sequence[Step], metric: int) -> tuple[Floats, Floats]:
         times - times[:-1, None] + 1, 0
     )  # a row for each period that may have broken
     growing = since[:, :, None] * since[:, None, :]
+    growing = growing + (growing / _BENDING) ** 2
     drifts = np.concatenate(
         [
             [scale**2 * passing for scale in _SCALES],
