@@ -43,16 +43,18 @@ def uses_of(model: Model) -> list[Use]:
         (roles.OUTDATED, model.outdated, _marked),
         (roles.IN_REFERENCE, model.reference.column, partial(_is, value=model.reference.value)),
     ]
-    codes = set(map(folded, model.categorical))
     return [
         *(Use(role, column, read) for role, column, read in single if column),
         *(Use(roles.challenger(name), name, score) for name in model.challengers),
         *(Use(roles.segment(name), name, _segment) for name in model.segments),
-        *(
-            Use(name, name, partial(_feature, code=folded(name) in codes))
-            for name in model.features
-        ),
+        *(Use(name, name, _feature_reader(name, model)) for name in model.features),
     ]
+
+
+def _feature_reader(name: str, model: Model) -> Reader:
+    if name in model.ranges:
+        return Columns.number
+    return partial(_feature, code=folded(name) in map(folded, model.categorical))
 
 
 def _period(columns: Columns, name: str, model: Model) -> pl.Series:

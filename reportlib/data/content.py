@@ -16,6 +16,9 @@ _MOST_CODES = 1000  # past this, digits that a typed source holds as text are am
 def feature(columns: Columns, name: str) -> pl.Series:
     """Numbers if the cells are numbers, or else labels."""
     column = columns.table.frame[name]
+    if column.dtype == pl.Float32 and column.head(2000).n_unique() > 1990:
+        # With no ties to keep, the slow way to its shortest decimals would change no bin.
+        return columns.cells(name).cast(pl.Float64).fill_nan(None)
     if column.dtype.is_numeric() or not column.count():
         return columns.number(name)
     if holds_dates(columns, name):

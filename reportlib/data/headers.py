@@ -10,6 +10,8 @@ from reportlib.errors import DataError
 
 HEAD_ROWS = 100  # the header is looked for in so many rows
 
+_RESERVED = re.compile(r"\*|\^.*\$|@.*", re.DOTALL)  # Polars' patterns, and the names in `roles`
+
 Wanted = Sequence[str] | None  # None wants every column that has a name
 
 
@@ -58,10 +60,17 @@ def find_columns(header: Sequence[str], wanted: Wanted, source: str) -> dict[str
         return {
             name: position
             for position, name in enumerate(names)
-            if name and sum(names[other] == name for other in alike[folded(name)]) == 1
+            if name
+            and not _RESERVED.fullmatch(name)
+            and sum(names[other] == name for other in alike[folded(name)]) == 1
         }
     found = {}
     for name in wanted:
+        if _RESERVED.fullmatch(name):
+            raise DataError(
+                f"A column cannot be called {name!r}: *, ^...$ and names that start with @ have a "
+                "meaning of their own. Rename it."
+            )
         close = alike.get(folded(name), [])
         positions = [i for i in close if name in (header[i], names[i])] or close
         if len(positions) > 1:

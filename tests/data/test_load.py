@@ -39,6 +39,8 @@ def test_all_problems_are_raised_at_once(refusal):
         ({"s": list("aab")}, {"reference": {"column": "s", "value": "c"}}, "holds 'a', 'b'"),
         ({"x": [1, 2, 3]}, {"features": ["x"], "categorical": ["xx"]}, "Did you mean 'x'?"),
         ({}, {"missing": {"pdd": [-1]}}, "Did you mean 'pd'?"),
+        ({"^a.*$": [1, 2, 3]}, {"features": ["^a.*$"]}, "Rename it"),
+        ({"x": list("abc")}, {"features": ["x"], "ranges": {"x": [0, 1]}}, "must hold numbers"),
         ({}, {"where": "aproved = 1"}, "no column 'aproved'"),
         ({}, {"where": "pd >"}, "cannot be applied"),
         ({}, {"where": "pd + 1"}, "not true or false"),
@@ -57,6 +59,13 @@ def test_limits(refusal):
     assert "limit is 100,000" in refusal(many, features=["x"], categorical=["x"])
     assert "limit is 2,000" in refusal(many, features=[f"x{n}" for n in range(2001)])
     assert "Is it the period?" in refusal(many, period="x")
+
+
+def test_float32_stays_on_the_edge_of_its_range(load):
+    data = frame().sample(3000, with_replacement=True, seed=0)
+    data = data.with_columns(x=(0.1 - pl.int_range(3000) / 1e5).cast(pl.Float32))
+    assert load(data, features=["x"], ranges={"x": [0, 0.1]}).rows["x"].max() == 0.1
+    assert load(data, features=["x"]).rows["x"].to_list() == data["x"].to_list()
 
 
 def test_grades_take_the_order_of_the_scale(load):
