@@ -29,30 +29,21 @@ SHADES = {
 
 _LETTER = 0.06  # inches
 _ROW = 0.16  # inches: a bin of a distribution, or a feature of the heat map
-_TITLE_AND_TICKS = 0.6  # inches between two rows of panels
 _ALARMS: tuple[Status, ...] = ("amber", "red")
 
 
 @themed
 def bin_panels(titles: Sequence[str], labels: Sequence[Sequence[str]]) -> tuple[Figure, list[Axes]]:
-    """Panels in two columns, each with its bins down the side and a percent axis."""
+    """Panels side by side, each with its bins down the side and a percent axis."""
     names = [[theme.shorten(label, 24) for label in panel] for panel in labels]
     margin = 0.2 + _LETTER * max(len(name) for panel in names for name in panel)
-    columns = min(len(titles), 2)
-    rows = -(-len(titles) // columns)
-    bins = [max(map(len, names[row * columns : (row + 1) * columns])) for row in range(rows)]
-    heights = [min(_ROW * max(count, 4), 7 / rows) for count in bins]
-    height = sum(heights) + _TITLE_AND_TICKS * rows + 0.2
-    figure, panels = theme.Chart(figsize=(theme.WIDTH, height)), []
-    width = theme.WIDTH / columns
+    inches = min(_ROW * max(4, *map(len, names)), 5)
+    height, width = inches + 0.85, theme.WIDTH / len(titles)
     inner = width - margin - 0.2
+    figure = theme.Chart(figsize=(theme.WIDTH, height))
     for index in range(len(titles)):
-        row, column = divmod(index, columns)
-        inches = heights[row]
-        bottom = height - 0.5 - sum(heights[: row + 1]) - _TITLE_AND_TICKS * row
-        left = (column * width + margin) / theme.WIDTH
-        axes = figure.add_axes((left, bottom / height, inner / theme.WIDTH, inches / height))
-        panels.append(axes)
+        left = (index * width + margin) / theme.WIDTH
+        axes = figure.add_axes((left, 0.3 / height, inner / theme.WIDTH, inches / height))
         axes.set_title(titles[index], x=(0.1 - margin) / inner, loc="left")
         step = int(np.ceil(0.12 * len(names[index]) / inches))  # a very long scale
         axes.set_yticks(range(0, len(names[index]), step), names[index][::step])
@@ -60,7 +51,7 @@ def bin_panels(titles: Sequence[str], labels: Sequence[Sequence[str]]) -> tuple[
         axes.grid(axis="x")
         axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         axes.xaxis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:.4g}%"))
-    return figure, panels
+    return figure, figure.axes
 
 
 @themed

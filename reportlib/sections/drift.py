@@ -1,6 +1,7 @@
 """The drift chapter, first part: has the population of scores and grades moved?"""
 
 from dataclasses import replace
+from typing import Any
 
 from reportlib.data import roles
 from reportlib.data.portfolio import Portfolio
@@ -102,16 +103,24 @@ def shape_of(portfolio: Portfolio, line: Line) -> Distribution | None:
 def shape_figure(
     portfolio: Portfolio, caption: str, drawn: list[tuple[Line, Distribution]]
 ) -> list[Block]:
-    """One figure with a panel for each column, or none if there is no column."""
-    if not drawn:
-        return []
+    """A panel for each column, two to a figure."""
     panels = [
         (line.title, f"PSI {show(line.psi.value)}", shape.labels, shape.reference, shape.current)
         for line, shape in drawn
     ]
     period = portfolio.current.label
     note = "Share of the rows in each bin. Bins come from the reference."
-    return [figure(f"{caption}, {period}", "drift.distributions", panels, period, note=note)]
+    return in_pairs(f"{caption}, {period}", "drift.distributions", panels, period, note=note)
+
+
+def in_pairs(caption: str, chart: str, panels: list[Any], *args: Any, note: str) -> list[Block]:
+    """Two panels to a figure, so that a page can break between them."""
+    return [
+        figure(f"{caption} (continued)", chart, panels[at : at + 2], *args)
+        if at
+        else figure(caption, chart, panels[:2], *args, note=note)
+        for at in range(0, len(panels), 2)
+    ]
 
 
 def shape_measures(portfolio: Portfolio, drawn: list[tuple[Line, Distribution]]) -> list[Measure]:

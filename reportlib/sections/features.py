@@ -22,12 +22,12 @@ from reportlib.results import (
 from reportlib.sections.common import (
     MOST_BODY_ROWS,
     NO_MATURE_PERIOD,
-    figure,
     measure,
     period_name,
     unassessed,
 )
 from reportlib.sections.discrimination import place, ranked
+from reportlib.sections.drift import in_pairs
 from reportlib.sections.drift_lights import NO_FEATURES, NO_VALUES, verdict
 from reportlib.sections.features_figures import (
     Power,
@@ -224,11 +224,9 @@ def _event_rates(
             for label, found in by_bin.items()
             if found
         ]
-    if not panels:
-        return [], []
     note = (
         "The strongest features, after any that have lost power. Bins come from the reference; a "
         f"rate on fewer than {counted(min_cell, 'row')} is left out."
     )
     names = [period_name(either.label) for either in samples]
-    return [figure("Event rate by bin", "features.event_rates", panels, names, note=note)], measures
+    return in_pairs("Event rate by bin", "features.event_rates", panels, names, note=note), measures

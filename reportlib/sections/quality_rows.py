@@ -58,8 +58,8 @@ def duplicates(portfolio: Portfolio) -> Section:
     key = None
     if total := sum(counts.values()):
         shares = [f"{show(measures[s].value, 'percent')} of {place(s)}" for s in deciding]
-        text = f"Rows that repeat another in all the columns used make up {listed(shares)}, "
-        text += f"and number {total:,} over all periods."
+        text = f"The data has {counted(total, 'duplicate')}, alike in all the columns used. "
+        text += f"Duplicates make up {listed(shares)}."
         if overall == "amber":
             text += " They stay in all figures, so check whether they were loaded twice."
             key = next(m.key for s in deciding if (m := measures[s]).status in ("amber", "red"))

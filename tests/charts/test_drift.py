@@ -62,7 +62,7 @@ def test_the_heat_map_puts_each_shade_in_its_cells():
         assert inside == [drift.SHADES[shades[row][column]][0]]
 
 
-@pytest.mark.parametrize("n_panels", [1, 3, 4])
+@pytest.mark.parametrize("n_panels", [1, 2])
 def test_labels_of_bins_stay_text_and_fit(n_panels):
     labels, shares = [*STRANGE, LONG], [0.1] * 7
     for figure in (
