@@ -43,7 +43,7 @@ def read_tables(html: str) -> list[Part]:
 def _grid(table: Tag, polars: bool) -> Grid:
     lines = table.find_all("tr")
     titles = [line for line in lines if line.find_parent("thead")]
-    if not titles and lines and not lines[0].find("td"):
+    if not titles and lines and not any(cell.text.strip() for cell in lines[0]("td")):
         titles = lines[:1]
     head, body = _spread(titles), _spread(lines[len(titles) :])
     width = max(map(len, head + body), default=0)
@@ -59,7 +59,7 @@ def _grid(table: Tag, polars: bool) -> Grid:
         ]
         for row in body
     ]
-    header = [Entry(" ".join(filter(None, levels))) for levels in zip(*head, strict=True)]
+    header = [Entry(" / ".join(filter(None, levels))) for levels in zip(*head, strict=True)]
     if (
         header
         and not header[0].text

@@ -20,6 +20,11 @@ def test_a_section_shows_its_findings_and_rounded_tables():
     assert cells == ["<i>", "1.23%", "0.100 to 0.200", "", "1,200", "–"]
 
 
+def test_the_style_is_plain_css_that_stays_inside_the_output():
+    css = page(Finding("F", None, "")).style.string
+    assert css.startswith(".reportlib {") and "& {" in css and ":root" not in css
+
+
 def test_commentary_that_cannot_be_printed_says_why():
     assert "cannot be read" in page(Markdown(r"$\frac{a}$")).pre.get_text()
 

@@ -144,7 +144,7 @@ def test_pandas_keeps_a_meaningful_index_and_its_levels(make):
     index = pd.MultiIndex.from_product([["p"], ["x", "y"]], names=["k", "j"])
     frame = pd.DataFrame({("v", "mean"): [1, 2], ("v", "max"): [3, 4]}, index=index)
     (grid,) = read_cell(make.shown(html(frame)))
-    assert texts(grid) == [["k", "j", "v mean", "v max"], [*"px13"], [*"py24"]]
+    assert texts(grid) == [["k", "j", "v / mean", "v / max"], [*"px13"], [*"py24"]]
     (grid,) = read_cell(make.shown(html(pd.DataFrame({"a": ["<b>"]}))))
     assert texts(grid) == [["a"], ["<b>"]]
 

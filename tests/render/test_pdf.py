@@ -86,6 +86,13 @@ def test_a_compact_report_has_no_cover_or_contents(make):
     assert "Validation" in page and "DRAFT" in page and "Contents" not in page
 
 
+@pytest.mark.parametrize(("charts", "pages"), [(4, 2), (9, 4)])
+def test_a_compact_report_shrinks_its_charts_to_two_pages_if_it_can(make, charts, pages):
+    cells = ["# Summary", Text(SENTENCE * 70), "# Trends", *[make.chart()] * charts]
+    files = make.report(*cells, formats=["pdf"], compact=True)
+    assert len(files.pages) == pages and f"Figure {charts}." in files.pages[-1]
+
+
 def test_headings_and_captions_stay_with_what_they_name(make):
     cells = []
     for n in range(14):  # each group starts at another height of the page
