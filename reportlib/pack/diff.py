@@ -10,7 +10,7 @@ from typing import Any
 from reportlib.display import environment
 from reportlib.formats import EMPTY, STATUS_WORDS, counted
 from reportlib.pack import manifest, results_csv
-from reportlib.pack.manifest import Origin
+from reportlib.pack.manifest import Manifest, Origin
 from reportlib.pack.notebooks import read_notebook
 from reportlib.pack.results_csv import Row
 from reportlib.pack.versions import Version, open_intact, refuse_inside_version
@@ -44,7 +44,13 @@ class Change:
     @property
     def name(self) -> str:
         """The metric, period, segment and subject."""
-        return " / ".join(self.row[column] for column in results_csv.KEY if self.row[column])
+        parts = (self.row["metric"], self.period, self.row["segment"], self.row["subject"])
+        return " / ".join(filter(None, parts))
+
+    @property
+    def period(self) -> str:
+        """Its period, or both if it compares one with another."""
+        return " to ".join(dict.fromkeys(row["period"] for row in (self.before, self.after) if row))
 
     @property
     def lights(self) -> tuple[str, str]:
@@ -119,6 +125,7 @@ def compare(first: Path, second: Path) -> Difference:
         results_csv.read_results((version.folder / results_csv.FILE).read_bytes())
         for version in (before, after)
     )
+    old = _moved_on(old, new, before.manifest, after.manifest)
     inputs = list(_changed_inputs(before, after))
     return Difference(before, after, inputs, changed_figures(old, new), len(old | new))
 
@@ -140,6 +147,19 @@ def changed_samples(before: Origin, after: Origin) -> list[Setting]:
         for origin in (before, after)
     )
     return _differing("data", old, new)
+
+
+def _moved_on(old: Results, new: Results, before: Manifest, after: Manifest) -> Results:
+    """`old`, with its own period's figures standing against those of a later report's period."""
+    later = {before.summary.judged: after.summary.judged}, {before.period: after.period}
+    moved = {}
+    for (metric, period, *rest), row in old.items():
+        keys = [(metric, periods.get(period) or period, *rest) for periods in later]
+        successors = [key for key in keys if key in new and key not in old]
+        moved |= dict.fromkeys(successors, row)
+        if not successors or (metric, period, *rest) in new:
+            moved[metric, period, *rest] = row
+    return moved
 
 
 def _changed_inputs(before: Version, after: Version) -> Iterator[Setting]:

@@ -39,3 +39,15 @@ def test_a_version_does_not_differ_from_itself_and_is_never_written_to(project, 
     assert command("diff", version, version, "--html", version / "report.html").code == 2
     ran = command("diff", version.parent, version)
     assert ran.code == 2 and version.as_posix() in ran.err
+
+
+def test_reports_for_two_periods_are_compared_on_their_own_periods(project):
+    may = GINI | {"period": "2023-05"}
+    overall = {"metric": "overall", "period": "2023-05", "status": "green"}
+    first = project.publish(period="2023-05", rows=[overall, may]).folder
+    rows = [overall | {"period": "2023-06", "status": "red"}, may, GINI | {"value": 0.3}]
+    difference = compare(first, project.publish(rows=rows).folder)
+    assert [(c.name, *c.shown) for c in difference.figures] == [
+        ("overall / 2023-05 to 2023-06", "Green", "Red"),
+        ("gini / 2023-05 to 2023-06", "0.5", "0.3"),
+    ]
