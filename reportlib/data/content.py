@@ -5,7 +5,7 @@ import polars as pl
 from reportlib.data.cells import unread, without_markers
 from reportlib.data.columns import Columns
 from reportlib.data.dates import date_readings, without_time
-from reportlib.data.numbers import plain_numbers
+from reportlib.data.numbers import plain_numbers, read_numbers
 from reportlib.errors import DataError
 
 FEW_CLASSES = 20  # so many distinct whole numbers may well be the classes of a category
@@ -58,7 +58,8 @@ def _is_amount(columns: Columns, name: str) -> bool:
     column = columns.cells(name)
     if plain_numbers(column.head(200)) is None:  # spares reading every row of words as a number
         distinct = without_markers(column.unique()).drop_nulls()
-        if not distinct.str.contains("[0-9]").any():
+        some_number = read_numbers(distinct.head(100)).values.count()
+        if not some_number and not read_numbers(distinct).values.count():
             return distinct.is_empty()
     numbers, text = columns.numbers(name)
     values = numbers.values
