@@ -1,6 +1,7 @@
 """What a notebook's cell puts in a report. What cannot be printed is an error, never left out."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from nbformat import NotebookNode
@@ -32,10 +33,16 @@ _DRAWING = re.compile(  # what a call to matplotlib, pandas' plot or seaborn ret
 _AXIS_LIMITS = re.compile(r"\(((np\.float64\()?[-+.\de]+\)?(, )?){2,4}\)")
 
 
-def cell_name(index: int, cell: NotebookNode) -> str:
-    """A cell as a message names it: by its place, counted from 1, and its first line."""
-    line = cell.source.strip().partition("\n")[0]
-    return f"Cell {index + 1} ({line[:60] + '…' * (len(line) > 60)})"
+def named_cells(notebook: NotebookNode) -> Iterator[tuple[str, NotebookNode]]:
+    """Each cell with its name in messages: its place in the user's notebook, and its first line."""
+    place = 0
+    for index, cell in enumerate(notebook.cells):
+        line = cell.source.strip().partition("\n")[0]
+        if any(tag.startswith("injected-") for tag in cell.metadata.get("tags", [])):
+            yield f"The cell injected at place {index + 1}", cell
+        else:
+            place += 1
+            yield f"Cell {place} ({line[:60] + '…' * (len(line) > 60)})", cell
 
 
 def read_cell(cell: NotebookNode) -> list[Part]:

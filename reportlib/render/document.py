@@ -24,7 +24,7 @@ from reportlib.display.blocks import (
     walk,
 )
 from reportlib.errors import ReportError
-from reportlib.render.cells import cell_name, read_cell
+from reportlib.render.cells import named_cells, read_cell
 from reportlib.results import MIME, Cover, from_bundle
 
 
@@ -103,8 +103,7 @@ def read_document(notebook: NotebookNode) -> Document:
     cover = _cover(notebook)
     style = Style.model_validate(cover.style)
     cells: dict[str, list[Part]] = {}
-    for index, cell in enumerate(notebook.cells):
-        name = cell_name(index, cell)
+    for name, cell in named_cells(notebook):
         try:
             cells[name] = read_cell(cell)
         except ReportError as error:

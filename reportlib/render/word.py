@@ -57,10 +57,8 @@ def to_docx(document: Document, fonts: Path | None = None) -> bytes:
     jinja.filters["hex"] = lambda colour: colour.removeprefix("#")
     macros: Any = jinja.get_template("docx/macros.xml.j2").module
 
-    def fill(element: etree._Element, name: str, keep: int = 0) -> None:
-        """Replace all that `element` holds, but for its last `keep` children."""
-        xml = jinja.get_template(f"docx/{name}.xml.j2").render(m=macros)
-        element[: len(element) - keep] = list(parse_xml(xml.strip()))
+    def rendered(name: str) -> etree._Element:
+        return parse_xml(jinja.get_template(f"docx/{name}.xml.j2").render(m=macros).strip())
 
     section = word.sections[0]
     width, height = _PAPER[document.style.paper]
@@ -68,10 +66,12 @@ def to_docx(document: Document, fonts: Path | None = None) -> bytes:
     section.left_margin = section.right_margin = Pt((width - PAGE_WIDTH) / 2)
     section.top_margin = section.bottom_margin = Pt(54 if document.cover.compact else 66)
     section.header_distance = section.footer_distance = Pt(30)
-    fill(word.styles.element, "styles")
-    fill(section.header.part.element, "header")
-    fill(section.footer.part.element, "footer")
-    fill(word.element.body, "body", keep=1)
+    word.styles.element[:] = rendered("styles")
+    section.header.part.element[:] = rendered("header")
+    section.footer.part.element[:] = rendered("footer")
+    body = rendered("body")  # moved whole: lxml takes quadratic time to move a large table alone
+    body.append(word.element.body.sectPr)
+    word.element.replace(word.element.body, body)
     for setting in word.settings.element.xpath("w:compat/*[@w:name='compatibilityMode']"):
         setting.set(qn("w:val"), "15")  # or Word opens it as an old file
 

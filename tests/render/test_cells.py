@@ -108,6 +108,12 @@ def test_what_cannot_be_printed_is_an_error_that_names_the_cell(make, cell, caus
         read_document(make.notebook("# Data", cell))
 
 
+def test_injected_cells_are_not_counted(make):
+    injected = v4.new_code_cell("period = ''", metadata={"tags": ["injected-parameters"]})
+    with pytest.raises(ReportError, match="Cell 2 "):
+        read_document(make.notebook(injected, "![map](gone.png)"))
+
+
 def test_a_picture_that_only_typst_refuses_names_its_cell(make):
     with pytest.raises(ReportError, match=r"Cell 3 .*picture"):
         make.report(make.chart(), {"image/svg+xml": '<drawing width="9" height="9"/>'})

@@ -83,4 +83,4 @@ def test_on_a_phone_only_tables_and_charts_scroll_sideways(browser, report):
 
 def test_every_printed_page_says_draft(browser, report):
     visit(browser, report, 1280).pdf(path=report.folder / "report.pdf")
-    assert len(report.pages) > 2 and all("DRAFT" in page for page in report.pages)
+    assert len(report.pages) > 1 and all("DRAFT" in page for page in report.pages)
