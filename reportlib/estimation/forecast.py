@@ -1,5 +1,6 @@
 """What each method expects of one period from its scores and features. No outcome of it is read."""
 
+import math
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from reportlib.drift.boosting import expit
 from reportlib.drift.domain import DomainFit, density_ratios
+from reportlib.drift.draws import Draw
 from reportlib.estimation.calibrators import fit_curve
 from reportlib.estimation.expected import Rows, expected_metrics, sampling_variances
 from reportlib.estimation.reference import Reference, code_shares
@@ -36,7 +38,8 @@ class Forecast:
     per_slope, per_level
         How far the metric moves if the true log-odds become twice as steep, or rise by one.
     separation
-        The domain classifier's Gini, from 0 to 1. None if none was fitted.
+        The domain classifier's Gini, from 0 to 1. Unless `best` `is_reweighted`, it is judged
+        roughly from each feature alone. None without features.
     uncovered, outside
         The share of the rows that the reference does not cover. If most of that is values which
         the reference hardly had, `outside` names their feature, or is empty for the score.
@@ -51,6 +54,7 @@ class Forecast:
     per_slope: Floats
     per_level: Floats
     separation: float | None
+    is_reweighted: bool
     uncovered: float
     outside: str | None
 
@@ -86,7 +90,13 @@ def forecast(
     low, high = reference.rows.ties[0][[0, -1]]
     beyond = float(rows.mass[(scores < low) | (scores > high)].sum())
     guesswork = beyond * np.nan_to_num(best - reference.realised)
-    uncovered, outside = _uncovered(reference, rows, domain, beyond)
+    draw, separation, unusual = None, None, 0.0
+    if domain:
+        draw, separation, unusual = domain.sample, max(2 * domain.auc - 1, 0.0), domain.uncovered
+    elif reference.features:
+        draw = reference.domain.draw(rows.frame, rows.design)
+        separation = _rough_separation(reference, draw)
+    uncovered, outside = _uncovered(reference, draw, beyond, unusual)
     return Forecast(
         by_method=by_method,
         best=best,
@@ -96,7 +106,8 @@ def forecast(
         own=luck * rows.size * lost,
         per_slope=per_slope / (2 * _STEP),
         per_level=per_level / (2 * _STEP),
-        separation=None if domain is None else max(2 * domain.auc - 1, 0.0),
+        separation=separation,
+        is_reweighted=domain is not None,
         uncovered=uncovered,
         outside=outside,
     )
@@ -139,14 +150,22 @@ def _reweighted(
 
 
 def _uncovered(
-    reference: Reference, rows: Rows, domain: DomainFit | None, scores_beyond: float
+    reference: Reference, draw: Draw | None, scores_beyond: float, unusual: float
 ) -> tuple[float, str | None]:
     shares = {"": scores_beyond}
-    if reference.features:
-        draw = domain.sample if domain else reference.domain.draw(rows.frame, rows.design)
+    if draw:
         now = code_shares(draw)
         beyond = np.where(now > _RARER * reference.code_shares, now, 0).sum(axis=1)
         shares |= dict(zip(reference.features, beyond.tolist(), strict=True))
     name = max(shares, key=shares.__getitem__)
-    share = max(shares[name], domain.uncovered if domain else 0.0)
+    share = max(shares[name], unusual)
     return share, name if shares[name] > share / 2 else None
+
+
+def _rough_separation(reference: Reference, draw: Draw) -> float:
+    """The Gini that a classifier would reach if the features were independent and normal."""
+    old, new = reference.code_shares, code_shares(draw)
+    filled = old + new > 0
+    divergence = np.sum(2 * (old - new)[filled] ** 2 / (old + new)[filled])
+    noise = sum(d.variances.mean() / d.rows.size for d in (reference.domain.sample, draw))
+    return math.erf(math.sqrt(max(divergence - noise * (filled.sum() - len(old)), 0)) / 2)

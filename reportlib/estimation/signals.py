@@ -21,6 +21,7 @@ Signals = Literal["univariate", "multivariate", "both"]
 FEWEST_CHUNKS = 4
 CHUNK_ROWS = 200, 2_000  # a chunk is as large as the first period, within these limits
 _BASELINE_CAP = 10_000
+_MOST_DEVIATIONS = 3.0
 
 
 class Regressor(Protocol):
@@ -44,8 +45,9 @@ class Ridge:
         self.slopes = np.einsum("ik,i->k", scaled, np.linalg.solve(kernel, y - self.mean))
 
     def predict(self, X: Floats, /) -> Floats:
-        """The fitted line at each row of signals."""
-        return self.mean + np.einsum("ik,k->i", (X - self.centre) / self.scale, self.slopes)
+        """The fitted line, which is not followed far beyond the signals that it was fitted on."""
+        scaled = np.clip((X - self.centre) / self.scale, -_MOST_DEVIATIONS, _MOST_DEVIATIONS)
+        return self.mean + np.einsum("ik,k->i", scaled, self.slopes)
 
 
 def chunk_rows_for(first_period_rows: int) -> int:

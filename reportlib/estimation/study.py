@@ -77,17 +77,13 @@ def by_method(results: pl.DataFrame) -> pl.DataFrame:
     `results` are those of `compare_methods`, for one case or many. Each case weighs the same, and
     `cases` counts those that the method could assess.
     """
-    cases = (
-        results.drop_nulls("estimate")
-        .group_by("method", "case", maintain_order=True)
-        .agg(
-            maste=_error.mean(),
-            coverage=pl.col("realised").is_between("lower", "upper").mean(),
-            half_width=((pl.col("upper") - pl.col("lower")) / 2 / pl.col("se")).mean(),
-        )
+    cases = results.group_by("method", "case", maintain_order=True).agg(
+        maste=_error.mean(),
+        coverage=pl.col("realised").is_between("lower", "upper").mean(),
+        half_width=((pl.col("upper") - pl.col("lower")) / 2 / pl.col("se")).mean(),
     )
     return cases.group_by("method", maintain_order=True).agg(
-        pl.len().alias("cases"), pl.col("maste", "coverage", "half_width").mean()
+        pl.col("maste").count().alias("cases"), pl.col("maste", "coverage", "half_width").mean()
     )
 
 

@@ -21,7 +21,8 @@ MEMORY = 24  # the latest matured periods that are learnt from
 _QUIET = 0.03  # in an unchanged population
 _SHIFTED = 0.14  # in one that the domain classifier tells apart completely
 _UNCOVERED = 0.3  # in one that the reference does not cover at all
-_UNMEASURED = 0.7  # the separation that is assumed if no classifier was fitted
+_UNWEIGHTED = 2.0  # times `_SHIFTED`, for an estimate that does not follow the features
+_UNMEASURED = 0.5  # the separation that is assumed without features
 _LEVEL_PER_SLOPE = 2.5  # how much more the level drifts than the slope
 _FADING = 0.05  # the share of the slope that is expected to go at full separation
 _PERSISTENCE = 0.85  # of drift from one period to the next
@@ -84,7 +85,8 @@ def _expected(forecast: Forecast, metric: int) -> float:
 
 def _drift_size(forecast: Forecast) -> float:
     separation = _UNMEASURED if forecast.separation is None else forecast.separation
-    return hypot(_QUIET, _SHIFTED * separation, _UNCOVERED * forecast.uncovered**2)
+    shifted = _SHIFTED * separation * (1 if forecast.is_reweighted else _UNWEIGHTED)
+    return hypot(_QUIET, shifted, _UNCOVERED * forecast.uncovered**2)
 
 
 def _hypotheses(steps: Sequence[Step], metric: int) -> tuple[Floats, Floats]:
