@@ -1,9 +1,10 @@
 """From a job to the files of its report: execute, clean, assemble and render."""
 
+import json
 import tempfile
-import threading
 import traceback
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import nbformat
@@ -38,8 +39,7 @@ def build(
         if not isinstance(error, ReportlibError):
             problem = f"{type(error).__name__}: {error}"
             execution.notebook.cells.append(nbformat.v4.new_raw_cell(traceback.format_exc()))
-        partial = nbformat.from_dict(scrubber.text(execution.notebook))
-        return Failed(scrubber.secrets(problem), _as_bytes(partial))
+        return Failed(scrubber.secrets(problem), _as_bytes(scrubber.text(execution.notebook)))
 
 
 def _execute(
@@ -47,11 +47,13 @@ def _execute(
 ) -> None:
     assert job.spooled
     environment = {CACHE_VARIABLE: str(cache or "")}
-    importing = threading.Thread(target=warm_up)
-    with kernels.started(folder, job.spooled, job.recipe.source.path.parent, environment) as kernel:
-        importing.start()
+    cwd = job.recipe.source.path.parent
+    with (
+        ThreadPoolExecutor(1) as meanwhile,
+        kernels.started(folder, job.spooled, cwd, environment) as kernel,
+    ):
+        meanwhile.submit(warm_up)
         execution.run(kernel, job.parameters, job.recipe.setup.report.timeout)
-    importing.join()
 
 
 def _publishable(executed: NotebookNode, job: Job, scrubber: Scrubber) -> NotebookNode:
@@ -103,7 +105,8 @@ def _render(job: Job, notebook: NotebookNode, folder: Path) -> Built:
 
 
 def _as_bytes(notebook: NotebookNode) -> bytes:
-    return f"{nbformat.v4.writes(notebook)}\n".encode(errors="backslashreplace")
+    """Without indentation, which `nbformat.writes` takes many times as long to add."""
+    return json.dumps(notebook, ensure_ascii=False).encode(errors="backslashreplace")
 
 
 def _summary(outcome: Outcome) -> manifest.Summary:

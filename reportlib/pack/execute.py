@@ -12,6 +12,7 @@ from jupyter_client.asynchronous import AsyncKernelClient
 from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import CellTimeoutError, DeadKernelError
 from nbformat import NotebookNode
+from papermill.engines import NBClientEngine
 
 from reportlib.errors import ReportError
 from reportlib.pack.kernels import Kernel
@@ -62,27 +63,24 @@ class Execution:
 
     def run(self, kernel: Kernel, parameters: dict[str, Any], seconds: float) -> None:
         """Run every cell within `seconds` in all, or raise a ReportError that names the cell."""
+        # In two steps, because papermill's one would serialise the outputs only to discard them.
+        self.notebook = papermill.execute_notebook(
+            self.notebook, None, parameters, prepare_only=True, language="python"
+        )
         manager = _Manager(kernel)
         deadline = time.monotonic() + seconds
         try:
-            papermill.execute_notebook(
+            NBClientEngine.execute_notebook(
                 self.notebook,
-                None,
-                parameters,
-                kernel_name="python3",
-                language="python",
+                "python3",
                 progress_bar=False,
                 km=manager,
                 timeout_func=lambda _: max(deadline - time.monotonic(), 0.001),
                 iopub_timeout=_OUTPUT_SECONDS,
                 force_raise_errors=True,
                 record_timing=False,
-                on_notebook_start=self._keep,
                 on_cell_start=self._note,
             )
-        except papermill.PapermillExecutionError:
-            cells = self.notebook.cells  # papermill has added two notes, which shift the count
-            cells[:] = [c for c in cells if "papermill-error-cell-tag" not in c.metadata.tags]
         except CellTimeoutError:
             raise ReportError(
                 f"{self._name(self._running)} was still running after {seconds:g} seconds. If it "
@@ -97,9 +95,6 @@ class Execution:
             manager.client().stop_channels()
         self._check_cells()
 
-    def _keep(self, notebook: NotebookNode) -> None:
-        self.notebook = notebook
-
     def _note(self, cell: NotebookNode, cell_index: int) -> None:
         if cell.cell_type == "code":
             self._running = cell
@@ -107,7 +102,7 @@ class Execution:
             self._on_chapter(cell.source.splitlines()[0].removeprefix("# "))
 
     def _check_cells(self) -> None:
-        """papermill returns as if all were well after `sys.exit(0)`, or a skipped cell."""
+        """The engine returns as if all were well after an error, an exit or a skipped cell."""
         for cell in self.notebook.cells:
             if cell.cell_type != "code" or not cell.source.strip():
                 continue

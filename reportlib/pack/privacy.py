@@ -113,7 +113,7 @@ class Scrubber:
     def _walk(self, value: Any, paths: re.Pattern[str], secrets: list[str]) -> Any:
         if isinstance(value, dict):
             return {key: self._walk(item, paths, secrets) for key, item in value.items()}
-        if isinstance(value, list | tuple):
+        if isinstance(value, list):
             return [self._walk(item, paths, secrets) for item in value]
         if not isinstance(value, str):
             return value
