@@ -6,7 +6,7 @@ shows in the summary and in results.csv too.
 
 import dataclasses
 from collections import Counter
-from typing import Any
+from typing import Any, TypeGuard
 
 from nbformat import NotebookNode
 
@@ -93,7 +93,7 @@ def assemble(notebook: NotebookNode, earlier: dict[str, str] | None = None) -> O
         completed: Result = result
         if isinstance(result, Cover):
             completed = cover
-        elif isinstance(result, Section) and _is_placeholder(result):
+        elif _is_placeholder(result):
             name = result.chapter.removeprefix(PLACEHOLDER)
             completed = Section(name, fillings[name])
         elif isinstance(result, Section) and last_of_chapter[result.chapter] is result:
@@ -116,7 +116,7 @@ def assemble(notebook: NotebookNode, earlier: dict[str, str] | None = None) -> O
     )
 
 
-def _is_placeholder(result: Result) -> bool:
+def _is_placeholder(result: Result) -> TypeGuard[Section]:
     return isinstance(result, Section) and result.chapter.startswith(PLACEHOLDER)
 
 

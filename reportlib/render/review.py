@@ -87,14 +87,14 @@ class Review:
         if isinstance(result, Light | Finding):
             lights = {measure.key: entry.status for entry, measure in self.targets if measure}
             override = lights.get(result.key) if result.key else None
-            return dataclasses.replace(result, override=override)  # type: ignore[return-value]
+            return dataclasses.replace(result, override=override)
         if isinstance(result, Table):
             rows = [[self.overridden(cell) for cell in row] for row in result.rows]
-            return dataclasses.replace(result, rows=rows)  # type: ignore[return-value]
+            return dataclasses.replace(result, rows=rows)
         if isinstance(result, Section):
             blocks = [self.overridden(block) for block in result.blocks]
             findings = [self.overridden(finding) for finding in result.findings]
-            return dataclasses.replace(result, blocks=blocks, findings=findings)  # type: ignore[return-value]
+            return dataclasses.replace(result, blocks=blocks, findings=findings)
         return result
 
     def comment_on(self, chapter: str) -> list[Block]:
@@ -180,7 +180,7 @@ class Review:
                 entry.severity.capitalize(),
                 entry.owner or None,
                 entry.raised,
-                entry.due and str(entry.due),
+                str(entry.due) if entry.due else None,
                 entry.state.replace("_", " ").capitalize() + ", overdue" * self._is_overdue(entry),
             ]
             for entry in self.words.findings

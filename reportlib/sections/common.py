@@ -33,9 +33,8 @@ def _svg(chart: str, args: tuple[Any, ...], options: dict[str, Any]) -> str:
 def measure(metric: str, value: float | None, sample: Sample, **fields: Any) -> Measure:
     """A measure of `sample`, with its period and its counts of rows and events."""
     events = sample.events if sample.mature else None
-    return Measure(
-        metric, value, **{"period": sample.label, "n": sample.n, "events": events} | fields
-    )
+    own: dict[str, Any] = {"period": sample.label, "n": sample.n, "events": events}
+    return Measure(metric, value, **own | fields)
 
 
 def unassessed(metric: str, sample: Sample, reason: str, **fields: Any) -> Measure:

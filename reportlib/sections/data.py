@@ -84,8 +84,8 @@ def reconciliation(portfolio: Portfolio) -> Section:
         ),
         _by_period("Rows, events and maturity by period", body, is_cut),
     ]
-    previous = portfolio.before(portfolio.current)
     current = portfolio.current
+    before = portfolio.periods[-2].n if len(portfolio.periods) > 1 else None
     return Section(
         "data",
         blocks,
@@ -95,11 +95,7 @@ def reconciliation(portfolio: Portfolio) -> Section:
             *(measure for tally in tallies for measure in _measures(tally)),
             *(measure for _, measure in found),
         ],
-        key_figures=[
-            KeyFigure(
-                "Rows", "count", current.label, current.n, samples[0].n, previous and previous.n
-            )
-        ],
+        key_figures=[KeyFigure("Rows", "count", current.label, current.n, samples[0].n, before)],
         details=[_by_period("Rows, events and maturity in every period", tallies)] * is_cut,
         methods=METHODS,
     )
@@ -109,7 +105,7 @@ def _tally(sample: Sample) -> Tally:
     scored, target = sample.rows[roles.SCORE].is_not_null(), sample.rows[roles.TARGET]
     tested = scored & target.is_not_null()
     events = int(target.filter(tested).sum())
-    weight, rate = None, events / tested.sum() if tested.any() else None
+    weight, rate = None, events / int(tested.sum()) if tested.any() else None
     if sample.weight is not None:
         weight = float(sample.weight.sum())
         kept = sample.weight[tested.to_numpy()]
