@@ -118,8 +118,7 @@ class Batch:
         about = version.manifest
         if self._displaces and not is_new:
             self._outputs.make_current(version)
-        if not about.what_if:
-            self._outputs.forget_failure(about)
+        self._outputs.forget_failure(about)
         state: Literal["built", "unchanged"] = "built" if is_new else "unchanged"
         self._record(
             Report(about.model, about.period, state, version.folder, about.summary.overall)

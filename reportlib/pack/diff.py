@@ -152,7 +152,7 @@ def changed_samples(before: Origin, after: Origin) -> list[Setting]:
 def _moved_on(old: Results, new: Results, before: Manifest, after: Manifest) -> Results:
     """`old`, with its own period's figures standing against those of a later report's period."""
     later = {before.summary.judged: after.summary.judged}, {before.period: after.period}
-    moved = {}
+    moved: Results = {}
     for (metric, period, *rest), row in old.items():
         keys = [(metric, periods.get(period) or period, *rest) for periods in later]
         successors = [key for key in keys if key in new and key not in old]

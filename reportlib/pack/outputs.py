@@ -100,10 +100,11 @@ class Outputs:
             path.touch(mode=0o600)
             path.write_bytes(notebook)
             return path
+        self.forget_failure(origin)  # half a notebook is of no use
         return None
 
     def forget_failure(self, origin: Origin) -> None:
-        """Remove the notebook of an earlier failure, now that the report is in place."""
+        """Remove the notebook of a failure, if one was kept."""
         with suppress(OSError):
             self._failure(origin).unlink()
             (self.folder / FAILED).rmdir()
