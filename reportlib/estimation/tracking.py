@@ -12,6 +12,7 @@ from math import hypot
 
 import numpy as np
 
+from reportlib.estimation.expected import METRICS
 from reportlib.estimation.forecast import Forecast
 from reportlib.metrics.inputs import Floats
 
@@ -23,7 +24,8 @@ _SHIFTED = 0.14  # in one that the domain classifier tells apart completely
 _UNCOVERED = 0.3  # in one that the reference does not cover at all
 _UNWEIGHTED = 2.0  # times `_SHIFTED`, for an estimate that does not follow the features
 _UNMEASURED = 0.5  # the separation that is assumed without features
-_LEVEL_PER_SLOPE = 2.5  # how much more the level drifts than the slope
+# How much more the level drifts than the slope. The AUC has been seen to follow it less.
+_LEVEL_PER_SLOPE = [2.5 if metric == "auc" else 4.0 for metric in METRICS]
 _FADING = 0.05  # the share of the slope that is expected to go at full separation
 _PERSISTENCE = 0.85  # of drift from one period to the next
 _FLEETING = 0.1  # the share of its variance that lasts one period only
@@ -112,7 +114,7 @@ def _hypotheses(steps: Sequence[Step], metric: int) -> tuple[Floats, Floats]:
         ]
     )
     priors = [*_SCALES.values(), *_WALKS.values(), *np.repeat([*_BREAKS.values()], len(since))]
-    reach = np.outer(slope, slope) + _LEVEL_PER_SLOPE**2 * np.outer(level, level)
+    reach = np.outer(slope, slope) + _LEVEL_PER_SLOPE[metric] ** 2 * np.outer(level, level)
     certain = np.sqrt(np.outer(shared, shared)) + np.diag(noise + 1e-14)
     return reach * drifts + certain, np.array(priors)
 
