@@ -21,6 +21,7 @@ from reportlib.results import (
 )
 from reportlib.sections.common import MOST_BODY_ROWS, measure
 from reportlib.sections.discrimination import place
+from reportlib.sections.drift_figures import size_of
 from reportlib.sections.drift_lights import (
     NO_FEATURES,
     NO_VALUES,
@@ -34,6 +35,9 @@ from reportlib.sections.quality_rows import CHAPTER, duplicates, ranges
 
 MISSING_TITLE = "Missing values"
 COVER_TITLE = "Coverage by the reference"
+FLAT_TITLE = "Empty or constant features"
+FEWEST_FOR_CONSTANT = 100  # independent rows; fewer can miss a rare value altogether
+_THROUGHOUT = "in the reference and in every period"
 MISSING_METHOD = Note(
     MISSING_TITLE,
     "A feature's share of empty values in the period, less that in the reference. A rise is "
@@ -192,21 +196,24 @@ def _section(
 
 def _unvaried(portfolio: Portfolio) -> Section:
     """Features that are wholly empty or constant, unless few rows explain it."""
-    model = portfolio.model
+    model, samples = portfolio.model, (portfolio.reference, *portfolio.periods)
+    is_thin = sum(size_of(sample, model.weight_kind) for sample in samples) < FEWEST_FOR_CONSTANT
     kinds: dict[str, list[str]] = {}
     measures = []
     for name in model.features:
         if kind := _flatness(portfolio, drift_lines(portfolio)[name]):
             kinds.setdefault(kind, []).append(model.label(name))
-            fields = {"subject": name, "status": "amber", "reason": f"The feature is {kind}."}
+            status = None if is_thin and kind == f"constant {_THROUGHOUT}" else "amber"
+            fields = {"subject": name, "status": status, "reason": f"The feature is {kind}."}
             measures.append(measure("unvaried", 1, portfolio.current, **fields))
     if not kinds:
         return Section(CHAPTER)
-    sentences = [
-        f"{kind[0].upper()}{kind[1:]}: {listed(names, 8)}." for kind, names in kinds.items()
-    ]
-    text = f"{' '.join(sentences)} Such a feature tells nothing; check its source."
-    finding = Finding("Empty or constant features", "amber", text, key=measures[0].key)
+    text = " ".join(f"{k[0].upper()}{k[1:]}: {listed(names, 8)}." for k, names in kinds.items())
+    if first := next((found for found in measures if found.status), None):
+        text += " Such a feature tells nothing; check its source."
+        finding = Finding(FLAT_TITLE, "amber", text, key=first.key)
+    else:
+        finding = Finding(FLAT_TITLE, None, f"{text} On so few rows, that may be chance.")
     return Section(CHAPTER, findings=[finding], measures=measures)
 
 
@@ -217,7 +224,7 @@ def _flatness(portfolio: Portfolio, history: list[Line]) -> str:
     state = "wholly empty" if drift.missing.value == 1 else "constant"
     drifts = [line.drift for line in history if line.drift]
     if drift.was_constant and all(d.is_constant and not d.jensen_shannon for d in drifts):
-        return f"{state} in the reference and in every period"
+        return f"{state} {_THROUGHOUT}"
     policy, tests = portfolio.policy, len(portfolio.model.features)
     if judge(1, Limit(amber=0, red=0), drift.p_value, policy, tests=tests) == "green":
         return ""

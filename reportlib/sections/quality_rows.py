@@ -112,12 +112,9 @@ def ranges(portfolio: Portfolio) -> Section:
     by_role = {model.exposure: roles.EXPOSURE, model.score: roles.SCORE}
     measures: list[Measure] = []
     rows: list[list[Cell]] = []
-    not_run, breaches = [], []
+    breaches = []
     for name, (low, high) in model.ranges.items():
         column, title = by_role.get(name, name), model.label(name)
-        if not portfolio.current.rows[column].dtype.is_numeric():
-            not_run.append(Note(f"Allowed range of {title}", "The column holds no numbers."))
-            continue
         counts = {s: _outside(s.rows[column], low, high) for s in samples if column in s.rows}
         shares = {}
         for sample, count in counts.items():
@@ -133,8 +130,6 @@ def ranges(portfolio: Portfolio) -> Section:
         if counts[most]:
             where = f"{counted(counts[most], 'row')}, {show(shares[most].value, 'percent')}"
             breaches.append((shares[most], f"{title} ({where} of {place(most)})"))
-    if not rows:
-        return Section(CHAPTER, not_run=not_run)
     breaches.sort(key=lambda breach: -(breach[0].value or 0))
     text = f"No value lies outside its allowed range in {listed([*map(place, deciding)])}."
     finding = Finding(RANGES_TITLE, "green", text)
@@ -152,12 +147,7 @@ def ranges(portfolio: Portfolio) -> Section:
     table = Table("Rows outside the allowed ranges", columns, rows)
     in_chapter = bool(breaches) and len(rows) <= MOST_BODY_ROWS
     return Section(
-        CHAPTER,
-        [table] * in_chapter,
-        [finding],
-        measures,
-        details=[table] * (not in_chapter),
-        not_run=not_run,
+        CHAPTER, [table] * in_chapter, [finding], measures, details=[table] * (not in_chapter)
     )
 
 

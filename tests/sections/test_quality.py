@@ -73,6 +73,11 @@ def test_a_rare_flag_that_a_small_period_lacks_is_no_finding(frame, make_portfol
     assert FLAT not in titled(quality(make_portfolio(frame, features=["flag"])))
 
 
+def test_a_constant_in_very_little_data_is_only_a_remark(frame, make_portfolio):
+    rows = frame.gather_every(80).with_columns(flag=0)
+    assert titled(quality(make_portfolio(rows, features=["flag"])))[FLAT].status is None
+
+
 @pytest.mark.parametrize("settings", [{"id": "id"}, {}])
 def test_a_period_loaded_twice_is_found(frame, make_portfolio, settings):
     section = quality(make_portfolio(pl.concat([frame, frame[4000:]]), **settings))
@@ -99,14 +104,13 @@ def test_a_customer_with_two_loans_is_no_duplicate(frame, make_portfolio):
 
 def test_values_outside_the_allowed_range_are_counted(frame, make_portfolio):
     frame = change(change(frame, "x1", 999_999.0, LAST & (ROW % 50 == 0)), "x1", None, ROW == 1)
-    ranges = {"x1": [-9, 9], "exposure": [0, 1e9], "pd": [0, 1], "region": [0, 1]}
+    ranges = {"x1": [-9, 9], "exposure": [0, 1e9], "pd": [0, 1]}
     section = quality(make_portfolio(frame, features=FEATURES, exposure="exposure", ranges=ranges))
     finding = titled(section)["Allowed ranges"]
     assert finding.status == "amber"
     assert "x1 (20 rows, 2.00% of 2023-05)" in finding.text
     assert found(section, "out_of_range", "x1", "reference").value == 0
     assert found(section, "out_of_range_share", "exposure").status == "green"
-    assert section.not_run[0].name == "Allowed range of region"
 
 
 @pytest.mark.parametrize(("column", "value"), [("x1", pl.lit(9.0)), ("region", pl.lit("east"))])
