@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import nbformat
+import typst
 from nbformat import NotebookNode
 
 from reportlib.cache import CACHE_VARIABLE
@@ -53,7 +54,15 @@ def _execute(
         kernels.started(folder, job.spooled, cwd, environment) as kernel,
     ):
         meanwhile.submit(warm_up)
+        meanwhile.submit(_free_typst_memory)
         execution.run(kernel, job.parameters, job.recipe.setup.report.timeout)
+
+
+def _free_typst_memory() -> None:
+    """Typst remembers a document for ten more, which would make a worker several times larger."""
+    no_fonts = typst.Fonts(include_system_fonts=False, include_embedded_fonts=False)
+    for _ in range(11):
+        typst.compile(b"", font_paths=no_fonts)
 
 
 def _publishable(executed: NotebookNode, job: Job, scrubber: Scrubber) -> NotebookNode:

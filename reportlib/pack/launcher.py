@@ -25,10 +25,12 @@ CONNECTION_FILE = "kernel.json"
 _LIBRARIES = (
     "ipykernel.kernelapp",
     "ipykernel.debugger",
-    "matplotlib.backends.backend_svg",
     "scipy.special",
     "reportlib.pack.spool",
+    "reportlib.sections.*",
 )
+# Imported only for a second kernel: a single report may find all its charts in the cache.
+_CHARTS = ("matplotlib.backends.backend_svg", "reportlib.charts.*")
 
 
 def main(forks: bool) -> None:
@@ -38,7 +40,9 @@ def main(forks: bool) -> None:
     _import_libraries()
     if forks:
         signal.signal(signal.SIGCHLD, lambda *_: os.waitpid(-1, os.WNOHANG))
-    while line := requests.readline():
+    for served, line in enumerate(requests):
+        if served == 1:
+            _import(_CHARTS)
         if not forks or os.fork() == 0:
             if forks:
                 signal.signal(signal.SIGCHLD, signal.SIG_DFL)
@@ -50,20 +54,22 @@ def main(forks: bool) -> None:
 
 
 def _import_libraries() -> None:
+    _import(_LIBRARIES)
+    from reportlib import provenance, results
+
+    provenance.code_digest()
+    provenance.versions()
+    results.to_bundle(results.Text(""))  # builds the schemas and templates of every output
+
+
+def _import(names: tuple[str, ...]) -> None:
+    """A name that ends in .* stands for every module of that package."""
     with quick_imports(without=("debugpy", "jedi")):
-        names = list(_LIBRARIES)
-        for package in ("reportlib.sections", "reportlib.charts"):
-            found = pkgutil.iter_modules(import_module(package).__path__, f"{package}.")
-            names += [module.name for module in found]
         for name in names:
             with suppress(Exception):  # the cell that needs it will say what is wrong
-                import_module(name)
-
-        from reportlib import provenance, results
-
-        provenance.code_digest()
-        provenance.versions()
-        results.to_bundle(results.Text(""))  # builds the schemas and templates of every output
+                module = import_module(name.removesuffix(".*"))
+                for found in pkgutil.iter_modules(module.__path__) if name.endswith("*") else ():
+                    import_module(name.replace("*", found.name))
 
 
 def _die_with_worker(requests: BinaryIO) -> None:
