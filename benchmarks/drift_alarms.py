@@ -23,14 +23,14 @@ from reportlib.data.book import open_book
 from reportlib.data.load import load_rows
 from reportlib.data.portfolio import Portfolio
 from reportlib.results import Section
-from reportlib.sections import common, drift, drift_features, drift_joint, features, quality
+from reportlib.sections import common, population
 
 SECTIONS = (
-    quality.quality,
-    drift.population,
-    drift_features.feature_drift,
-    drift_joint.joint_drift,
-    features.feature_power,
+    population.data_quality,
+    population.score_drift,
+    population.feature_drift,
+    population.joint_drift,
+    population.feature_power,
 )
 GRADES = list("ABCDEFG")
 Change = Callable[[pl.DataFrame, np.random.Generator], pl.DataFrame]
@@ -49,7 +49,7 @@ class Case:
     noise: int = 2
 
 
-def population(case: Case, n: int, rng: np.random.Generator, traits: int) -> pl.DataFrame:
+def customers_of(case: Case, n: int, rng: np.random.Generator, traits: int) -> pl.DataFrame:
     """`n` rows of one unchanging book. The seed `traits` decides who the customers are."""
     customer = np.arange(n) // case.snapshots
     width = 12 + case.noise
@@ -81,10 +81,10 @@ def population(case: Case, n: int, rng: np.random.Generator, traits: int) -> pl.
 def sample(case: Case, n: int, rng: np.random.Generator, traits: int) -> pl.DataFrame:
     """`n` rows with the case's weights."""
     if case.weights == "by outcome":  # every event is kept, and one in twenty of the rest
-        rows = population(case, 8 * n, rng, traits)
+        rows = customers_of(case, 8 * n, rng, traits)
         weights = np.where(rows["y"] == 1, 1.0, 20.0)
         return rows.with_columns(w=weights).filter(rng.random(8 * n) < 1 / weights).head(n)
-    rows = population(case, n, rng, traits)
+    rows = customers_of(case, n, rng, traits)
     return rows.with_columns(w=rng.lognormal(0, 1, n)) if case.weights else rows
 
 
@@ -209,7 +209,7 @@ def speed(_: int) -> None:
         portfolio = simulate(case, 0, periods=periods)
         print(case, periods, "periods")
         with patch.object(common, "_svg", return_value=""):
-            for section in (drift.population, *SECTIONS[:1], *SECTIONS[2:]):
+            for section in (population.score_drift, *SECTIONS[:1], *SECTIONS[2:]):
                 start = time.process_time()
                 section(portfolio)
                 print(f"  {section.__name__:16}{time.process_time() - start:6.2f}")

@@ -29,7 +29,7 @@ def show(value: float | None, format: Format = "number") -> str:
     if format == "p" and value < 0.001:
         return "< 0.001"
     if format == "percent":
-        size = abs(value)
+        size = float(f"{abs(value):.3g}")
         digits = 1 if size >= 0.1 or size == 0 else 2 if size >= 0.001 else 3
         text = f"{value:z,.{digits}%}"
     else:

@@ -76,6 +76,9 @@ class _Bar(Watcher):
     def step(self, text: str) -> None:
         self._bar.update(self._task, description=text)
 
+    def note(self, text: str) -> None:
+        self._bar.console.print(text)
+
     def building(self, count: int) -> None:
         self._total = count
         if count:

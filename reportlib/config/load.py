@@ -16,7 +16,7 @@ from reportlib.errors import SettingsError, nearest
 
 _FOLDER_NAME = re.compile(
     r'(?!(con|prn|aux|nul|com\d|lpt\d)$|\.)[^\\/:*?"<>|\x00-\x1f]{1,100}(?<![. ])', re.I
-)  # noqa: E501
+)
 _REFERENCE_WAYS = ({"until"}, {"column", "value"}, {"data", "sheet"})
 
 

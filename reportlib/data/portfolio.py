@@ -58,8 +58,9 @@ class Portfolio:
     def digest(self) -> str:
         """SHA-256 of the rows and columns used. Later rows of the source do not change it."""
         samples = [(s.label, s.digest) for s in (self.reference, *self.periods)]
-        parts = [samples, self.reference_span, self.excluded, self.counts]
-        return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+        # The counts go in without their wording, which a later release may change.
+        parts = [samples, sorted(self.excluded.values()), sorted(self.counts.values())]
+        return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
     def __repr__(self) -> str:
         return f"<Portfolio of {self.setup.name} for {self.current.label}>"

@@ -17,6 +17,7 @@ from reportlib.pack.job import Job, Recipe
 from reportlib.pack.manifest import Origin, Rows, digest, sha256
 from reportlib.pack.notebooks import load_notebook
 from reportlib.pack.privacy import Scrubber, portable, with_sources
+from reportlib.pack.watcher import Watcher
 from reportlib.provenance import code_digest, versions
 from reportlib.sections.opening import make_cover, read_logo
 
@@ -48,13 +49,19 @@ def plan_reports(
     *,
     frame: Any = None,
     commentary: Commentary | None = None,
+    watcher: Watcher | None = None,
 ) -> list[Planned]:
     """Read a model's data, and plan its reports in time order.
 
     `frame` takes the place of the data's source, and `commentary` that of the commentary file.
     """
     source = recipe.source
-    book = replace(open_book(source, load_rows(source, frame)), setup=recipe.setup)
+    loaded = load_rows(source, frame)
+    if watcher:
+        for note in loaded.notes:
+            watcher.note(f"{source.name}: {note}")
+    book = replace(open_book(source, loaded), setup=recipe.setup)
+    del loaded  # the book may have had to sort a copy
     scrubber, shared = Scrubber(source), _shared_inputs(recipe)
     planned = []
     for period in book.select(periods):

@@ -117,7 +117,7 @@ def run_batch(
         for recipe in [read_recipe(setup, from_frame=frame is not None) for setup in setups]:
             watcher.step(f"{recipe.setup.name}: reading the data")
             try:
-                plans = plan_reports(recipe, periods, frame=frame)
+                plans = plan_reports(recipe, periods, frame=frame, watcher=watcher)
             except InputError as error:
                 batch.refuse(recipe.setup.name, error)
             else:

@@ -12,6 +12,9 @@ class Watcher:
     def step(self, text: str) -> None:
         """Something has begun. This may be called from any thread."""
 
+    def note(self, text: str) -> None:
+        """Something about how a model's data was read, such as rows that held none."""
+
     def building(self, count: int) -> None:
         """Everything is checked, and `count` reports are to be built."""
 

@@ -69,7 +69,9 @@ def built_in_template(name: str) -> Template:
 def _export(name: str, notebook: NotebookNode, document: Document, house: Path | None) -> str:
     try:
         exporter = ReportExporter(name, house)
-        return exporter.from_notebook_node(notebook, {"document": document})[0]
+        # nbconvert deep-copies its input, and the templates take the cells from `document`.
+        shell = NotebookNode(notebook | {"cells": []})
+        return exporter.from_notebook_node(shell, {"document": document})[0]
     except TemplateSyntaxError as error:
         raise ReportError(f"The template {error.name}, line {error.lineno}: {error}") from error
     except TemplateError as error:

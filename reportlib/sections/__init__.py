@@ -1,1 +1,1 @@
-"""One module for each chapter: a portfolio in; findings, tables and figures out."""
+"""The chapters of a report: a portfolio in; findings, tables and figures out."""

@@ -4,14 +4,16 @@ from importlib import import_module
 from typing import Any
 
 from reportlib.cache import cached
-from reportlib.config import Policy
+from reportlib.config import Model
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
 from reportlib.formats import counted
-from reportlib.results import REFERENCE, Figure, Measure
+from reportlib.results import REFERENCE, Figure, Measure, Section
 
 NO_MATURE_PERIOD = "No monitored period has mature outcomes yet."
 MOST_BODY_ROWS = 13
+
+_LISTS = ("blocks", "findings", "measures", "key_figures", "details", "methods", "not_run")
 
 
 def figure(caption: str, chart: str, *args: Any, note: str = "", **options: Any) -> Figure:
@@ -42,9 +44,17 @@ def unassessed(metric: str, sample: Sample, reason: str, **fields: Any) -> Measu
     return measure(metric, None, sample, status="not_assessable", reason=reason, **fields)
 
 
-def too_few(sample: Sample, policy: Policy) -> str:
+def class_counts(sample: Sample, model: Model) -> tuple[float, float]:
+    """A tested sample's events and non-events. Frequency weights count as repeated rows."""
+    if (weight := sample.weight) is None or model.weight_kind != "frequency":
+        return sample.events, sample.n - sample.events
+    return float(weight[sample.y == 1].sum()), float(weight[sample.y == 0].sum())
+
+
+def too_few(sample: Sample, model: Model) -> str:
     """Why a tested sample is too small to judge ranking on, or nothing if it is not."""
-    for count, noun in ((sample.events, "event"), (sample.n - sample.events, "non-event")):
+    policy = model.policy
+    for count, noun in zip(class_counts(sample, model), ("event", "non-event"), strict=True):
         if count < policy.min_events:
             return (
                 f"{period_name(sample.label)} has {counted(count, noun)}, and the policy asks for "
@@ -58,6 +68,21 @@ def period_name(label: str) -> str:
     return "Reference" if label == REFERENCE else label
 
 
+def place(sample: Sample) -> str:
+    """A sample's name inside a sentence."""
+    if sample.period is None:
+        return "the reference"
+    return sample.label if sample.period.last_day else f"period {sample.label}"
+
+
 def interval_title(portfolio: Portfolio) -> str:
     """As in "95% interval"."""
     return f"{portfolio.model.confidence * 100:g}% interval"
+
+
+def joined(*parts: Section) -> Section:
+    """One section with all that the parts hold, in their order."""
+    lists: dict[str, Any] = {
+        name: [item for part in parts for item in getattr(part, name)] for name in _LISTS
+    }
+    return Section(parts[0].chapter, **lists)

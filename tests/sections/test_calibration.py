@@ -8,7 +8,7 @@ import pytest
 
 from reportlib.policy import overall
 from reportlib.results import Figure, Table, Text
-from reportlib.sections.calibration import calibration
+from reportlib.sections.calibration.chapter import against_outcomes
 
 ORACLE = Path(__file__).parents[1] / "oracle"
 VALUES = json.loads((ORACLE / "expected.json").read_text(encoding="utf-8"))["values"]
@@ -20,7 +20,7 @@ LAST = "2023-04"
 @pytest.fixture
 def chapter(make_portfolio):
     def build(frame, period="", **settings):
-        section = calibration(make_portfolio(frame, period, **settings))
+        section = against_outcomes(make_portfolio(frame, period, **settings))
         found = {m.key: m for m in section.measures}
         assert len(found) == len(section.measures)
         return section, lambda metric, subject="", period=LAST: found[metric, period, "", subject]

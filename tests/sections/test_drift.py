@@ -8,12 +8,12 @@ from benchmarks.drift_alarms import SHIFTS, UNCHANGED, Case, alarms, run_section
 from reportlib.cache import CACHE_VARIABLE
 from reportlib.metrics.psi import psi
 from reportlib.results import Figure, Table, to_bundle
-from reportlib.sections import drift_figures
-from reportlib.sections.drift import population
-from reportlib.sections.drift_effect import beside_performance
-from reportlib.sections.drift_features import feature_drift
-from reportlib.sections.drift_joint import joint_drift
-from reportlib.sections.estimation import estimates
+from reportlib.sections.estimation.chapter import estimates
+from reportlib.sections.population import drift_figures
+from reportlib.sections.population.effect import beside_performance
+from reportlib.sections.population.features import feature_drift
+from reportlib.sections.population.joint import joint_drift
+from reportlib.sections.population.scores import score_drift
 
 FEATURES = ["x1", "x2", "noise", "region"]
 GRADED = {"grade": "grade", "grades": list("ABCDEF")}
@@ -40,7 +40,7 @@ def frame(loans):
 
 
 def test_the_figures_of_the_score_equal_scipy_in_every_period(frame, make_portfolio):
-    section = population(make_portfolio(frame))
+    section = score_drift(make_portfolio(frame))
     before = frame["pd"][:3000]
     for period, after in (("2023-04", frame["pd"][3000:4000]), ("2023-05", frame["pd"][4000:])):
         assert found(section, "psi", period=period).value == pytest.approx(psi(before, after))
@@ -54,7 +54,7 @@ def test_the_figures_of_the_score_equal_scipy_in_every_period(frame, make_portfo
 
 def test_a_shifted_score_is_red_before_its_outcomes_are_known(frame, make_portfolio):
     frame = in_last(in_last(frame, "pd", pl.col("pd").sqrt()), "y", None)
-    (finding,) = population(make_portfolio(frame)).findings
+    (finding,) = score_drift(make_portfolio(frame)).findings
     assert finding.status == "red"
     assert "past the limit of 0.25" in finding.text
 
@@ -63,7 +63,7 @@ def test_a_shifted_score_is_red_before_its_outcomes_are_known(frame, make_portfo
 def test_a_grade_that_the_reference_never_had_is_red(frame, make_portfolio, features):
     frame = in_last(frame, "grade", pl.lit("F"), ROW % 20 < 3)
     portfolio = make_portfolio(frame, features=features, **GRADED)
-    section = population(portfolio)
+    section = score_drift(portfolio)
     assert found(section, "psi", "grade").status == "red"
     assert found(section, "unseen_share", "grade").value == 0.15
     assert "never had grade F" in section.findings[1].text
@@ -73,7 +73,7 @@ def test_a_grade_that_the_reference_never_had_is_red(frame, make_portfolio, feat
 
 
 def test_fifty_rows_past_the_limit_are_called_chance(frame, make_portfolio):
-    section = population(make_portfolio(frame[:4050]))
+    section = score_drift(make_portfolio(frame[:4050]))
     assert found(section, "psi").value > 0.1
     assert section.findings[0].status == "green"
     assert "on 50 rows chance cannot be ruled out" in section.findings[0].text
@@ -90,7 +90,7 @@ def test_one_row_has_a_psi_but_no_pass_and_no_chart_of_its_own(frame, make_portf
 
 def test_a_period_with_one_class_is_judged(frame, make_portfolio):
     portfolio = make_portfolio(in_last(frame, "y", 0), features=FEATURES)
-    for section in (population, feature_drift, joint_drift):
+    for section in (score_drift, feature_drift, joint_drift):
         assert section(portfolio).findings[0].status == "green"
 
 
@@ -202,9 +202,9 @@ def test_rows_aggregated_under_frequency_weights_raise_no_alarm(loans, make_port
 
 def test_a_new_limit_recomputes_nothing(frame, make_portfolio, monkeypatch, tmp_path):
     monkeypatch.setenv(CACHE_VARIABLE, str(tmp_path / "cache"))
-    first = population(make_portfolio(frame))
+    first = score_drift(make_portfolio(frame))
     monkeypatch.setattr(drift_figures, "fit_baseline", None)
-    second = population(make_portfolio(frame, policy={"psi": {"amber": 0.001, "red": 0.5}}))
+    second = score_drift(make_portfolio(frame, policy={"psi": {"amber": 0.001, "red": 0.5}}))
     assert found(second, "psi").value == found(first, "psi").value
     assert found(second, "psi").reason
 

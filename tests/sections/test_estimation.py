@@ -9,8 +9,8 @@ from reportlib import estimate_performance
 from reportlib.cache import CACHE_VARIABLE
 from reportlib.charts.estimation import realised_and_estimated
 from reportlib.results import Figure, Table, Text, to_bundle
-from reportlib.sections import estimation_runs
-from reportlib.sections.estimation import estimates
+from reportlib.sections.estimation import runs
+from reportlib.sections.estimation.chapter import estimates
 
 # April to September are mature, and October to December are not.
 SETTINGS = {
@@ -111,8 +111,8 @@ def test_history_is_the_same_in_a_later_report_and_comes_from_the_cache(
     cold = values(chapter(book))
     monkeypatch.setenv(CACHE_VARIABLE, str(tmp_path / "cache"))
     assert values(chapter(book, "2023-11")).items() <= cold.items()
-    calls, forecast = [], estimation_runs.forecast
-    monkeypatch.setattr(estimation_runs, "forecast", lambda *a: calls.append(a) or forecast(*a))
+    calls, forecast = [], runs.forecast
+    monkeypatch.setattr(runs, "forecast", lambda *a: calls.append(a) or forecast(*a))
     assert values(chapter(book)) == cold
     assert len(calls) == 1
 

@@ -4,7 +4,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from reportlib.metrics.power import feature_power as library_power
-from reportlib.sections.features import feature_power
+from reportlib.sections.population.power import feature_power
 
 FEATURES = ["noise", "x2", "grade", "x1"]
 LAST = pl.col("month") == pl.col("month").max()

@@ -7,7 +7,7 @@ from sklearn.metrics import roc_auc_score
 
 from reportlib.metrics.comparison import compare_aucs, ecb_auc_test
 from reportlib.metrics.delong import delong
-from reportlib.sections import challengers, initial_auc, ranking, segments, stability
+from reportlib.sections import ranking
 
 LAST = pl.col("month") == date(2023, 9, 1)
 IN_REFERENCE = pl.col("month") <= date(2023, 3, 1)
@@ -85,7 +85,7 @@ def test_immature_periods_have_no_gini(loans, make_portfolio):
     assert lights(section) == {ranking.TITLE: "not_assessable"}
     assert figures(section, "gini")["2023-04"].value is None
     assert "of the reference" in ranking.curves(portfolio).blocks[0].caption
-    assert initial_auc.ecb_test(portfolio).not_run
+    assert ranking.ecb_test(portfolio).not_run
 
 
 def test_aggregated_rows_give_the_verdict_of_the_rows_behind_them(loans, make_portfolio):
@@ -122,8 +122,8 @@ def test_a_long_history_moves_to_the_appendix(loans, make_portfolio):
 
 def test_the_ecb_test_uses_grades_and_is_judged_only_on_a_stated_auc(loans, make_portfolio):
     frame, scale = loans(), {"grade": "grade", "grades": list("ABCDE")}
-    assert not initial_auc.ecb_test(make_portfolio(frame, **scale)).findings
-    section = initial_auc.ecb_test(make_portfolio(frame, initial_auc=0.93, **scale))
+    assert not ranking.ecb_test(make_portfolio(frame, **scale)).findings
+    section = ranking.ecb_test(make_portfolio(frame, initial_auc=0.93, **scale))
     assert [finding.status for finding in section.findings] == ["red"]
     for metric, rows in (("ecb_auc_test", frame[-1000:]), ("ecb_auc_test_pooled", frame[-3000:])):
         grades = np.searchsorted(list("ABCDE"), rows["grade"].to_list())
@@ -149,8 +149,8 @@ def test_unusable_samples_never_pass_or_crash_a_chapter(loans, make_portfolio, s
     )
     main = ranking.by_period(portfolio)
     assert lights(main)[ranking.TITLE] == "not_assessable"
-    others = (ranking.curves, initial_auc.ecb_test, segments.by_segment, stability.auc_trend)
-    others += (challengers.against_model, challengers.over_time)
+    others = (ranking.curves, ranking.ecb_test, ranking.by_segment, ranking.auc_trend)
+    others += (ranking.against_challengers, ranking.challengers_over_time)
     measures = main.measures + [m for call in others for m in call(portfolio).measures]
     assert len({m.key for m in measures}) == len(measures)
     assert all(m.reason for m in measures if m.value is None or m.status == "not_assessable")

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from reportlib.sections.rating import rating_system
+from reportlib.sections.rating.chapter import rating_system
 
 ORACLE = Path(__file__).parents[1] / "oracle"
 VALUES = json.loads((ORACLE / "expected.json").read_text(encoding="utf-8"))["values"]

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from reportlib.sections.segments import by_segment
+from reportlib.sections.ranking.segments import by_segment
 
 LAST, NORTH, ROW = (
     pl.col("month") == date(2023, 9, 1),

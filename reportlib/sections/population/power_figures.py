@@ -1,0 +1,122 @@
+"""The slow figures of the feature chapter. Nothing here knows a limit."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+
+from reportlib.cache import cached
+from reportlib.data.portfolio import Portfolio
+from reportlib.data.sample import Sample
+from reportlib.drift.power import (
+    Ordering,
+    PowerChange,
+    count_classes,
+    order_categories,
+    order_numbers,
+    power_change,
+)
+from reportlib.drift.tally import random_halves
+from reportlib.errors import UndefinedError
+from reportlib.metrics.binning import Bins
+from reportlib.metrics.inputs import WeightKind
+from reportlib.metrics.power import class_counts, feature_power
+from reportlib.sections.population.drift_figures import design_of, shown_bins
+
+
+@dataclass(frozen=True, slots=True)
+class Power:
+    """A feature's row of `feature_power`."""
+
+    gini: float
+    direction: int
+    iv: float
+
+
+@dataclass(frozen=True, slots=True)
+class BinRate:
+    """The rows of a bin and their event rate."""
+
+    rows: int
+    events: int
+    rate: float
+
+
+def comparable_features(portfolio: Portfolio) -> tuple[str, ...]:
+    """The features of which the reference has any value."""
+    rows = portfolio.reference.rows
+    names = portfolio.model.features
+    return tuple(name for name in names if name in rows and rows[name].null_count() < rows.height)
+
+
+@lru_cache(maxsize=1)
+def reference_power(portfolio: Portfolio) -> dict[str, Power]:
+    """`power` in the reference, which two chapters show."""
+    return power(portfolio.reference.tested, comparable_features(portfolio))
+
+
+@cached
+def power(sample: Sample, features: tuple[str, ...]) -> dict[str, Power]:
+    """Each feature's power in a tested sample, strongest first. Empty if it lacks a class."""
+    try:
+        table = feature_power(
+            {name: sample.rows[name] for name in features}, sample.y, sample.weight
+        )
+    except UndefinedError:
+        return {}
+    return {name: Power(*figures) for name, *figures in table.iter_rows()}
+
+
+@cached
+def power_changes(
+    reference: Sample,
+    sample: Sample,
+    features: tuple[str, ...],
+    weight_kind: WeightKind,
+    min_cell: int,
+    seed: int,
+) -> dict[str, PowerChange]:
+    """How well each feature's order in the reference still ranks a tested sample."""
+    design = design_of(sample, weight_kind)
+    changes = {}
+    for name, (bins, ordering) in _orderings(
+        reference, features, weight_kind, min_cell, seed
+    ).items():
+        now = count_classes(bins.assign(sample.rows[name]), len(bins.labels), sample.y, design)
+        with suppress(UndefinedError):
+            changes[name] = power_change(ordering, now)
+    return changes
+
+
+@cached
+def bin_rates(
+    reference: Sample, sample: Sample, column: str, min_cell: int
+) -> dict[str, BinRate | None]:
+    """A tested sample's event rate in each of the shown bins; None under `min_cell` rows."""
+    bins = shown_bins(reference, column, min_cell)
+    values, y = sample.rows[column], sample.y.astype(bool)
+    plain, weighted = (class_counts(bins, values, y, w) for w in (None, sample.weight))
+    return {
+        label: BinRate(int(others + events), int(events), float(bad / (good + bad)))
+        if others + events >= min_cell and good + bad
+        else None
+        for label, others, events, good, bad in zip(bins.labels, *plain, *weighted, strict=True)
+    }
+
+
+@lru_cache(maxsize=1)
+def _orderings(
+    reference: Sample, features: tuple[str, ...], weight_kind: WeightKind, min_cell: int, seed: int
+) -> dict[str, tuple[Bins, Ordering]]:
+    tested = reference.tested
+    y, design = tested.y, design_of(tested, weight_kind)
+    halves = random_halves(design, tested.n, tested.clusters, seed)
+    orderings = {}
+    for name in features:
+        bins = shown_bins(reference, name, min_cell)
+        codes, size = bins.assign(tested.rows[name]), len(bins.labels)
+        if bins.is_numeric:
+            ordering = order_numbers(count_classes(codes, size, y, design))
+        else:
+            ordering = order_categories(*(count_classes(codes, size, y, half) for half in halves))
+        orderings[name] = bins, ordering
+    return orderings
