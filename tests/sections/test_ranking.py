@@ -8,6 +8,7 @@ from sklearn.metrics import roc_auc_score
 from reportlib.metrics.comparison import compare_aucs, ecb_auc_test
 from reportlib.metrics.delong import delong
 from reportlib.sections import ranking
+from reportlib.sections.ranking.chapter import TITLE
 
 LAST = pl.col("month") == date(2023, 9, 1)
 IN_REFERENCE = pl.col("month") <= date(2023, 3, 1)
@@ -30,7 +31,7 @@ def in_last(frame, **columns):
 def test_a_sound_model_is_green_with_scikit_learns_ginis(loans, make_portfolio):
     frame = loans(5000)
     section = ranking.by_period(make_portfolio(frame, weight="exposure"))
-    assert lights(section) == {ranking.TITLE: "green"}
+    assert lights(section) == {TITLE: "green"}
     assert section.findings[0].required
     for label, rows in (("reference", frame.filter(IN_REFERENCE)), ("2023-09", frame.filter(LAST))):
         area = roc_auc_score(rows["y"], rows["pd"], sample_weight=rows["exposure"])
@@ -53,7 +54,7 @@ def test_a_reversed_score_is_shown_negative(loans, make_portfolio):
     frame = loans().with_columns(pd=-pl.col("pd"))
     section = ranking.by_period(make_portfolio(frame, score_kind="higher_is_riskier"))
     assert figures(section, "gini")["2023-09"].value < -0.4
-    assert lights(section) == {ranking.TITLE: "red", "Direction of the score": "red"}
+    assert lights(section) == {TITLE: "red", "Direction of the score": "red"}
     declared = ranking.by_period(make_portfolio(frame, score_kind="higher_is_safer"))
     assert figures(declared, "gini") == figures(ranking.by_period(make_portfolio(loans())), "gini")
 
@@ -74,7 +75,7 @@ def test_too_few_events_are_not_assessable(loans, make_portfolio, events):
     frame = in_last(loans(), y=(pl.int_range(pl.len()) % 1000 < events).cast(pl.Int8))
     section = ranking.by_period(make_portfolio(frame))
     gini = figures(section, "gini")["2023-09"]
-    assert lights(section) == {ranking.TITLE: "not_assessable"}
+    assert lights(section) == {TITLE: "not_assessable"}
     assert (gini.status, gini.value is None) == ("not_assessable", events == 0)
     assert f"{events} event" in gini.reason
 
@@ -82,7 +83,7 @@ def test_too_few_events_are_not_assessable(loans, make_portfolio, events):
 def test_immature_periods_have_no_gini(loans, make_portfolio):
     portfolio = make_portfolio(loans(), outcome_months=6, outcomes_as_of=date(2023, 9, 30))
     section = ranking.by_period(portfolio)
-    assert lights(section) == {ranking.TITLE: "not_assessable"}
+    assert lights(section) == {TITLE: "not_assessable"}
     assert figures(section, "gini")["2023-04"].value is None
     assert "of the reference" in ranking.curves(portfolio).blocks[0].caption
     assert ranking.ecb_test(portfolio).not_run
@@ -148,7 +149,7 @@ def test_unusable_samples_never_pass_or_crash_a_chapter(loans, make_portfolio, s
         spoil(loans(400)), id="id", grade="grade", grades=list("ABCDE"), **settings
     )
     main = ranking.by_period(portfolio)
-    assert lights(main)[ranking.TITLE] == "not_assessable"
+    assert lights(main)[TITLE] == "not_assessable"
     others = (ranking.curves, ranking.ecb_test, ranking.by_segment, ranking.auc_trend)
     others += (ranking.against_challengers, ranking.challengers_over_time)
     measures = main.measures + [m for call in others for m in call(portfolio).measures]

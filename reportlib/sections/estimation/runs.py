@@ -136,12 +136,12 @@ def _shortage(portfolio: Portfolio, sample: Sample) -> str:
     classes = class_counts(reference, portfolio.model)
     rarer = min(classes) / sum(classes)
     are_counts = sample.weight is not None and portfolio.model.weight_kind == "frequency"
-    size = sample.rows[roles.WEIGHT].sum() if are_counts else sample.n
+    size = float(sample.rows[roles.WEIGHT].sum()) if are_counts else sample.n
     needed = max(int(np.ceil(policy.min_events / rarer)), policy.min_cell)
     if size >= needed:
         return ""
     return (
-        f"{sample.label} has {counted(float(size), 'scored row')}. At the reference's event rate it "
+        f"{sample.label} has {counted(size, 'scored row')}. At the reference's event rate it "
         f"takes {needed:,} to expect {policy.min_events} events and as many non-events."
     )
 
