@@ -12,7 +12,9 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -36,26 +38,31 @@ class Cost(NamedTuple):
         return f"{self.seconds:.2f} s, {self.gigabytes:.2f} GB"
 
 
-def cost(*command, cache=None, sample_every=0.2):
-    """Wall time, and the peak over time of all the command's processes' proportional memory."""
+def cost(*command, cache=None):
+    """Wall time, and the peak of the proportional memory summed over the command's processes."""
     environment = os.environ | QUIET | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
     environment |= {"REPORTLIB_CACHE": str(cache)} if cache else {}
-    with tempfile.TemporaryFile() as log:
-        start, peak = time.perf_counter(), 0
+    with tempfile.TemporaryFile() as log, ThreadPoolExecutor(1) as watcher:
+        start, ended = time.perf_counter(), threading.Event()
         process = subprocess.Popen(list(map(str, command)), env=environment, stdout=log, stderr=log)
-        while process.poll() is None:
-            with suppress(subprocess.TimeoutExpired, psutil.Error):
-                process.wait(sample_every)
-                break
-            with suppress(psutil.Error):
-                parent = psutil.Process(process.pid)
-                family = [parent, *parent.children(recursive=True)]
-                peak = max(peak, sum(member.memory_full_info().pss for member in family))
+        peak = watcher.submit(peak_memory, process.pid, ended)
+        process.wait()
         seconds = time.perf_counter() - start
+        ended.set()
         if process.returncode:
             log.seek(0)
             sys.exit(f"{command} failed:\n{log.read().decode()[-3000:]}")
-    return Cost(seconds, peak / 1e9)
+        return Cost(seconds, peak.result() / 1e9)
+
+
+def peak_memory(pid, ended):
+    peak = 0
+    while not ended.wait(0.25):
+        with suppress(psutil.Error):
+            parent = psutil.Process(pid)
+            family = [parent, *parent.children(recursive=True)]
+            peak = max(peak, sum(member.memory_full_info().pss for member in family))
+    return peak
 
 
 def median(run, times=3):

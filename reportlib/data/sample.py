@@ -94,15 +94,15 @@ class Sample:
     @cached_property
     def digest(self) -> str:
         """SHA-256 of the rows' values, the same for any file format and library version."""
+        texts = self.rows.select(pl.col(pl.String).fill_null("\x00").str.join("\x1f"))
+        numbers = self.rows.select(pl.exclude(pl.String).to_physical().cast(pl.Float64))
         digest = hashlib.sha256()
         for name in sorted(self.rows.columns):
-            column = self.rows[name]
-            digest.update(f"{name}\x1e{column.len()}\x1e".encode())
-            if column.dtype == pl.String:
-                digest.update(column.fill_null("\x00").str.join("\x1f").item().encode())
+            digest.update(f"{name}\x1e{self.n}\x1e".encode())
+            if name in texts:
+                digest.update(texts[name].item().encode())
             else:
-                values = column.to_physical().cast(pl.Float64).fill_null(np.nan).to_numpy()
-                digest.update(np.ascontiguousarray(values).data)
+                digest.update(np.ascontiguousarray(numbers[name].to_numpy()).data)
         return digest.hexdigest()
 
     @cached_property
