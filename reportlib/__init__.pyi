@@ -13,7 +13,8 @@ from .estimation.performance import estimate_performance
 from .metrics.binning import fit_bins
 from .metrics.bootstrap import BootstrapGini
 from .metrics.by_period import gini_by_period, lift_by_period
-from .metrics.calibration import (
+from .metrics.calibration.effective import effective_counts
+from .metrics.calibration.grades import (
     binomial_test,
     binomial_z_test,
     critical_defaults,
@@ -22,25 +23,29 @@ from .metrics.calibration import (
     jeffreys_interval,
     jeffreys_test,
 )
-from .metrics.calibration_design import effective_counts
-from .metrics.calibration_rows import (
+from .metrics.calibration.low_default import pluto_tasche
+from .metrics.calibration.obligors import (
     brier,
     brier_skill,
     calibration_line,
     mean_gap,
     spiegelhalter_test,
 )
-from .metrics.calibration_years import four_colour_test, normal_test
+from .metrics.calibration.years import four_colour_test, normal_test
 from .metrics.comparison import compare_aucs, delong_test, ecb_auc_test, ecb_pooled_score
 from .metrics.curves import ranking_curve
 from .metrics.delong import delong
-from .metrics.low_default import pluto_tasche
 from .metrics.power import feature_power, iv
 from .metrics.psi import psi, psi_critical_value, psi_from_counts, psi_p_value
 from .metrics.ranking import auc, gini, ks, lift
-from .metrics.rating import concentration, concentration_test, heterogeneity_test, homogeneity_test
-from .metrics.rating_migration import migration_bandwidth, migration_matrix, migration_z_tests
-from .metrics.rating_process import rating_process
+from .metrics.rating.migration import migration_bandwidth, migration_matrix, migration_z_tests
+from .metrics.rating.process import rating_process
+from .metrics.rating.scale import (
+    concentration,
+    concentration_test,
+    heterogeneity_test,
+    homogeneity_test,
+)
 from .metrics.stability import AUCStability
 from .pack.run import run
 

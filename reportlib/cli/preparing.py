@@ -18,7 +18,7 @@ def init(
     out: Annotated[Path, Option(metavar="FILE", help="The settings file to write.")] = SETTINGS,
 ) -> None:
     """Propose a settings file from the columns of your data."""
-    from reportlib.data.propose import propose_settings
+    from reportlib.data.proposal.propose import propose_settings
     from reportlib.pack.notebooks import write_new
 
     out = out / SETTINGS if out.is_dir() else out

@@ -8,11 +8,11 @@ import polars as pl
 
 from reportlib.config import Model
 from reportlib.data import roles
-from reportlib.data.cells import listed, tidy_labels
-from reportlib.data.columns import Columns
-from reportlib.data.content import feature
-from reportlib.data.headers import folded
+from reportlib.data.cells.columns import Columns
+from reportlib.data.cells.inferred import feature
+from reportlib.data.cells.text import listed, tidy_labels
 from reportlib.data.limits import MAX_CATEGORIES, MAX_SEGMENTS, check_limit
+from reportlib.data.sources.headers import folded
 from reportlib.errors import DataError, InputError
 from reportlib.periods import StrayPeriodError, parse_periods
 

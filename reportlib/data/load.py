@@ -12,14 +12,14 @@ from reportlib.config import Model, Setup
 from reportlib.config.sources import Query
 from reportlib.data import roles
 from reportlib.data.assign import Use, uses_of
-from reportlib.data.columns import Columns
-from reportlib.data.files import combine, read_files
-from reportlib.data.formats.sql import read_query
-from reportlib.data.formats.typed import read_frame
-from reportlib.data.headers import folded
+from reportlib.data.cells.columns import Columns
 from reportlib.data.limits import MAX_FEATURES, MAX_GRADES, check_limit
 from reportlib.data.outcomes import join_outcomes
 from reportlib.data.scope import columns_in, in_scope
+from reportlib.data.sources.files import combine, read_files
+from reportlib.data.sources.headers import folded
+from reportlib.data.sources.sql import read_query
+from reportlib.data.sources.typed import read_frame
 from reportlib.errors import DataError, nearest
 
 

@@ -4,8 +4,8 @@ import re
 
 import polars as pl
 
-from reportlib.data.columns import Columns
-from reportlib.data.content import holds_dates, natural
+from reportlib.data.cells.columns import Columns
+from reportlib.data.cells.inferred import holds_dates, natural
 from reportlib.errors import DataError
 
 _ACROSS_ROWS = re.compile(

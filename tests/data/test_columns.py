@@ -3,10 +3,10 @@ from datetime import date
 import polars as pl
 import pytest
 
-from reportlib.data.columns import Columns
-from reportlib.data.content import feature
-from reportlib.data.files import combine
-from reportlib.data.table import Part
+from reportlib.data.cells.columns import Columns
+from reportlib.data.cells.inferred import feature
+from reportlib.data.sources.files import combine
+from reportlib.data.sources.table import Part
 from reportlib.errors import DataError
 
 

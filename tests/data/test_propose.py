@@ -5,7 +5,7 @@ import pytest
 
 from reportlib.config import load_setups
 from reportlib.data.check import check_model
-from reportlib.data.propose import propose_settings
+from reportlib.data.proposal.propose import propose_settings
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from reportlib.data.check import check_model
-from reportlib.data.propose import propose_settings
+from reportlib.data.proposal.propose import propose_settings
 from reportlib.errors import InputError
 
 SEEDS = range(8)

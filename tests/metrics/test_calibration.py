@@ -7,7 +7,8 @@ import pytest
 from scipy import integrate, stats
 
 from reportlib.errors import InputError, UndefinedError
-from reportlib.metrics.calibration import (
+from reportlib.metrics.calibration.effective import effective_counts
+from reportlib.metrics.calibration.grades import (
     binomial_test,
     binomial_z_test,
     critical_defaults,
@@ -16,16 +17,15 @@ from reportlib.metrics.calibration import (
     jeffreys_interval,
     jeffreys_test,
 )
-from reportlib.metrics.calibration_design import effective_counts
-from reportlib.metrics.calibration_rows import (
+from reportlib.metrics.calibration.low_default import pluto_tasche
+from reportlib.metrics.calibration.obligors import (
     brier,
     brier_skill,
     calibration_line,
     mean_gap,
     spiegelhalter_test,
 )
-from reportlib.metrics.calibration_years import four_colour_test, normal_test
-from reportlib.metrics.low_default import pluto_tasche
+from reportlib.metrics.calibration.years import four_colour_test, normal_test
 
 ORACLE = Path(__file__).parents[1] / "oracle"
 EXPECTED = json.loads((ORACLE / "expected.json").read_text(encoding="utf-8"))

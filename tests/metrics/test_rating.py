@@ -7,18 +7,18 @@ import pytest
 from scipy import stats
 
 from reportlib.errors import InputError, UndefinedError
-from reportlib.metrics.rating import (
+from reportlib.metrics.rating.migration import (
+    migration_bandwidth,
+    migration_matrix,
+    migration_z_tests,
+)
+from reportlib.metrics.rating.process import rating_process
+from reportlib.metrics.rating.scale import (
     concentration,
     concentration_test,
     heterogeneity_test,
     homogeneity_test,
 )
-from reportlib.metrics.rating_migration import (
-    migration_bandwidth,
-    migration_matrix,
-    migration_z_tests,
-)
-from reportlib.metrics.rating_process import rating_process
 
 ORACLE = Path(__file__).parents[1] / "oracle"
 VALUES = json.loads((ORACLE / "expected.json").read_text(encoding="utf-8"))["values"]

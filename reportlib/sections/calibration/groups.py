@@ -11,8 +11,8 @@ from reportlib.data import roles
 from reportlib.data.sample import Sample
 from reportlib.formats import Status, counted, show
 from reportlib.metrics.binning import fit_bins
-from reportlib.metrics.calibration import binomial_test
-from reportlib.metrics.calibration_design import Cohort, as_cohort, count_groups
+from reportlib.metrics.calibration.effective import Cohort, as_cohort, count_groups
+from reportlib.metrics.calibration.grades import binomial_test
 from reportlib.metrics.inputs import Integers, WeightKind
 from reportlib.policy import at_most_amber, judge
 

@@ -9,8 +9,8 @@ from reportlib.cache import cached
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
 from reportlib.errors import UndefinedError
-from reportlib.metrics.calibration import hosmer_lemeshow_test
-from reportlib.metrics.calibration_rows import (
+from reportlib.metrics.calibration.grades import hosmer_lemeshow_test
+from reportlib.metrics.calibration.obligors import (
     brier,
     brier_skill,
     calibration_line,

@@ -7,8 +7,8 @@ from numpy import format_float_positional
 
 from reportlib.data.portfolio import Portfolio
 from reportlib.formats import show
-from reportlib.metrics.calibration import binomial_test, jeffreys_interval, jeffreys_test
-from reportlib.metrics.low_default import pluto_tasche
+from reportlib.metrics.calibration.grades import binomial_test, jeffreys_interval, jeffreys_test
+from reportlib.metrics.calibration.low_default import pluto_tasche
 from reportlib.policy import OTHER_SHARE
 from reportlib.results import Cell, Column, Measure, Table, light
 from reportlib.sections.calibration.groups import Group, Verdict, judge_group

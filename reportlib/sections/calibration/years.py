@@ -10,7 +10,7 @@ from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
 from reportlib.errors import UndefinedError
 from reportlib.formats import listed, show, show_p
-from reportlib.metrics.calibration_years import four_colour_test, normal_test
+from reportlib.metrics.calibration.years import four_colour_test, normal_test
 from reportlib.periods import PER_YEAR, Period
 from reportlib.results import Measure, Note, Section, Text
 from reportlib.sections.calibration.groups import Group

@@ -3,7 +3,7 @@
 from reportlib.data import roles
 from reportlib.data.portfolio import Portfolio
 from reportlib.formats import counted, show
-from reportlib.metrics.rating_process import rating_process
+from reportlib.metrics.rating.process import rating_process
 from reportlib.policy import at_most_amber, judge_size, worst
 from reportlib.results import Finding, Measure, Note, Section, Text
 from reportlib.sections.calibration.groups import has_weight

@@ -13,9 +13,9 @@ from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
 from reportlib.errors import UndefinedError
 from reportlib.formats import counted, show, show_p
-from reportlib.metrics.calibration_design import as_cohort, independent_squares
+from reportlib.metrics.calibration.effective import as_cohort, independent_squares
 from reportlib.metrics.inputs import Floats, WeightKind
-from reportlib.metrics.rating import concentration, concentration_test
+from reportlib.metrics.rating.scale import concentration, concentration_test
 from reportlib.policy import at_most_amber, judge, worst
 from reportlib.results import Block, Cell, Column, Finding, Measure, Note, Section, Table, Text
 from reportlib.sections.calibration.groups import has_weight

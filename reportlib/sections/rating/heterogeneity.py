@@ -14,7 +14,7 @@ from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
 from reportlib.formats import counted, listed, show
 from reportlib.metrics.inputs import WeightKind
-from reportlib.metrics.rating import heterogeneity_test
+from reportlib.metrics.rating.scale import heterogeneity_test
 from reportlib.policy import OTHER_SHARE, judge
 from reportlib.results import Cell, Column, Finding, Measure, Note, Section, Table, light
 from reportlib.sections.calibration.groups import (

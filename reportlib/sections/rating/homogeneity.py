@@ -10,7 +10,7 @@ from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
 from reportlib.formats import counted, show, show_p
 from reportlib.metrics.inputs import WeightKind
-from reportlib.metrics.rating import homogeneity_test
+from reportlib.metrics.rating.scale import homogeneity_test
 from reportlib.policy import at_most_amber, judge, worst
 from reportlib.results import Block, Cell, Column, Finding, Measure, Note, Section, Table, light
 from reportlib.sections.calibration.groups import (

@@ -12,7 +12,7 @@ from reportlib.data.sample import Sample
 from reportlib.errors import UndefinedError
 from reportlib.formats import counted, listed, show
 from reportlib.metrics.inputs import Flags, Floats, WeightKind
-from reportlib.metrics.rating_migration import (
+from reportlib.metrics.rating.migration import (
     migration_bandwidth,
     migration_matrix,
     migration_z_tests,

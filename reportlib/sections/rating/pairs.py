@@ -9,7 +9,7 @@ from reportlib.config import Policy
 from reportlib.data import roles
 from reportlib.data.sample import Sample
 from reportlib.errors import UndefinedError
-from reportlib.metrics.calibration_design import Cohort, as_cohort
+from reportlib.metrics.calibration.effective import Cohort, as_cohort
 from reportlib.metrics.inputs import WeightKind
 from reportlib.results import Measure
 from reportlib.sections.calibration.groups import (

@@ -2,10 +2,10 @@
 
 import polars as pl
 
-from reportlib.data.cells import unread, without_markers
-from reportlib.data.columns import Columns
-from reportlib.data.dates import date_readings, without_time
-from reportlib.data.numbers import plain_numbers, read_numbers
+from reportlib.data.cells.columns import Columns
+from reportlib.data.cells.dates import date_readings, without_time
+from reportlib.data.cells.numbers import plain_numbers, read_numbers
+from reportlib.data.cells.text import unread, without_markers
 from reportlib.errors import DataError
 
 FEW_CLASSES = 20  # so many distinct whole numbers may well be the classes of a category

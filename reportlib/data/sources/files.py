@@ -9,11 +9,11 @@ from urllib.parse import unquote
 
 import polars as pl
 
-from reportlib.data.formats.delimited import read_delimited
-from reportlib.data.formats.typed import read_parquet, read_sas
-from reportlib.data.headers import Wanted, find_columns, folded
 from reportlib.data.limits import MAX_FILES, check_limit
-from reportlib.data.table import Part, Table, stacked
+from reportlib.data.sources.delimited import read_delimited
+from reportlib.data.sources.headers import Wanted, find_columns, folded
+from reportlib.data.sources.table import Part, Table, stacked
+from reportlib.data.sources.typed import read_parquet, read_sas
 from reportlib.errors import DataError, nearest
 
 _PARQUET = (".parquet", ".parq", ".pq")
@@ -103,7 +103,7 @@ def _read_file(
     if start == b"PAR1" or path.suffix.lower() in _PARQUET:
         return read_parquet(path, name, wanted)
     if start in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-        from reportlib.data.formats.excel import read_excel
+        from reportlib.data.sources.excel import read_excel
 
         return read_excel(path, name, wanted, sheet)
     if path.suffix.lower() == ".sas7bdat":

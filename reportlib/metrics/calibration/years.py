@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri, stdtr
 
 from reportlib.errors import UndefinedError
-from reportlib.metrics.calibration_counts import as_groups
+from reportlib.metrics.counts import as_groups
 from reportlib.metrics.inputs import Floats
 
 _COLOUR_CHANCES = (0.50, 0.30, 0.15, 0.05)

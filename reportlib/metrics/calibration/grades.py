@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.special import betainc, betaincinv, chdtrc, ndtr, ndtri, owens_t
 
 from reportlib.errors import UndefinedError
-from reportlib.metrics.calibration_counts import as_group, as_groups, check_fraction
+from reportlib.metrics.counts import as_group, as_groups, check_fraction
 from reportlib.metrics.inputs import check_level
 
 _NODES, _NODE_WEIGHTS = np.polynomial.legendre.leggauss(10)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from reportlib.data.cells import FALSE, TRUE, as_text, listed, tidy_labels, without_markers
-from reportlib.data.numbers import read_numbers
+from reportlib.data.cells.numbers import read_numbers
+from reportlib.data.cells.text import FALSE, TRUE, as_text, listed, tidy_labels, without_markers
 from reportlib.errors import DataError
 
 _YES = (*TRUE, "1", "yes", "ja", "oui")

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
 from reportlib.errors import InputError, UndefinedError
-from reportlib.metrics.calibration_counts import as_counts
+from reportlib.metrics.counts import as_counts
 from reportlib.metrics.inputs import (
     Column,
     Floats,

@@ -6,9 +6,9 @@ from datetime import date
 
 import polars as pl
 
-from reportlib.data.cells import listed
-from reportlib.data.flags import flag_words, yes_or_no
-from reportlib.data.survey import Survey, first_of_month_order, hint_rank, words_of
+from reportlib.data.cells.flags import flag_words, yes_or_no
+from reportlib.data.cells.text import listed
+from reportlib.data.proposal.survey import Survey, first_of_month_order, hint_rank, words_of
 from reportlib.errors import InputError
 from reportlib.periods import Frequency, Period, parse_periods
 

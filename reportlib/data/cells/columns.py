@@ -6,7 +6,10 @@ from functools import cached_property
 
 import polars as pl
 
-from reportlib.data.cells import (
+from reportlib.data.cells.dates import date_readings, excel_days, without_time
+from reportlib.data.cells.flags import flag_words, is_event, yes_or_no
+from reportlib.data.cells.numbers import Numbers, other_units, plain_numbers, read_numbers
+from reportlib.data.cells.text import (
     NO_LABEL,
     as_text,
     listed,
@@ -17,12 +20,9 @@ from reportlib.data.cells import (
     without_markers,
     without_values,
 )
-from reportlib.data.dates import date_readings, excel_days, without_time
-from reportlib.data.flags import flag_words, is_event, yes_or_no
-from reportlib.data.headers import folded
 from reportlib.data.limits import check_limit
-from reportlib.data.numbers import Numbers, other_units, plain_numbers, read_numbers
-from reportlib.data.table import Table
+from reportlib.data.sources.headers import folded
+from reportlib.data.sources.table import Table
 from reportlib.errors import DataError
 
 _MANY = 20

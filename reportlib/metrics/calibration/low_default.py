@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betaincinv, ndtr, ndtri
 
-from reportlib.metrics.calibration import at_least
-from reportlib.metrics.calibration_counts import as_defaults, check_fraction
+from reportlib.metrics.calibration.grades import at_least
+from reportlib.metrics.counts import as_defaults, check_fraction
 from reportlib.metrics.inputs import Floats
 
 

@@ -10,8 +10,9 @@ from pathlib import Path
 import fastexcel
 import polars as pl
 
-from reportlib.data.formats.grid import data_rows
-from reportlib.data.headers import (
+from reportlib.data.limits import MAX_SHEET_CELLS, check_limit, check_unpacked
+from reportlib.data.sources.grid import data_rows
+from reportlib.data.sources.headers import (
     HEAD_ROWS,
     Wanted,
     count_matches,
@@ -19,8 +20,7 @@ from reportlib.data.headers import (
     find_header,
     folded,
 )
-from reportlib.data.limits import MAX_SHEET_CELLS, check_limit, check_unpacked
-from reportlib.data.table import Part
+from reportlib.data.sources.table import Part
 from reportlib.errors import DataError, nearest
 
 # Without a handler, Python prints fastexcel's warning about each empty column.

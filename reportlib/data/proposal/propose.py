@@ -10,10 +10,16 @@ from pathlib import Path
 
 import polars as pl
 
-from reportlib.data.files import read_files
-from reportlib.data.guess import Draft, guess_periods, guess_score, guess_target, guess_window
 from reportlib.data.limits import MAX_FEATURES
-from reportlib.data.survey import hint_rank, survey, words_of
+from reportlib.data.proposal.guess import (
+    Draft,
+    guess_periods,
+    guess_score,
+    guess_target,
+    guess_window,
+)
+from reportlib.data.proposal.survey import hint_rank, survey, words_of
+from reportlib.data.sources.files import read_files
 from reportlib.errors import DataError
 from reportlib.periods import natural_key
 

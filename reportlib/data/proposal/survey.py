@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from reportlib.data.cells import as_text, without_markers
-from reportlib.data.columns import Columns
-from reportlib.data.content import FEW_CLASSES, feature, holds_dates
-from reportlib.data.dates import date_readings, without_time
-from reportlib.data.table import Table
+from reportlib.data.cells.columns import Columns
+from reportlib.data.cells.dates import date_readings, without_time
+from reportlib.data.cells.inferred import FEW_CLASSES, feature, holds_dates
+from reportlib.data.cells.text import as_text, without_markers
+from reportlib.data.sources.table import Table
 from reportlib.errors import DataError
 
 # Words of a column's name in English, German and French, the most telling first.

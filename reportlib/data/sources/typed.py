@@ -5,8 +5,8 @@ from typing import Any
 
 import polars as pl
 
-from reportlib.data.headers import Wanted, find_columns
-from reportlib.data.table import Part, column_of
+from reportlib.data.sources.headers import Wanted, find_columns
+from reportlib.data.sources.table import Part, column_of
 from reportlib.errors import DataError
 
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.special import gammaln, ndtr
 
 from reportlib.errors import InputError, UndefinedError
-from reportlib.metrics.calibration_counts import as_counts, as_defaults
+from reportlib.metrics.counts import as_counts, as_defaults
 
 
 @dataclass(frozen=True, slots=True)

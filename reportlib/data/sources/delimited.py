@@ -11,10 +11,16 @@ from pathlib import Path
 
 import polars as pl
 
-from reportlib.data.formats.grid import data_rows
-from reportlib.data.headers import HEAD_ROWS, Wanted, count_matches, find_columns, find_header
 from reportlib.data.limits import check_unpacked
-from reportlib.data.table import Part
+from reportlib.data.sources.grid import data_rows
+from reportlib.data.sources.headers import (
+    HEAD_ROWS,
+    Wanted,
+    count_matches,
+    find_columns,
+    find_header,
+)
+from reportlib.data.sources.table import Part
 from reportlib.errors import DataError
 
 _SEPARATORS = "\t;|,"

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import chdtrc, expit, logit, ndtr
 
 from reportlib.errors import UndefinedError
-from reportlib.metrics.calibration_design import (
+from reportlib.metrics.calibration.effective import (
     CERTAINTY_MARGIN,
     Cohort,
     as_cohort,

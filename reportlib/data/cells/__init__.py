@@ -1,0 +1,1 @@
+"""From cells as people write them to typed columns."""

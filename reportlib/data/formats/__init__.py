@@ -1,1 +1,0 @@
-"""One reader for each kind of source. Each returns a `Part`, with cells not yet typed."""

@@ -1,0 +1,1 @@
+"""`reportlib init`: survey a file's columns, guess their roles, and propose settings."""

@@ -1,0 +1,1 @@
+"""Do events happen as often as the PDs say?"""

@@ -1,0 +1,1 @@
+"""Are the grades distinct, uniform, well spread and steady?"""
