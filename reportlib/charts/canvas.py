@@ -11,7 +11,6 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import wraps
-from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 import matplotlib as mpl
@@ -210,7 +209,7 @@ def legend(figure: Figure) -> None:
 
 
 def _columns_that_fit(labels: Sequence[str], inches: float) -> int:
-    widths = np.array([0.42 + len(label) * 0.056 for label in labels])
+    widths = np.array([0.47 + len(label) * 0.056 for label in labels])
     for columns in range(len(labels), 1, -1):
         if sum(part.max() for part in np.array_split(widths, columns)) <= inches:
             return columns
@@ -239,9 +238,3 @@ def _compact_tag(match: re.Match[str]) -> str:
     if tag.startswith(("<path", "<use")) and "transform" not in tag:
         return re.sub(r"(?<=\.\d\d)\d+", "", tag)
     return re.sub(r'^<g id="[^"]*"', "<g", tag)
-
-
-@themed
-def save_png(figure: Figure, path: str | Path, dpi: int = 130) -> None:
-    """Save the figure as a picture."""
-    figure.savefig(path, format="png", dpi=dpi)

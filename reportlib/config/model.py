@@ -9,8 +9,9 @@ from pydantic import Field, model_validator
 
 from reportlib.config.base import Label, Strict
 from reportlib.config.limits import Policy
-from reportlib.config.sources import Reading, Source
+from reportlib.config.sources import Reading, Source, folded
 from reportlib.config.style import Style
+from reportlib.formats import in_words
 from reportlib.periods import Frequency
 
 OutputFormat = Literal["html", "pdf", "xlsx", "docx"]
@@ -99,14 +100,14 @@ class Model(Reading):
         for key in ("features", "segments", "challengers", "grades"):
             if twice := [name for name, n in Counter(getattr(self, key)).items() if n > 1]:
                 problems.append(f"{key} lists {twice[0]!r} twice. Remove one.")
-        shown = {_folded(name) for name in (*self.features, *self.segments, *self.challengers)}
-        shown |= {_folded(name) for name in (self.score, self.grade) if name}
-        if self.id and _folded(self.id) in shown | {_folded(self.period)}:
+        shown = {folded(name) for name in (*self.features, *self.segments, *self.challengers)}
+        shown |= {folded(name) for name in (self.score, self.grade) if name}
+        if self.id and folded(self.id) in shown | {folded(self.period)}:
             problems.append(
                 f"the id column {self.id!r} cannot be a feature, segment, score, grade or period: "
                 "its values would be printed. Remove it there."
             )
-        if _folded(self.target) in shown:
+        if folded(self.target) in shown:
             problems.append(
                 f"the target {self.target!r} cannot be a feature, segment, score or grade too: "
                 "it would reveal outcomes that are not mature. Remove it there."
@@ -127,7 +128,7 @@ class Model(Reading):
 
     def label(self, column: str) -> str:
         """What the report calls a column."""
-        return self.labels.get(column, column)
+        return self.labels.get(column, in_words(column))
 
 
 class Setup(Strict):
@@ -142,8 +143,3 @@ class Setup(Strict):
     def locate(self, relative: str) -> Path:
         """A path of the settings, as seen from here."""
         return self.path.parent / Path(relative).expanduser()
-
-
-def _folded(column: str) -> str:
-    """Headers are matched whatever their case and spacing, so conflicts must be too."""
-    return "".join(column.casefold().replace("_", " ").split())

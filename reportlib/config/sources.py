@@ -1,6 +1,7 @@
 """Settings that say where a model's data is, and how it was saved."""
 
 import re
+import unicodedata
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag, field_validator
@@ -12,6 +13,17 @@ Labels = Annotated[
     BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given]),
 ]
 """A list of labels, which needs no brackets if it has one."""
+
+
+def folded(name: str) -> str:
+    """A column's name without what people vary: letter case, spaces and underscores.
+
+    Examples
+    --------
+    >>> folded(" Default  Flag ") == folded("default_flag")
+    True
+    """
+    return re.sub(r"[\s_\ufeff\u200b]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def _shape(given: Any) -> str:

@@ -7,12 +7,12 @@ from functools import partial
 import polars as pl
 
 from reportlib.config import Model
+from reportlib.config.sources import folded
 from reportlib.data import roles
 from reportlib.data.cells.columns import Columns
 from reportlib.data.cells.inferred import feature
-from reportlib.data.cells.text import listed, tidy_labels
+from reportlib.data.cells.text import quoted, tidy_labels
 from reportlib.data.limits import MAX_CATEGORIES, MAX_SEGMENTS, check_limit
-from reportlib.data.sources.headers import folded
 from reportlib.errors import DataError, InputError
 from reportlib.periods import StrayPeriodError, parse_periods
 
@@ -114,7 +114,7 @@ def _finite(columns: Columns, name: str) -> pl.Series:
 def _grade(columns: Columns, name: str, scale: Sequence[str]) -> pl.Series:
     labels, steps = columns.label(name), tidy_labels(pl.Series(list(scale)), ())
     if steps.n_unique() < len(steps) or steps.has_nulls():
-        raise DataError(f"grades has a blank or repeated grade among {listed(steps)}. Remove it.")
+        raise DataError(f"grades has a blank or repeated grade among {quoted(steps)}. Remove it.")
     if steps.str.to_lowercase().n_unique() == len(steps):
         labels, steps = labels.str.to_lowercase(), steps.str.to_lowercase()
     places = labels.replace_strict(steps, range(len(steps)), default=None, return_dtype=pl.Int16)
@@ -137,7 +137,7 @@ def _is(columns: Columns, name: str, value: str | None) -> pl.Series:
     if not found.any():
         raise DataError(
             f"Column {name!r} never holds the reference's value {value!r}. It holds "
-            f"{listed(labels) or 'nothing'}."
+            f"{quoted(labels) or 'nothing'}."
         )
     return found.fill_null(False)
 

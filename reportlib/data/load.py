@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from reportlib.config import Model, Setup
-from reportlib.config.sources import Query
+from reportlib.config.sources import Query, folded
 from reportlib.data import roles
 from reportlib.data.assign import Use, uses_of
 from reportlib.data.cells.columns import Columns
@@ -17,7 +17,6 @@ from reportlib.data.limits import MAX_FEATURES, MAX_GRADES, check_limit
 from reportlib.data.outcomes import join_outcomes
 from reportlib.data.scope import columns_in, in_scope
 from reportlib.data.sources.files import combine, read_files
-from reportlib.data.sources.headers import folded
 from reportlib.data.sources.sql import read_query
 from reportlib.data.sources.typed import read_frame
 from reportlib.errors import DataError, nearest

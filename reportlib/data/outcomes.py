@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import polars as pl
 
 from reportlib.config import Model
+from reportlib.config.sources import folded
 from reportlib.data.cells.columns import Columns
 from reportlib.data.cells.inferred import holds_dates
-from reportlib.data.sources.headers import folded
 from reportlib.errors import DataError
 
 _TARGET, _MATCHED = "target", "matched"  # the keys' columns are numbered

@@ -13,6 +13,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.special import expit
 
+from reportlib.metrics.inputs import Floats
 from reportlib.periods import add_months
 from reportlib.resources import TEMPLATES
 
@@ -32,8 +33,6 @@ EFFECTS = np.array([0.75, 0.55, 0.4, -0.3, -0.2, 0.35, 0.0])
 DECAYED_EFFECTS = np.array([0.1, 0.3, 0.25, -0.2, -0.2, 0.35, 1.05])
 PERSISTENCE = 0.96
 LEAVING = 0.04
-
-Floats = NDArray[np.float64]
 
 
 def write_demo(folder: Path) -> Path:

@@ -12,15 +12,15 @@ from reportlib.drift.domain import domain_reference, fit_domain
 from reportlib.drift.reconstruction import fit_pca
 from reportlib.drift.tally import Design, sample_design
 from reportlib.drift.univariate import ColumnDrift, fit_baseline
-from reportlib.errors import InputError, UndefinedError, nearest
+from reportlib.errors import InputError, UndefinedError
 from reportlib.metrics.groups import distinct_codes, period_codes
 from reportlib.metrics.inputs import (
     Integers,
     WeightKind,
     as_keys,
-    as_series,
     as_weights,
     check_weight_kind,
+    frame_column,
 )
 from reportlib.periods import Frequency
 
@@ -206,26 +206,18 @@ def _read(
     check_weight_kind(weight_kind)
     if isinstance(features, str) or not len(features):
         raise InputError(f'features must list columns, as in ["income"], but is {features!r}.')
-    columns = {str(name): _column(frame, role, name) for name in features}
-    weights = None if weight is None else as_weights(_column(frame, role, weight), "weight")
-    ids = None if cluster is None else as_keys(_column(frame, role, cluster), "cluster")
+    columns = {str(name): frame_column(frame, name, role) for name in features}
+    weights = None if weight is None else as_weights(frame_column(frame, weight, role), "weight")
+    ids = None if cluster is None else as_keys(frame_column(frame, cluster, role), "cluster")
     if not len(frame) or (role == "reference" and weights is not None and not weights.any()):
         raise InputError(f"{role} has no rows{'' if weights is None else ' that carry weight'}.")
     return _Rows(pl.DataFrame(columns), weights, ids, weight_kind)
 
 
-def _column(frame: Any, role: str, name: str) -> pl.Series:
-    if getattr(frame, "shape", None) is None or not hasattr(frame, "columns"):
-        raise InputError(f"{role} must be a Polars or pandas frame, not {type(frame).__name__}.")
-    if name not in frame.columns:
-        hint = nearest(str(name), map(str, frame.columns))
-        raise InputError(f"{role} has no column {name!r}. {hint}")
-    return as_series(frame[name], f"Column {name!r} of {role}")
-
-
 def _by_period(
     frame: Any, period: str, frequency: Frequency | None, rows: _Rows
 ) -> tuple[pl.Series, Iterator[_Rows]]:
-    _, values, codes = period_codes(as_keys(_column(frame, "current", period), "period"), frequency)
+    keys = as_keys(frame_column(frame, period, "current"), "period")
+    _, values, codes = period_codes(keys, frequency)
     parts = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
     return values, map(rows.take, parts)

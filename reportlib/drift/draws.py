@@ -6,7 +6,7 @@ from zlib import crc32
 import numpy as np
 import polars as pl
 
-from reportlib.drift.encode import Codes, Encoder, feature_column, sample_rows
+from reportlib.drift.encode import Codes, Encoder
 from reportlib.drift.tally import Design
 from reportlib.metrics.inputs import Column, Floats, Integers, as_series
 
@@ -38,6 +38,11 @@ class Draw:
     def held_out(self) -> slice:
         """The rows to test on."""
         return slice(self.split, self.split + _HELD_OUT_CAP)
+
+
+def sample_rows(n_rows: int, cap: int, seed: int) -> Integers:
+    """The positions of at most `cap` rows, drawn without replacement, in random order."""
+    return np.random.default_rng([seed, n_rows]).choice(n_rows, min(n_rows, cap), replace=False)
 
 
 def random_rows(n_rows: int, design: Design, cap: int, seed: int) -> Integers:
@@ -73,7 +78,5 @@ def encode_rows(
     if part.variances is not None:
         variances = np.maximum(variances, part.variances / scale**2)
     picked = pl.Series(rows, dtype=pl.UInt32)
-    features = pl.DataFrame(
-        [feature_column(frame, name).gather(picked) for name in encoder.columns]
-    )
+    features = pl.DataFrame([frame[name].gather(picked) for name in encoder.columns])
     return Draw(rows, split, encoder.codes(features), weights, variances)

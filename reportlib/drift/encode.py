@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from reportlib.errors import InputError, nearest
-from reportlib.metrics.inputs import as_series
+from reportlib.errors import InputError
+from reportlib.metrics.inputs import as_series, frame_column
 
 Codes = NDArray[np.uint8]
 
@@ -88,20 +88,8 @@ def fit_encoder(reference: pl.DataFrame, features: Sequence[str]) -> Encoder:
     [[0, 1, 3], [0, 1, 3]]
     """
     return Encoder(
-        {name: _fit_column(as_series(feature_column(reference, name), name)) for name in features}
+        {name: _fit_column(frame_column(reference, name, "reference")) for name in features}
     )
-
-
-def feature_column(frame: pl.DataFrame, name: str) -> pl.Series:
-    """The column `name`, or an error that offers the nearest."""
-    if name not in frame.columns:
-        raise InputError(f"There is no column {name!r}. {nearest(name, frame.columns)}")
-    return frame[name]
-
-
-def sample_rows(n_rows: int, cap: int, seed: int) -> NDArray[np.int64]:
-    """The positions of at most `cap` rows, drawn without replacement, in random order."""
-    return np.random.default_rng([seed, n_rows]).choice(n_rows, min(n_rows, cap), replace=False)
 
 
 def _fit_column(column: pl.Series) -> _Numeric | _Categorical | None:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from threadpoolctl import ThreadpoolController
 
-from reportlib.drift.encode import sample_rows
+from reportlib.drift.draws import sample_rows
 from reportlib.drift.tally import PLAIN, Design, random_halves
 from reportlib.drift.univariate import Baseline, fit_baseline
 from reportlib.errors import InputError, UndefinedError

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportlib.drift.boosting import expit
-from reportlib.estimation.expected import Rows
+from reportlib.estimation.expected import Rows, mass_below
 from reportlib.metrics.inputs import Floats
 from reportlib.metrics.ordering import run_starts
 
@@ -55,7 +55,7 @@ def normal_scores(rows: Rows) -> Lookup:
     """The scale on which the reference's scores follow the standard normal law."""
     from scipy.special import ndtri
 
-    reached = np.clip(rows.mass.cumsum() - rows.mass / 2, 1e-6, 1 - 1e-6)
+    reached = np.clip(mass_below(rows.mass), 1e-6, 1 - 1e-6)
     return Lookup(rows.ties[0], ndtri(reached))
 
 

@@ -86,9 +86,8 @@ def expected_metrics(rows: Rows, chances: Floats, cutoff: float | None) -> Float
     events = rows.mass * chances
     others = rows.mass - events
     pairs = events.sum() * others.sum()
-    area = weighted_sum(events, others.cumsum() - others / 2) / pairs if pairs > 0 else np.nan
-    cut = _first_flagged(rows, cutoff)
-    cells = events[cut:].sum(), others[cut:].sum(), others[:cut].sum(), events[:cut].sum()
+    area = weighted_sum(events, mass_below(others)) / pairs if pairs > 0 else np.nan
+    cells = _cells(events, others, _first_flagged(rows, cutoff))
     at_cutoff = _from_cells(*cells) if cutoff is not None else [np.nan] * len(AT_CUTOFF)
     return np.array([area, events.sum(), *at_cutoff])
 
@@ -104,20 +103,29 @@ def sampling_variances(rows: Rows, chances: Floats, cutoff: float | None) -> Flo
     events = rows.mass * chances
     others = rows.mass - events
     area, rate = expected_metrics(rows, chances, None)[:2]
-    outranks = (others.cumsum() - others / 2) / (1 - rate)
-    outranked = 1 - (events.cumsum() - events / 2) / rate
+    outranks = mass_below(others) / (1 - rate)
+    outranked = 1 - mass_below(events) / rate
     slope = (outranks - area) / rate - (outranked - area) / (1 - rate)
 
     # One more event above the cutoff turns a false positive into a true one; likewise below it.
     cut, step = _first_flagged(rows, cutoff), 1e-7 * rate
-    cells = np.array(
-        [events[cut:].sum(), others[cut:].sum(), others[:cut].sum(), events[:cut].sum()]
-    )
+    cells = _cells(events, others, cut)
     at_cutoff = np.zeros(len(AT_CUTOFF))
     for move, part in (([1, -1, 0, 0], noise[cut:]), ([0, 0, -1, 1], noise[:cut])):
         moved = np.subtract(_from_cells(*cells + step * np.array(move)), _from_cells(*cells))
         at_cutoff += (moved / step) ** 2 * part.sum()
     return np.array([weighted_sum(noise, slope**2), noise.sum(), *at_cutoff])
+
+
+def mass_below(mass: Floats) -> Floats:
+    """The mass under each distinct score, counting half of its own."""
+    return mass.cumsum() - mass / 2
+
+
+def _cells(events: Floats, others: Floats, cut: int) -> Floats:
+    return np.array(
+        [events[cut:].sum(), others[cut:].sum(), others[:cut].sum(), events[:cut].sum()]
+    )
 
 
 def _first_flagged(rows: Rows, cutoff: float | None) -> int:

@@ -8,8 +8,9 @@ import numpy as np
 import polars as pl
 
 from reportlib.drift.tally import sample_design
-from reportlib.errors import InputError, nearest
+from reportlib.errors import InputError
 from reportlib.estimation.expected import Rows
+from reportlib.metrics.groups import period_codes
 from reportlib.metrics.inputs import (
     Floats,
     Integers,
@@ -17,10 +18,10 @@ from reportlib.metrics.inputs import (
     as_binary,
     as_keys,
     as_numbers,
-    as_series,
     as_weights,
+    frame_column,
 )
-from reportlib.periods import Frequency, parse_periods
+from reportlib.periods import Frequency
 
 MOST_PERIODS = 10_000
 
@@ -38,7 +39,7 @@ class Columns:
 
     def get(self, column: str) -> pl.Series:
         """Another column, for the same rows."""
-        return _column(self.frame, column, self.name).gather(self.kept)
+        return frame_column(self.frame, column, self.name).gather(self.kept)
 
     def rows(self, picked: Integers, weight_kind: WeightKind) -> Rows:
         """Some of the rows, ready for the methods."""
@@ -55,13 +56,11 @@ def read_columns(
     frame: Any, name: str, score: str, features: Sequence[str], weight: str | None
 ) -> Columns:
     """Check the scores and weights of a frame, and take its features."""
-    if not hasattr(frame, "columns") or isinstance(frame, pl.LazyFrame):
-        raise InputError(
-            f"{name} must be a Polars or pandas DataFrame, not {type(frame).__name__}."
-        )
-    scores = as_numbers(_column(frame, score, name), f"Column {score!r} of {name}")
-    table = pl.DataFrame({feature: _column(frame, feature, name) for feature in features})
-    weights = as_weights(_column(frame, weight, name), f"Column {weight!r}") if weight else None
+    scores = as_numbers(frame_column(frame, score, name), f"Column {score!r} of {name}")
+    table = pl.DataFrame({feature: frame_column(frame, feature, name) for feature in features})
+    weights = (
+        as_weights(frame_column(frame, weight, name), f"Column {weight!r}") if weight else None
+    )
     if weights is None:
         return Columns(frame, name, np.arange(scores.size), scores, None, table)
     kept = np.flatnonzero(weights)
@@ -100,24 +99,8 @@ def divide(
 
 
 def _places(keys: pl.Series, frequency: Frequency | None) -> tuple[pl.Series, Integers]:
-    if frequency and keys.dtype == pl.Datetime:
-        keys = keys.dt.date()
-    values, ranks = keys.unique().sort(), keys.rank("dense").to_numpy().astype(np.intp) - 1
+    """Numbers and times keep their own order: they may differ in every row, to order chunks."""
     is_ordered = keys.dtype.is_numeric() or keys.dtype.is_temporal() or keys.dtype == pl.Enum
     if is_ordered and not frequency:
-        return values, ranks
-    periods = parse_periods(values.to_list(), frequency)
-    ordered = sorted(set(periods))
-    place = {period: index for index, period in enumerate(ordered)}
-    places = np.array([place[period] for period in periods], np.intp)
-    by_row = places[ranks]
-    if frequency:
-        return pl.Series([period.label for period in ordered], dtype=pl.String), by_row
-    return values.gather(np.unique(places, return_index=True)[1]), by_row
-
-
-def _column(frame: Any, column: str, name: str) -> pl.Series:
-    if column not in frame.columns:
-        choices = map(str, frame.columns)
-        raise InputError(f"{name} has no column {column!r}. {nearest(str(column), choices)}")
-    return as_series(frame[column], f"Column {column!r} of {name}")
+        return keys.unique().sort(), keys.rank("dense").to_numpy().astype(np.intp) - 1
+    return period_codes(keys.dt.date() if keys.dtype == pl.Datetime else keys, frequency)[1:]

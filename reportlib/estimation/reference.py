@@ -7,8 +7,8 @@ import numpy as np
 
 from reportlib.drift.boosting import Growth, Trees, fit_trees
 from reportlib.drift.domain import DomainReference, domain_reference
-from reportlib.drift.draws import Draw, arrange, encode_rows
-from reportlib.drift.encode import N_CODES, Codes, sample_rows
+from reportlib.drift.draws import Draw, arrange, encode_rows, sample_rows
+from reportlib.drift.encode import N_CODES, Codes
 from reportlib.drift.tally import Design
 from reportlib.estimation.calibrators import Lookup, fit_curve, fit_isotonic, normal_scores
 from reportlib.estimation.expected import Rows, realised_metrics

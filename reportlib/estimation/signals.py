@@ -7,7 +7,7 @@ from typing import Any, Literal, Protocol
 import numpy as np
 
 from reportlib.drift.domain import fit_domain
-from reportlib.drift.encode import sample_rows
+from reportlib.drift.draws import sample_rows
 from reportlib.drift.reconstruction import fit_pca
 from reportlib.drift.univariate import fit_baseline
 from reportlib.errors import UndefinedError

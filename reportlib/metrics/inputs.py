@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from reportlib.errors import InputError
+from reportlib.errors import InputError, nearest
 
 Column: TypeAlias = Any  # a list, a NumPy array, or a Polars or pandas series
 Floats: TypeAlias = NDArray[np.float64]
@@ -23,6 +23,16 @@ def as_series(values: Column, name: str) -> pl.Series:
     if series.dtype.is_nested() or series.dtype in (pl.Object, pl.Binary):
         raise InputError(f"{name} must hold numbers, text or dates, but holds {series.dtype}.")
     return series.fill_nan(None) if series.dtype.is_float() and series.is_nan().any() else series
+
+
+def frame_column(frame: Any, column: str, name: str) -> pl.Series:
+    """One column of the Polars or pandas frame that errors call `name`, by `as_series`."""
+    if getattr(frame, "shape", None) is None or not hasattr(frame, "columns"):
+        raise InputError(f"{name} must be a Polars or pandas frame, not {type(frame).__name__}.")
+    if column not in frame.columns:
+        hint = nearest(str(column), map(str, frame.columns))
+        raise InputError(f"{name} has no column {column!r}. {hint}")
+    return as_series(frame[column], f"Column {column!r} of {name}")
 
 
 def as_numbers(values: Column, name: str) -> Floats:

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import matplotlib as mpl
 import pytest
 
-from reportlib.charts.canvas import canvas, label_periods, legend, save_png, themed, to_svg
+from reportlib.charts.canvas import canvas, label_periods, legend, themed, to_svg
 from reportlib.results import from_bundle
 
 LABELS = ["$5m to *about* $7m", r"$\nonsense$", "_score", "<b> 0.123456", "Łódź Жук ≥ β"]
@@ -40,11 +40,10 @@ def test_the_users_settings_neither_change_nor_matter():
         assert dict(mpl.rcParams.copy().find_all("^(?!backend)")) == before
 
 
-def test_a_chart_can_be_saved_by_its_user(tmp_path):
+def test_a_chart_can_be_saved_by_its_user():
     buffer = io.BytesIO()
     chart().savefig(buffer, format="png")
-    save_png(chart(), tmp_path / "chart.png")
-    assert buffer.getvalue()[:4] == (tmp_path / "chart.png").read_bytes()[:4] == b"\x89PNG"
+    assert buffer.getvalue()[:4] == b"\x89PNG"
 
 
 def test_a_chart_shows_itself_in_a_notebook():

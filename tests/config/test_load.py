@@ -108,3 +108,8 @@ def test_a_misspelt_override_or_model_names_the_nearest(load):
         load(f"[models.m]{MODEL}", overrides={"scor": "x"})
     with pytest.raises(SettingsError, match="Did you mean 'retail'"):
         load(f"[models.retail]{MODEL}", ["retial"])
+
+
+def test_the_id_is_no_feature_under_any_spelling_that_finds_its_column(loans, make_settings):
+    with pytest.raises(SettingsError, match="its values would be printed"):
+        load_setups(make_settings(loans(rows=1), id="id", features=["\ufeffID"]))

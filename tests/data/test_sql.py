@@ -6,7 +6,7 @@ import uuid
 import pytest
 from polars.testing import assert_frame_equal
 
-from reportlib.data.formats import sql
+from reportlib.data.sources import sql
 from reportlib.errors import DataError, SettingsError
 
 sa = pytest.importorskip("sqlalchemy")

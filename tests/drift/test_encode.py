@@ -4,7 +4,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from reportlib.drift.encode import N_CODES, fit_encoder, sample_rows
+from reportlib.drift.draws import sample_rows
+from reportlib.drift.encode import N_CODES, fit_encoder
 from reportlib.errors import InputError
 
 

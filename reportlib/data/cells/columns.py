@@ -6,14 +6,15 @@ from functools import cached_property
 
 import polars as pl
 
+from reportlib.config.sources import folded
 from reportlib.data.cells.dates import date_readings, excel_days, without_time
 from reportlib.data.cells.flags import flag_words, is_event, yes_or_no
 from reportlib.data.cells.numbers import Numbers, other_units, plain_numbers, read_numbers
 from reportlib.data.cells.text import (
     NO_LABEL,
     as_text,
-    listed,
     only_where,
+    quoted,
     tidy_labels,
     unread,
     without_blanks,
@@ -21,7 +22,6 @@ from reportlib.data.cells.text import (
     without_values,
 )
 from reportlib.data.limits import check_limit
-from reportlib.data.sources.headers import folded
 from reportlib.data.sources.table import Table
 from reportlib.errors import DataError
 
@@ -114,7 +114,7 @@ class Columns:
                 name,
                 column.is_in(other.implode()) if len(other) else None,
                 "must hold 0 and 1, yes and no or true and false, but does not",
-                f"Its values are {listed(words)}. For a target, say which is the event, as in "
+                f"Its values are {quoted(words)}. For a target, say which is the event, as in "
                 'event = "bad"; list values that mean not known under missing.',
             )
         if distinct.is_empty():

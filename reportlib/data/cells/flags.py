@@ -5,7 +5,14 @@ from collections.abc import Sequence
 import polars as pl
 
 from reportlib.data.cells.numbers import read_numbers
-from reportlib.data.cells.text import FALSE, TRUE, as_text, listed, tidy_labels, without_markers
+from reportlib.data.cells.text import (
+    FALSE,
+    TRUE,
+    as_text,
+    quoted,
+    tidy_labels,
+    without_markers,
+)
 from reportlib.errors import DataError
 
 _YES = (*TRUE, "1", "yes", "ja", "oui")
@@ -46,8 +53,8 @@ def is_event(words: pl.Series, event: Sequence[str], column: str) -> pl.Series:
     flags = words.is_in(named.implode())
     if words.filter(~flags).n_unique() > 1:
         raise DataError(
-            f"Column {column!r} must hold the event ({listed(named)}) and one other value, but "
-            f"holds {listed(words)}. List all that are events under event, and those that mean "
+            f"Column {column!r} must hold the event ({quoted(named)}) and one other value, but "
+            f"holds {quoted(words)}. List all that are events under event, and those that mean "
             "not known under missing."
         )
     return flags

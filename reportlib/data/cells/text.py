@@ -82,7 +82,7 @@ def unread(text: pl.Series, values: pl.Series) -> pl.Series:
     return text.is_not_null() & values.is_null()
 
 
-def listed(labels: pl.Series) -> str:
+def quoted(labels: pl.Series) -> str:
     """The first few distinct labels, for a message."""
     distinct = labels.drop_nulls().unique().sort()
     return ", ".join(repr(text[:40]) for text in distinct.head(8)) + ", ..." * (len(distinct) > 8)

@@ -7,7 +7,7 @@ from datetime import date
 import polars as pl
 
 from reportlib.data.cells.flags import flag_words, yes_or_no
-from reportlib.data.cells.text import listed
+from reportlib.data.cells.text import quoted
 from reportlib.data.proposal.survey import Survey, first_of_month_order, hint_rank, words_of
 from reportlib.errors import InputError
 from reportlib.periods import Frequency, Period, parse_periods
@@ -62,12 +62,12 @@ def guess_target(draft: Draft) -> pl.Series | None:
     words = flag_words(labels.unique()).drop_nulls()
     is_flag = not yes_or_no(words).has_nulls()
     if event := _event_words(labels) if len(words) == 2 else []:
-        draft.set("event", event[0], f"Of {listed(labels)}, the event is taken to be {event[0]!r}.")
+        draft.set("event", event[0], f"Of {quoted(labels)}, the event is taken to be {event[0]!r}.")
     elif is_flag and hint_rank(name, "opposite") is None:
         draft.remarks["target"] += " 1, yes or true is the event; if not, set event."
     else:
         unknown = " List values that mean not known under missing." if len(words) > 2 else ""
-        draft.set("event", None, f"Say which of {listed(labels)} is the event.{unknown}")
+        draft.set("event", None, f"Say which of {quoted(labels)} is the event.{unknown}")
         if is_flag:  # it would run, with 1 as the event
             draft.set("target", None, f'Write "{name}" here once event is set.')
         return None

@@ -9,9 +9,10 @@ from urllib.parse import unquote
 
 import polars as pl
 
+from reportlib.config.sources import folded
 from reportlib.data.limits import MAX_FILES, check_limit
 from reportlib.data.sources.delimited import read_delimited
-from reportlib.data.sources.headers import Wanted, find_columns, folded
+from reportlib.data.sources.headers import Wanted, find_columns
 from reportlib.data.sources.table import Part, Table, stacked
 from reportlib.data.sources.typed import read_parquet, read_sas
 from reportlib.errors import DataError, nearest

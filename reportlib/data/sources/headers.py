@@ -1,10 +1,10 @@
 """Find the header among a table's first rows, and the wanted columns in the header."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 
+from reportlib.config.sources import folded
 from reportlib.data.limits import MAX_COLUMNS, check_limit
 from reportlib.errors import DataError
 
@@ -13,17 +13,6 @@ HEAD_ROWS = 100  # the header is looked for in so many rows
 _RESERVED = re.compile(r"\*|\^.*\$|@.*", re.DOTALL)  # Polars' patterns, and the names in `roles`
 
 Wanted = Sequence[str] | None  # None wants every column that has a name
-
-
-def folded(name: str) -> str:
-    """A column's name without what people vary: letter case, spaces and underscores.
-
-    Examples
-    --------
-    >>> folded(" Default  Flag ") == folded("default_flag")
-    True
-    """
-    return re.sub(r"[\s_\ufeff\u200b]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def count_matches(header: Sequence[str], wanted: Wanted) -> int:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportlib.errors import InputError, UndefinedError
-from reportlib.metrics.delong import distinct_codes
+from reportlib.metrics.groups import distinct_codes
 from reportlib.metrics.inputs import (
     Column,
     Flags,
