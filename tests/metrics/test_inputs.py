@@ -105,8 +105,7 @@ def test_every_kind_of_empty_becomes_null(column):
 def test_metrics_need_no_plotting_jupyter_or_pyarrow():
     code = (
         "import sys; sys.modules['pyarrow'] = None\n"
-        "from reportlib.metrics.power import iv\n"
-        "from reportlib.metrics.ranking import gini\n"
+        "from reportlib import gini, iv\n"
         "assert not {'matplotlib', 'IPython', 'nbformat', 'scipy', 'pandas'} & set(sys.modules)\n"
         "import pandas as pd\n"
         "y = pd.Series([0, 1], dtype='Int64')\n"

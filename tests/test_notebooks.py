@@ -1,0 +1,45 @@
+"""The built-in notebooks, under plain papermill and through `run`."""
+
+import subprocess
+import sys
+
+import nbformat
+import pytest
+from pypdf import PdfReader
+
+import reportlib
+from reportlib.data.simulate import write_demo
+from reportlib.resources import NOTEBOOKS
+from reportlib.results import Cover, Section, from_bundle
+
+REPORTS = ["validation", "monitoring", "comparison"]
+
+
+@pytest.mark.parametrize("path", sorted(NOTEBOOKS.glob("*.ipynb")), ids=lambda path: path.stem)
+def test_no_notebook_holds_outputs(path):
+    notebook = nbformat.read(path, 4)
+    nbformat.validate(notebook)
+    assert not any(cell.get("outputs") or cell.get("execution_count") for cell in notebook.cells)
+
+
+@pytest.mark.parametrize("name", REPORTS)
+def test_plain_papermill_runs_a_notebook_on_its_defaults(name, tmp_path):
+    command = [sys.executable, "-m", "papermill", NOTEBOOKS / f"{name}.ipynb", "out.ipynb"]
+    subprocess.run(command, cwd=tmp_path, check=True, timeout=600)
+    cells = nbformat.read(tmp_path / "out.ipynb", 4).cells
+    outputs = [output for cell in cells for output in cell.get("outputs", ())]
+    assert all(output.output_type != "stream" for output in outputs)
+    cover, *sections = (from_bundle(output.data) for output in outputs)
+    assert isinstance(cover, Cover) and cover.model == "retail_pd"
+    assert all(isinstance(section, Section) for section in sections)
+    assert sum(finding.required for section in sections for finding in section.findings) == 3
+
+
+@pytest.mark.parametrize("name", REPORTS)
+def test_every_notebook_reports_the_decay(name, tmp_path):
+    settings = write_demo(tmp_path)
+    text = settings.read_text(encoding="utf-8")
+    settings.write_text(text.replace("[defaults]", f'[defaults]\nnotebook = "{name}"'), "utf-8")
+    (report,) = reportlib.run(settings, "sme_pd", out=tmp_path)
+    assert report.overall == "red"
+    assert (len(PdfReader(report.folder / "report.pdf").pages) == 2) == (name == "monitoring")
