@@ -1,6 +1,7 @@
 """How numbers and lights are written. Nothing is rounded anywhere else."""
 
 import math
+import re
 from collections.abc import Sequence
 from typing import Literal
 
@@ -49,6 +50,22 @@ def show_p(p_value: float) -> str:
     """A p-value inside a sentence: "p = 0.032" or "p < 0.001"."""
     text = show(p_value, "p")
     return f"p {text}" if text.startswith("<") else f"p = {text}"
+
+
+def show_limit(share: float) -> str:
+    """A share that the policy sets, as it was set: "10%", "12.5%"."""
+    return f"{100 * share:g}%"
+
+
+def in_words(name: str) -> str:
+    """A column's or model's name as a reader would have it.
+
+    Examples
+    --------
+    >>> in_words("days_in_arrears"), in_words("_score")
+    ('days in arrears', '_score')
+    """
+    return re.sub(r"(?<=[^\W_])_(?=[^\W_])", " ", name)
 
 
 def counted(count: float, noun: str, plural: str = "") -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from reportlib.config import Limit, Policy
 from reportlib.formats import Status
-from reportlib.results import Finding
+from reportlib.results import WITHIN_CHANCE, Finding
 
 # A report runs many tests, and each could raise a false alarm. So the policy's p-value limits are
 # shared out: a test is held to its share of them, and to a fifth of that share for red.
@@ -47,6 +47,11 @@ def judge(
     if gap >= limit.red and p_value < policy.p_value.red * level * RED_SHARE:
         return "red"
     return "amber" if gap >= limit.amber and p_value < policy.p_value.amber * level else "green"
+
+
+def doubt(status: Status, gap: float, limit: Limit) -> str:
+    """The reason to give a light that is green only because the evidence is weak."""
+    return WITHIN_CHANCE if status == "green" and gap >= limit.amber else ""
 
 
 def worst(statuses: Iterable[Status | None]) -> Status:

@@ -28,6 +28,7 @@ CHAPTERS = {
     "features": "Features",
     "estimation": "Estimated performance",
 }
+WITHIN_CHANCE = "Past the limit, but chance cannot be ruled out."
 PLACEHOLDER = "to be filled: "
 
 _LAZY = ConfigDict(defer_build=True, extra="forbid")
@@ -63,6 +64,11 @@ class Measure:
         """What no two measures of a report share."""
         return self.metric, self.period, self.segment, self.subject
 
+    @property
+    def within_chance(self) -> bool:
+        """Whether it is green for want of evidence only: its gap is past the limit."""
+        return self.reason == WITHIN_CHANCE
+
 
 @dataclass(frozen=True, config=_LAZY)
 class Light:
@@ -71,6 +77,7 @@ class Light:
     status: Status
     key: tuple[str, str, str, str] | None = None
     override: Status | None = None
+    within_chance: bool = False
 
 
 @dataclass(frozen=True, config=_LAZY)
@@ -78,7 +85,8 @@ class Finding(_Displayed):
     """A verdict in plain sentences that state the numbers. Findings alone set `overall`.
 
     `status` is None for a remark. `overall` is green only if every `required` finding is.
-    `key` names the measure behind it, so that an override shows beside it.
+    `key` names the measure behind it, so that an override shows beside it. A green finding is
+    `within_chance` if a gap is past its limit, and the report then marks it with a star.
     """
 
     title: str
@@ -87,6 +95,7 @@ class Finding(_Displayed):
     required: bool = False
     key: tuple[str, str, str, str] | None = None
     override: Status | None = None
+    within_chance: bool = False
     type: Literal["finding"] = "finding"
 
 
@@ -256,7 +265,9 @@ Result = Annotated[Section | Cover | Block, Field(discriminator="type")]
 
 def light(measure: Measure | None) -> Light | None:
     """A measure's status as a table cell."""
-    return Light(measure.status, measure.key) if measure and measure.status else None
+    if not (measure and measure.status):
+        return None
+    return Light(measure.status, measure.key, within_chance=measure.within_chance)
 
 
 @cache

@@ -192,7 +192,8 @@ def is_overall(finding: Finding) -> bool:
 def light_words(light: Light | Finding) -> str:
     """A light in words alone."""
     override = f" (override: {STATUS_WORDS[light.override]})" if light.override else ""
-    return (STATUS_WORDS[light.status] if light.status else "Note") + override
+    word = STATUS_WORDS[light.status] if light.status else "Note"
+    return word + "*" * light.within_chance + override
 
 
 def walk(parts: Iterable[Part]) -> Iterator[Part]:

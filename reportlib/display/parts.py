@@ -77,7 +77,10 @@ def _grid(table: results.Table) -> Grid:
         return bool(filled) and all(entry.numbers for entry in filled)
 
     align = ["right" if numeric(index) else "left" for index in range(len(formats))]
-    return Grid(header, rows, align, table.caption, table.note, table.strong)
+    note = table.note
+    if any(entry.light and entry.light.within_chance for row in rows for entry in row):
+        note = f"* {results.WITHIN_CHANCE} {note}".strip()
+    return Grid(header, rows, align, table.caption, note, table.strong)
 
 
 def _entry(cell: results.Cell, format: Format) -> Entry:

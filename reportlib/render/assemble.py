@@ -78,7 +78,7 @@ def assemble(notebook: NotebookNode, earlier: dict[str, str] | None = None) -> O
     placed = {r.chapter.removeprefix(PLACEHOLDER) for r in results if _is_placeholder(r)}
     fillings: dict[str, list[Block]] = {
         "summary": [
-            *summary.blocks(cover, sections, findings),
+            *summary.blocks(cover, sections, [words.overridden(f) for f in findings]),
             *words.in_summary(chapters, with_review="review" not in placed),
         ],
         "model": words.about_model(),
@@ -103,7 +103,7 @@ def assemble(notebook: NotebookNode, earlier: dict[str, str] | None = None) -> O
             output["data"] = to_bundle(completed)
 
     heading = {"model": cover.model, "report_period": cover.period}
-    rows = [heading | {"section": chapter} | vars(measure) for chapter, measure in measures]
+    rows = [heading | {"section": chapter} | _row(measure) for chapter, measure in measures]
     return Outcome(
         cover,
         status,
@@ -114,6 +114,14 @@ def assemble(notebook: NotebookNode, earlier: dict[str, str] | None = None) -> O
         words.open_findings,
         words.stamps,
     )
+
+
+def _row(measure: Measure) -> dict[str, Any]:
+    """A figure without a value always says that it has none, judged or not."""
+    if measure.value is None and measure.p_value is None and measure.status is None:
+        reason = measure.reason or "It is undefined for these rows."
+        return vars(measure) | {"status": "not_assessable", "reason": reason}
+    return vars(measure)
 
 
 def _is_placeholder(result: Result) -> TypeGuard[Section]:

@@ -82,8 +82,9 @@ def _needs(grid: Grid, column: int) -> _Needs:
 
 def _entry_ems(entry: Entry) -> float:
     if light := entry.light:
+        word = STATUS_WORDS[light.status] + "*" * light.within_chance
         override = f"Override: {STATUS_WORDS[light.override]}" if light.override else ""
-        return 1.2 + max(_ems(STATUS_WORDS[light.status]), 0.9 * _ems(override))
+        return 1.2 + max(_ems(word), 0.9 * _ems(override))
     drawn = [span.picture or (span.formula and span.formula.picture) for span in entry.spans or []]
     return max([_ems(entry.text), *(picture.width / _SIZES[0] for picture in drawn if picture)])
 

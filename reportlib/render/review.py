@@ -6,7 +6,7 @@ import json
 from typing import Self, TypeVar
 
 from reportlib.config.commentary import SHORT_HASH, Commentary, LogEntry, Override, Signature
-from reportlib.formats import STATUS_WORDS, counted
+from reportlib.formats import STATUS_WORDS, counted, in_words
 from reportlib.results import (
     CHAPTERS,
     Block,
@@ -38,13 +38,15 @@ HASHED_DIGITS = 9
 @dataclasses.dataclass(frozen=True)
 class Review:
     """`digests` hash each chapter's figures. `stamps` keep, by the hash of each comment's text,
-    that of the figures it first appeared with. `targets` pair overrides with their measures."""
+    that of the figures it first appeared with. `targets` pair overrides with their measures, and
+    `titles` name the measures that stand behind findings."""
 
     words: Commentary
     cover: Cover
     digests: dict[str, str]
     stamps: dict[str, str]
     targets: list[tuple[Override, Measure | None]]
+    titles: dict[tuple[str, ...], str]
 
     @classmethod
     def of(
@@ -62,7 +64,8 @@ class Review:
         first_seen = {_stamp(name, c.text): digests[name] for name, c in words.commentary.items()}
         lit = [measure for _, measure in measures if measure.status]
         targets = [(override, _target(override, lit, findings)) for override in words.overrides]
-        return cls(words, cover, digests, first_seen | earlier, targets)
+        titles: dict[tuple[str, ...], str] = {f.key: f.title for f in findings if f.key}
+        return cls(words, cover, digests, first_seen | earlier, targets, titles)
 
     @property
     def results_digest(self) -> str:
@@ -135,7 +138,9 @@ class Review:
         rows: list[list[Cell]] = [[name, fact] for name, fact in facts.items() if fact]
         blocks: list[Block] = [Table("", [Column(""), Column("")], rows)]
         blocks += [Markdown(text, label) for label, text in texts.items() if text]
-        if absent := [name.lower() for name, text in (facts | texts).items() if not text]:
+        if absent := [
+            name[0].lower() + name[1:] for name, text in (facts | texts).items() if not text
+        ]:
             blocks.append(Text(f"Not yet recorded by the validator: {', '.join(absent)}.", True))
         return blocks
 
@@ -192,7 +197,7 @@ class Review:
     def _overrides(self) -> list[Block]:
         rows: list[list[Cell]] = [
             [
-                ", ".join(filter(None, measure.key if measure else (entry.metric, entry.subject))),
+                self._name(measure) if measure else f"{entry.metric} {entry.subject}".strip(),
                 Light(measure.status) if measure and measure.status else "No such light",
                 Light(entry.status) if measure else f"{STATUS_WORDS[entry.status]}, not applied",
                 entry.reason,
@@ -203,6 +208,10 @@ class Review:
         note = "An override stands beside the computed light, and does not change the overall one."
         columns = [Column("Figure"), *lights, Column("Reason")]
         return [Table("Lights that the validator overrode", columns, rows, note)] if rows else []
+
+    def _name(self, measure: Measure) -> str:
+        metric, *where = map(in_words, measure.key)
+        return ", ".join(filter(None, [self.titles.get(measure.key, metric), *where]))
 
     def _signatures(self) -> list[Block]:
         rows: list[list[Cell]] = [

@@ -1,6 +1,6 @@
 """The one-page summary, gathered from the notebook's sections."""
 
-from reportlib.formats import counted, listed
+from reportlib.formats import STATUS_WORDS, Status, counted, listed
 from reportlib.policy import SEVERITY, overall
 from reportlib.results import (
     CHAPTERS,
@@ -17,6 +17,10 @@ from reportlib.results import (
 )
 
 MOST_FINDINGS_IN_FULL = 8
+TERMS = (
+    "The Gini and KS show how well the score ranks: 0 is chance and 1 is perfect. The PSI is 0 if "
+    "nothing has moved since the reference. A PD is a predicted event rate."
+)
 
 
 def all_findings(cover: Cover, sections: list[Section]) -> list[Finding]:
@@ -36,14 +40,17 @@ def why(findings: list[Finding]) -> str:
     """The reason for the overall status, in a sentence."""
     status = overall(findings)
     if status == "green":
-        return "The main tests could all be run, and no test raised a finding."
+        text = "The main tests could all be run, and no finding is amber or red."
+        if doubts := _titles([f for f in findings if f.required and f.within_chance]):
+            text += f" A limit is passed, though chance cannot be ruled out, in {doubts}."
+        return text
     if status == "not_assessable":
         missing = _titles([f for f in findings if f.required and f.status != "green"])
         return f"No test is amber or red, but this could not be assessed: {missing or 'any test'}."
     parts = [
         f"{counted(len(raised), f'{colour} finding')} ({_titles(raised)})"
         for colour in ("red", "amber")
-        if (raised := [finding for finding in findings if finding.status == colour])
+        if (raised := [finding for finding in _by_gravity(findings) if finding.status == colour])
     ]
     return f"There {'is' if parts[0].startswith('1 ') else 'are'} {listed(parts)}."
 
@@ -92,25 +99,37 @@ def _key_figures(sections: list[Section]) -> list[Table]:
     ]
     numbers = [Column(title, "number") for title in ("Value", "Period before", "Reference")]
     columns = [Column("Figure"), Column("Period"), *numbers, Column("Status", "light")]
-    return [Table("Key figures", columns, rows)] if rows else []
+    return [Table("Key figures", columns, rows, TERMS)] if rows else []
 
 
 def _findings(findings: list[Finding]) -> list[Block]:
     """The gravest findings and the main tests in full, and all others by name."""
-    notable = [f for f in findings if f.required or f.status in ("amber", "red")]
-    notable.sort(key=lambda finding: (-SEVERITY[finding.status], not finding.required))
+    ordered = _by_gravity(findings)
+    notable = [f for f in ordered if f.required or f.override or f.status in ("amber", "red")]
     in_full = notable[:MOST_FINDINGS_IN_FULL]
-    others = [
-        f"{lead}: {_titles(rest, most=len(rest))}."
-        for status, lead in (
-            ("red", "Also red"),
-            ("amber", "Also amber"),
-            ("not_assessable", "Not assessed"),
-            ("green", "Green"),
-        )
-        if (rest := [f for f in findings if f.status == status and f not in in_full])
-    ]
-    return [Heading("Findings"), *in_full, *([Text(" ".join(others))] if others else [])]
+    groups: dict[str, list[Finding]] = {}
+    for finding in ordered:
+        if finding.status and finding not in in_full:
+            groups.setdefault(_lead(finding, finding.status), []).append(finding)
+    others = " ".join(f"{lead}: {_titles(rest, len(rest))}." for lead, rest in groups.items())
+    return [Heading("Findings"), *in_full, *([Text(others)] if others else [])]
+
+
+def _by_gravity(findings: list[Finding]) -> list[Finding]:
+    return sorted(
+        findings,
+        key=lambda f: (-SEVERITY[f.status], not f.override, not f.required, not f.within_chance),
+    )
+
+
+def _lead(finding: Finding, status: Status) -> str:
+    """What the summary says of a finding that it only names."""
+    word = "Not assessed" if status == "not_assessable" else STATUS_WORDS[status]
+    if finding.override:
+        return f"{word}, overridden to {STATUS_WORDS[finding.override].lower()}"
+    if finding.within_chance:
+        return "Green* (past a limit, but chance cannot be ruled out)"
+    return f"Also {status}" if status in ("amber", "red") else word
 
 
 def _titles(findings: list[Finding], most: int = 4) -> str:

@@ -1,5 +1,6 @@
 """What the chapters share."""
 
+from collections.abc import Iterable, Sequence
 from importlib import import_module
 from typing import Any
 
@@ -7,8 +8,8 @@ from reportlib.cache import cached
 from reportlib.config import Model
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
-from reportlib.formats import counted
-from reportlib.results import REFERENCE, Figure, Measure, Section
+from reportlib.formats import Status, counted
+from reportlib.results import REFERENCE, Block, Figure, Measure, Section, Text
 
 NO_MATURE_PERIOD = "No monitored period has mature outcomes yet."
 MOST_BODY_ROWS = 13
@@ -78,6 +79,20 @@ def place(sample: Sample) -> str:
 def interval_title(portfolio: Portfolio) -> str:
     """As in "95% interval"."""
     return f"{portfolio.model.confidence * 100:g}% interval"
+
+
+def earlier_warnings(history: Sequence[Measure]) -> str:
+    """A sentence on past periods, lest a last one that is green or untested hide them."""
+    raised = [past.period for past in history if past.status in ("amber", "red")]
+    if not raised or history[-1].status in ("amber", "red"):
+        return ""
+    return f"It was amber or red in {counted(len(raised), 'earlier period')}, last in {raised[-1]}."
+
+
+def why_not_red(statuses: Iterable[Status | None]) -> list[Block]:
+    """The note under an amber finding that has red figures."""
+    text = "Red figures here make the finding amber at most: they prove no loss of performance."
+    return [Text(text, note=True)] if "red" in statuses else []
 
 
 def joined(*parts: Section) -> Section:

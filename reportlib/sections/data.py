@@ -187,7 +187,7 @@ def _by_period(caption: str, tallies: list[Tally], is_cut: bool = False) -> Tabl
 
 
 def _complete(read: int) -> Finding:
-    text = f"Of {counted(read, 'row')} read, none that is used lacks a score or a mature outcome."
+    text = f"Of {counted(read, 'row')} read, none in use lacks a score or an outcome that is due."
     return Finding("Completeness", "green", text)
 
 

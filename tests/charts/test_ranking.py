@@ -31,3 +31,20 @@ def test_roc_and_cap_differ_in_their_x_axis():
 def test_a_gini_without_an_interval_is_not_drawn():
     figure = gini_intervals(["a", "b"], {"Now": [(0.9, None), (0.5, (0.4, 0.6))]})
     assert drawn(figure.axes[0]) == {"Now": [[0.5, 1]]}
+
+
+def test_the_fullest_legend_stays_inside_the_figure():
+    for statuses in (["red", "not_assessable"], ["amber", "red", "not_assessable"]):
+        n = len(statuses)
+        figure = gini_over_time(
+            statuses,
+            [0.2] * n,
+            [None] * n,
+            statuses,
+            [9] * n,
+            positions=range(n),
+            reference=0.5,
+            limits=(0.45, 0.4),
+        )
+        figure.draw_without_rendering()
+        assert figure.legends[0].get_window_extent().x1 <= figure.bbox.x1

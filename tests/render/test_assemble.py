@@ -67,6 +67,24 @@ def test_a_deleted_chapter_shows_as_not_assessed(build):
     assert "Not assessed: stability." in repr(shown["summary"])
 
 
+def test_the_summary_sets_a_green_past_its_limit_apart(build):
+    def starred(name, required):
+        return Section(name, findings=[Finding(name, "green", "", required, within_chance=True)])
+
+    outcome, shown = build(ranking=starred("ranking", True), stability=starred("stability", False))
+    verdict, *rest = shown["summary"].blocks
+    assert outcome.overall == "green"
+    assert "chance cannot be ruled out, in ranking." in verdict.text
+    assert "cannot be ruled out): stability. Green: data," in repr(rest)
+
+
+def test_the_summary_never_lists_an_overridden_green_as_plain_green(build):
+    words = f'{PERIOD}overrides = [{{metric = "stability", status = "red", reason = "Sliding."}}]'
+    blocks = build(words)[1]["summary"].blocks
+    assert [b.title for b in blocks if b.type == "finding" and b.override] == ["stability"]
+    assert not any("stability" in b.text for b in blocks if b.type == "text")
+
+
 def test_one_figure_cannot_have_two_values(build):
     assert build(extra=[_chapter("ranking")])[0].rows == build()[0].rows
     with pytest.raises(ReportError, match="ranking / 2023-09"):

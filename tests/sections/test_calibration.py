@@ -96,7 +96,7 @@ def test_errors_that_cancel_across_segments_are_not_green(chapter, loans):
     frame = loans(4000, 4).with_columns((pl.col("pd") * factor).clip(0, 1))
     section, _ = chapter(frame, segments=["region"])
     assert section.findings[-1].status == "amber"
-    assert "too low in region: north" in section.findings[-1].text
+    assert "too low in “region: north”" in section.findings[-1].text
 
 
 def test_weights_and_repeats_add_no_information(chapter, loans):
@@ -208,3 +208,15 @@ def test_a_long_scale_keeps_the_body_short_and_small_grades_unshown(chapter, loa
     assert min(row[1] for row in section.details[0].rows) >= 10
     assert find("jeffreys", "29").status == "not_assessable"
     assert sum(isinstance(block, Figure) for block in section.blocks) == 1
+
+
+def test_a_green_past_its_limit_says_so_and_recalls_earlier_warnings(chapter):
+    counts = pl.DataFrame({"month": ["2023-03", LAST, "2023-05"], "n": [400, 401, 402]})
+    frame = as_rows(counts.with_columns(defaults=pl.Series([20, 60, 26]), pd=0.05))
+    section, find = chapter(frame)
+    level = section.findings[0]
+    assert (level.status, level.within_chance) == ("green", True)
+    assert "29.4% above the predicted. That is past the limit of 15%" in level.text
+    assert level.text.endswith(f"1 earlier period, last in {LAST}.")
+    assert find("jeffreys", period="2023-05").within_chance
+    assert not find("jeffreys", period="reference").within_chance

@@ -56,7 +56,7 @@ def test_a_shifted_score_is_red_before_its_outcomes_are_known(frame, make_portfo
     frame = in_last(in_last(frame, "pd", pl.col("pd").sqrt()), "y", None)
     (finding,) = score_drift(make_portfolio(frame)).findings
     assert finding.status == "red"
-    assert "past the limit of 0.25" in finding.text
+    assert "past the red limit of 0.25" in finding.text
 
 
 @pytest.mark.parametrize("features", [[], ["x1", "grade"]])
@@ -164,7 +164,7 @@ def test_many_features_keep_the_chapter_short(loans, make_portfolio):
     section = feature_drift(make_portfolio(frame.with_columns(**extra), features=list(extra)))
     (table,) = (block for block in section.blocks if isinstance(block, Table))
     assert (len(table.rows), len(section.details[0].rows)) == (13, 60)
-    maps = [b.svg for b in (section.blocks[0], *section.details) if isinstance(b, Figure)]
+    maps = [b.svg for b in (*section.blocks, *section.details) if isinstance(b, Figure)]
     assert {name for name in extra if any(f">{name}<" in svg for svg in maps)} == {
         *list(extra)[:30]
     }

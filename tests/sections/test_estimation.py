@@ -8,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 from reportlib import estimate_performance
 from reportlib.cache import CACHE_VARIABLE
 from reportlib.charts.estimation import realised_and_estimated
-from reportlib.results import Figure, Table, Text, to_bundle
+from reportlib.results import Figure, Table, to_bundle
 from reportlib.sections.estimation import runs
 from reportlib.sections.estimation.chapter import estimates
 
@@ -158,9 +158,9 @@ def test_a_small_reference_or_period_is_not_assessable(chapter, book, loans):
 def test_with_every_period_mature_there_is_only_the_back_test(chapter, book):
     section = chapter(book, "2023-09")
     assert section.findings == section.key_figures == []
-    assert section.blocks[0] == Text(
-        "Every period's outcomes are mature, so none needs an estimate."
-    )
+    (only,) = section.blocks
+    assert "none needs an estimate" in only.text
+    assert "Back-test of the methods" in repr(section.details)
 
 
 def test_with_no_mature_period_trust_is_not_known(chapter, book):

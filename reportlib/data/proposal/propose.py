@@ -36,6 +36,8 @@ _AGENCY_SCALES = (
     ],
 )
 _OPTIONAL = {
+    "title": '"Retail PD"  # what the report calls the model',
+    "labels": '{ dti = "Debt to income" }  # what it calls columns',
     "segments": '["region"]  # results are also given for each value of these',
     "id": '"customer_id"  # needed if a customer has several rows; never printed',
     "weight": '"sample_weight"',

@@ -32,6 +32,7 @@ from reportlib.sections.calibration.tables import (
 from reportlib.sections.calibration.years import multi_year
 from reportlib.sections.common import (
     NO_MATURE_PERIOD,
+    earlier_warnings,
     figure,
     interval_title,
     joined,
@@ -90,9 +91,15 @@ def _level(portfolio: Portfolio, history: list[Tested]) -> Section:
     if verdict.status == "not_assessable":
         text += f". {verdict.reason}"
     else:
-        text += f" ({counted(group.events, 'event')}, two-sided {show_p(verdict.p_value)}). "
+        text += f" ({counted(group.events, 'event')}, binomial test {show_p(verdict.p_value)}). "
         side = "low, so risk is under" if group.too_low else "high, so risk is over"
-        text += f"The PDs are too {side}stated." if last.is_flagged else verdict.reason
+        text += (
+            f"The PDs are too {side}stated."
+            if last.is_flagged
+            else groups.green_gap(group, portfolio.policy)
+        )
+    monitored = [line.measures["jeffreys"] for line in history if line.group.name != REFERENCE]
+    text = f"{text} {earlier_warnings(monitored)}".strip()
     reference = next((line.group for line in earlier if line.group.name == REFERENCE), None)
     previous = next((line.group for line in earlier[::-1] if line.group.name != REFERENCE), None)
     observed = (
@@ -103,7 +110,16 @@ def _level(portfolio: Portfolio, history: list[Tested]) -> Section:
     predicted = group.pd, reference.pd if reference else None, previous.pd if previous else None
     return Section(
         CHAPTER,
-        findings=[Finding(LEVEL_TITLE, verdict.status, text, required=True, key=jeffreys.key)],
+        findings=[
+            Finding(
+                LEVEL_TITLE,
+                verdict.status,
+                text,
+                required=True,
+                key=jeffreys.key,
+                within_chance=jeffreys.within_chance,
+            )
+        ],
         key_figures=[
             KeyFigure("Observed event rate", "percent", group.name, *observed),
             KeyFigure("Predicted event rate", "percent", group.name, *predicted, light(jeffreys)),

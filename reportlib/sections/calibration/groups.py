@@ -6,15 +6,15 @@ from math import inf
 import numpy as np
 
 from reportlib.cache import cached
-from reportlib.config import Policy
+from reportlib.config import Limit, Policy
 from reportlib.data import roles
 from reportlib.data.sample import Sample
-from reportlib.formats import Status, counted, show
+from reportlib.formats import Status, counted, show, show_limit
 from reportlib.metrics.binning import fit_bins
 from reportlib.metrics.calibration.effective import Cohort, as_cohort, count_groups
 from reportlib.metrics.calibration.grades import binomial_test
 from reportlib.metrics.inputs import Integers, WeightKind
-from reportlib.policy import at_most_amber, judge
+from reportlib.policy import at_most_amber, doubt, judge
 
 NO_GRADE = "(no grade)"
 SMALL_GRADES = "(small grades)"
@@ -75,8 +75,7 @@ def judge_group(group: Group, policy: Policy, *, tests: int, share: float) -> Ve
     """
     test = binomial_test(*group.counts)
     p_value = min(1.0, 2 * min(test.p_value, test.p_too_high))
-    gap = relative_gap(max(group.rate, group.pd), min(group.rate, group.pd))
-    limit = policy.calibration_gap if group.too_low else policy.prudence_gap
+    gap, limit = _gap_and_limit(group, policy)
     status = judge(gap, limit, p_value, policy, tests=tests, share=share)
     enough = round(max(group.defaults, group.n * group.pd), 6) >= policy.min_events
     if status != "green":
@@ -89,11 +88,23 @@ def judge_group(group: Group, policy: Policy, *, tests: int, share: float) -> Ve
             f"{policy.min_events}."
         )
         return Verdict("not_assessable", p_value, reason)
-    sizes = f"The gap of {show(gap, 'percent')}" if gap < inf else "The gap"
-    side = "past" if gap >= limit.amber else "within"
-    reason = f"{sizes} is {side} the policy's limit of {100 * limit.amber:g}%"
-    chance = ", but chance could explain it." if gap >= limit.amber else "."
-    return Verdict(status, p_value, reason + chance)
+    return Verdict(status, p_value, doubt(status, gap, limit))
+
+
+def green_gap(group: Group, policy: Policy) -> str:
+    """A sentence that holds the gap of a green group against its limit."""
+    gap, limit = _gap_and_limit(group, policy)
+    higher, lower = ("observed", "predicted") if group.too_low else ("predicted", "observed")
+    size = f"{show(gap, 'percent')} " if gap < inf else ""
+    text, amber = f"The {higher} rate is {size}above the {lower}", show_limit(limit.amber)
+    if gap < limit.amber:
+        return f"{text}, within the limit of {amber}."
+    return f"{text}. That is past the limit of {amber}, but chance cannot be ruled out."
+
+
+def _gap_and_limit(group: Group, policy: Policy) -> tuple[float, Limit]:
+    gap = relative_gap(max(group.rate, group.pd), min(group.rate, group.pd))
+    return gap, policy.calibration_gap if group.too_low else policy.prudence_gap
 
 
 def cohort_of(sample: Sample, weight_kind: WeightKind) -> Cohort:
@@ -159,7 +170,10 @@ def segment_codes(
     """Each row's value of a segment as a code, and the names of the codes."""
     values = sample.rows[roles.segment(column)]
     bins = fit_bins(
-        values, min_cell=_in_rows(min_cell, weight_kind), max_categories=MOST_SEGMENT_VALUES
+        values,
+        min_cell=_in_rows(min_cell, weight_kind),
+        max_categories=MOST_SEGMENT_VALUES,
+        cluster=sample.clusters,
     )
     return bins.assign(values), list(bins.labels)
 

@@ -1,5 +1,7 @@
 """Calibration by grade, score band and segment, where errors that cancel in the total show."""
 
+from dataclasses import replace
+
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
 from reportlib.formats import counted, listed, show, show_p
@@ -102,12 +104,13 @@ def _grade_finding(noun: str, lines: list[Tested], shape: dict[str, Measure]) ->
     slope, joint = shape["calibration_slope"], shape["hosmer_lemeshow"]
     judged = [*(line.measures["jeffreys"] for line in _worst_first(lines)), slope, joint]
     status = worst(m.status for m in judged)
-    sentences = _departures(lines, "grade " if noun == "grade" else "")
+    prefix = "grade " if noun == "grade" else ""
+    sentences = _departures(lines, prefix)
     if slope.status == "amber" and slope.value is not None:
         spread = "more" if slope.value < 1 else "less"
         sentences.append(
             f"The PDs vary {spread} than the risk does: the calibration slope is "
-            f"{show(slope.value, 'ratio')}, where 1 is right."
+            f"{show(slope.value)}, where 1 is right."
         )
     if joint.status == "amber" and joint.p_value is not None and not sentences:
         sentences.append(
@@ -117,13 +120,14 @@ def _grade_finding(noun: str, lines: list[Tested], shape: dict[str, Measure]) ->
     if status == "not_assessable":
         sentences.append(f"There are too few events to test any {noun}.")
     elif status == "green":
-        sentences.append(_no_departure(noun, lines))
+        sentences.append(_no_departure(noun, lines, prefix))
         if slope.status == "green":
-            sentences.append(
-                f"The calibration slope is {show(slope.value, 'ratio')}, where 1 is right."
-            )
+            sentences.append(f"The calibration slope is {show(slope.value)}, where 1 is right.")
+            sentences.append(slope.reason)
     key = next((m.key for m in judged if m.status == status != "green"), None)
-    return Finding(f"Calibration by {noun}", status, " ".join(sentences), key=key)
+    within_chance = status == "green" and any(m.within_chance for m in judged)
+    text = " ".join(sentences).strip()
+    return Finding(f"Calibration by {noun}", status, text, key=key, within_chance=within_chance)
 
 
 def by_segment(portfolio: Portfolio, sample: Sample) -> Section:
@@ -148,14 +152,18 @@ def by_segment(portfolio: Portfolio, sample: Sample) -> Section:
         for column, group in parts
     ]
     status = at_most_amber(worst(line.verdict.status for line in lines))
-    text = " ".join(_departures(lines, "")) or _no_departure("segment", lines)
+    quoted = [replace(line, title=f"“{line.title}”") for line in lines]
+    text = " ".join(_departures(quoted, "")) or _no_departure("segment", quoted, "")
+    within_chance = status == "green" and bool(_within_chance(lines))
     key = _worst_first(lines)[0].measures["jeffreys"].key if status == "amber" else None
     caption = f"Predicted and observed by segment, {sample.label}"
     note = reading(portfolio, "segment", len(lines))
     note += f" Rare values, and those beyond the {groups.MOST_SEGMENT_VALUES} largest, are pooled."
     return Section(
         CHAPTER,
-        findings=[Finding("Calibration by segment", status, text, key=key)],
+        findings=[
+            Finding("Calibration by segment", status, text, key=key, within_chance=within_chance)
+        ],
         measures=measures_of(lines),
         details=[rate_table(caption, "Segment", lines, note=note)],
         not_run=_too_small("segment", lines),
@@ -202,18 +210,28 @@ def _departures(lines: list[Tested], prefix: str) -> list[str]:
     return sentences
 
 
-def _no_departure(noun: str, lines: list[Tested]) -> str:
+def _within_chance(lines: list[Tested]) -> list[Tested]:
+    return [line for line in _worst_first(lines) if line.measures["jeffreys"].within_chance]
+
+
+def _no_departure(noun: str, lines: list[Tested], prefix: str) -> str:
     tested = sum(line.verdict.status != "not_assessable" for line in lines)
     if not tested:
         return f"No {noun} has enough events for a test of its own."
-    text = f"No gap is both past the limit and beyond chance in the {counted(tested, noun)} tested"
-    return (
-        f"{text}." if tested == len(lines) else f"{text}; {len(lines) - tested} had too few events."
-    )
+    among = f"the {counted(tested, noun)} tested"
+    text = f"The gap is within the limit in {among}."
+    if past := _within_chance(lines):
+        text = (
+            f"The gap is past the limit in {len(past)} of {among}, but chance cannot be ruled out. "
+            f"It is clearest in {prefix}{past[0].title} ({past[0].rates})."
+        )
+    if untested := len(lines) - tested:
+        text += f" {counted(untested, noun)} had too few events."
+    return text
 
 
 def _too_small(noun: str, lines: list[Tested]) -> list[Note]:
     if names := [line.title for line in lines if line.verdict.status == "not_assessable"]:
-        text = f"Too few events for a status: {listed(names, 12)}."
+        text = f"Too few events for a light: {listed(names, 12)}."
         return [Note(f"Calibration of {counted(len(names), noun)}", text)]
     return []

@@ -17,7 +17,7 @@ from reportlib.metrics.calibration.obligors import (
     spiegelhalter_test,
 )
 from reportlib.metrics.inputs import WeightKind
-from reportlib.policy import at_most_amber, judge
+from reportlib.policy import at_most_amber, doubt, judge
 from reportlib.results import Cell, Column, Measure, Quantity, Table, light
 from reportlib.sections.calibration.groups import Group, relative_gap
 from reportlib.sections.common import interval_title, measure, unassessed
@@ -37,7 +37,7 @@ _IDEALS = {
     "calibration_slope": "1",
     "calibration_intercept": "0",
     "calibration_level": "0",
-    "hosmer_lemeshow": "About one a group",
+    "hosmer_lemeshow": "Near the number of groups",
     "spiegelhalter": "Near 0",
     "brier": "Low",
     "brier_skill": "High",
@@ -53,8 +53,10 @@ def shape_measures(
     found["hosmer_lemeshow"] = _hosmer_lemeshow(portfolio, sample, groups)
     slope = found["calibration_slope"]
     if slope.value is not None and slope.p_value is not None:
-        status = judge(abs(slope.value - 1), policy.slope_gap, slope.p_value, policy)
-        found[slope.metric] = replace(slope, status=at_most_amber(status))
+        gap = abs(slope.value - 1)
+        status = at_most_amber(judge(gap, policy.slope_gap, slope.p_value, policy))
+        reason = doubt(status, gap, policy.slope_gap)
+        found[slope.metric] = replace(slope, status=status, reason=reason)
     if round(min(total.defaults, total.n - total.defaults), 6) < policy.min_events:
         reason = f"There are fewer than the {policy.min_events} events and non-events asked for."
         for metric, figure in found.items():
@@ -86,7 +88,8 @@ def shape_table(portfolio: Portfolio, measures: dict[str, Measure]) -> Table:
     ]
     note = (
         "A slope under 1 means that the PDs are too spread out, and an intercept above 0 with the "
-        "slope held at 1 that they are too low. The Brier score is the mean squared error; its "
+        "slope held at 1 that they are too low. Hosmer-Lemeshow and Spiegelhalter's z test all "
+        "the PDs together. The Brier score is the mean squared error; its "
         "skill is the gain over giving every row the same PD."
     )
     return Table("Tests of the whole range of PDs", columns, rows, note)

@@ -48,7 +48,8 @@ def reading(portfolio: Portfolio, noun: str, tests: int, share: float = OTHER_SH
     """How to read a `rate_table` of so many groups."""
     level = portfolio.policy.p_value.amber * share / max(tests, 1)
     return (
-        f"The p-values are from Jeffreys' test. Because the report runs many tests, a {noun} turns "
+        "A small p-value, from Jeffreys' test, shows that the PD is too low or too high. As the "
+        f"report runs many tests, a {noun} turns "
         "amber only with a gap past the policy's limit and a two-sided binomial p-value under "
         f"{format_float_positional(level, 2, fractional=False)}."
     )
@@ -79,6 +80,7 @@ def run_tests(
     jeffreys, binomial = jeffreys_test(*group.counts), binomial_test(*group.counts)
     correlated = binomial_test(*group.counts, rho=portfolio.policy.asset_correlation)
     lower, upper = jeffreys_interval(*group.counts[:2], ci_level=100 * portfolio.model.confidence)
+    lower, upper = min(lower, group.rate), max(upper, group.rate)  # with no events, or only events
     judged = {"status": verdict.status, "reason": verdict.reason}
     figures: dict[str, dict[str, Any]] = {
         "predicted_rate": {"value": group.pd},

@@ -49,7 +49,7 @@ def multi_year(portfolio: Portfolio, history: dict[Sample, Group]) -> Section:
         text += f" The Basel four-colour test of the same question gives {show_p(colours.p_value)}."
     except UndefinedError as error:
         not_run.append(Note("Four-colour test", str(error)))
-    return Section("calibration", [Text(text)], measures=measures, not_run=not_run)
+    return Section("calibration", measures=measures, details=[Text(text)], not_run=not_run)
 
 
 def _independent_years(

@@ -7,7 +7,7 @@ from reportlib.errors import UndefinedError
 from reportlib.estimation.expected import CELLS
 from reportlib.estimation.methods import coverage_warning
 from reportlib.estimation.tracking import Band
-from reportlib.formats import Status, listed, show, show_interval
+from reportlib.formats import Status, listed, show, show_interval, show_limit
 from reportlib.results import (
     Block,
     Finding,
@@ -50,8 +50,6 @@ def estimates(portfolio: Portfolio) -> Section:
     findings = [] if portfolio.current.mature else [_finding(portfolio, baseline, periods[-1])]
 
     blocks: list[Block] = []
-    if not waiting:
-        blocks.append(Text("Every period's outcomes are mature, so none needs an estimate."))
     if any(period.band(method) for period in periods):
         blocks.append(chart(portfolio, baseline, periods))
     if waiting:
@@ -63,6 +61,10 @@ def estimates(portfolio: Portfolio) -> Section:
     if records:
         blocks.append(record_table(records, method))
     blocks.append(Text(BLIND_SPOT))
+    details: list[Block] = [every_period(periods)] if any(p.bands for p in periods) else []
+    if not waiting:
+        text = "Every period's outcomes are mature, so none needs an estimate. The appendix shows "
+        blocks, details = [Text(f"{text}how well one would have done.")], [*blocks, *details]
 
     measures = [m for period in periods for m in _measures(portfolio, baseline, period)]
     return Section(
@@ -73,7 +75,7 @@ def estimates(portfolio: Portfolio) -> Section:
         + record_measures(records, method)
         + _reference_measures(portfolio, baseline),
         key_figures=_key_figures(portfolio, baseline, periods),
-        details=[every_period(periods)] if any(period.bands for period in periods) else [],
+        details=details,
         methods=METHOD_NOTES,
         not_run=[Note(NAMES[name], why) for name, why in baseline.refusals.items()],
     )
@@ -126,9 +128,7 @@ def _finding(portfolio: Portfolio, baseline: Baseline, period: Estimated) -> Fin
     fall, limit = _fall(baseline, gini), portfolio.policy.gini_drop.amber
     is_amber = _is_amber(portfolio, baseline, period)
     if fall is not None and fall >= limit:
-        text += (
-            f" That fall of {show(fall, 'percent')} is past the limit of {show(limit, 'percent')}"
-        )
+        text += f" That fall of {show(fall, 'percent')} is past the limit of {show_limit(limit)}"
         text += ": an early warning." if is_amber else ", but too uncertain to raise a warning."
     else:
         text += " That raises no warning, though an estimate cannot show that the model is sound."

@@ -76,7 +76,7 @@ METHOD_NOTES = [
         "Back-test and MASTE",
         "Each mature period is estimated from the reference and from the monitored outcomes that "
         "were mature on its last day. MASTE, the mean absolute standard error, is the mean of "
-        "|estimate − realised| / SE, where SE is the standard error of the AUC in a sample of the "
+        "each error's size over the standard error of the AUC in a sample of the "
         "reference of the period's size. Lower is better, and luck alone gives about 0.8.",
     ),
 ]

@@ -31,7 +31,8 @@ def beside_performance(portfolio: Portfolio) -> Section:
         psi = drift_lines(portfolio)[roles.SCORE][place].psi
         moved = count_moved(portfolio, place).value if portfolio.model.features else None
         estimate, lower, upper = estimates.get(sample, [None] * 3)
-        gini = ranked(portfolio, sample).gini
+        realised = ranked(portfolio, sample)
+        gini = None if realised.shortage else realised.gini
         rows.append([sample.label, psi.value, moved, gini, estimate, (lower, upper)])
     columns = [
         Column("Period"),
@@ -46,4 +47,6 @@ def beside_performance(portfolio: Portfolio) -> Section:
         "matters where the Gini falls with it. Until outcomes mature only the estimate can say; "
         "its own chapter shows how far it can be trusted."
     )
-    return Section(CHAPTER, [Table("Drift beside performance", columns, rows, note)])
+    return Section(
+        CHAPTER, [Table("Drift and the Gini in the latest periods", columns, rows, note)]
+    )

@@ -18,7 +18,7 @@ from reportlib.results import (
     Text,
     light,
 )
-from reportlib.sections.common import MOST_BODY_ROWS, figure, measure, place
+from reportlib.sections.common import MOST_BODY_ROWS, figure, measure, place, why_not_red
 from reportlib.sections.population.drift_figures import Distribution
 from reportlib.sections.population.lights import (
     NO_FEATURES,
@@ -35,7 +35,7 @@ MOST_MAPPED = 25  # features in the chapter's heat map
 MAPPED_IN_APPENDIX = 50  # features in each further one
 MOST_DRAWN = 4
 _MAP_NOTE = (
-    "Each cell compares one period with the reference by PSI; darker is worse. The figure at the "
+    "Each cell compares one period with the reference by PSI. The figure at the "
     "right is the PSI in the last period."
 )
 
@@ -58,18 +58,28 @@ def feature_drift(portfolio: Portfolio) -> Section:
         m for h in histories for line in h if line.column != roles.GRADE for m in line.measures
     ]
     in_chapter, *in_appendix = _heat_maps(portfolio, histories)
-    blocks: list[Block] = [in_chapter, _main_table(portfolio, lines)]
-    blocks += shape_figure(portfolio, "The features that moved most", drawn)
+    shapes = shape_figure(portfolio, "The features that moved most", drawn)
+    blocks: list[Block] = why_not_red(line.psi.status for line in lines)
+    blocks += [_main_table(portfolio, lines), in_chapter, *shapes[:1]]
+    within_chance = now.status == "green" and any(line.psi.within_chance for line in lines)
     key_figure = KeyFigure(
         "Features that moved", "count", now.period, now.value, None, previous, light(now)
     )
     return Section(
         CHAPTER,
         blocks,
-        [Finding(TITLE, now.status, _summary(portfolio, lines, drawn), key=now.key)],
+        [
+            Finding(
+                TITLE,
+                now.status,
+                _summary(portfolio, lines, drawn),
+                key=now.key,
+                within_chance=within_chance,
+            )
+        ],
         [*measures, *counts, *shape_measures(portfolio, drawn)],
         [key_figure],
-        details=[_full_table(portfolio, lines), *in_appendix],
+        details=[_full_table(portfolio, lines), *in_appendix, *shapes[1:]],
         not_run=_not_run(lines),
     )
 
@@ -139,7 +149,7 @@ def _heat_maps(portfolio: Portfolio, histories: list[list[Line]]) -> list[Figure
 
 
 def _shade(line: Line) -> str:
-    return "chance" if line.psi.status == "green" and line.psi.reason else str(line.psi.status)
+    return "chance" if line.psi.within_chance else str(line.psi.status)
 
 
 def _main_table(portfolio: Portfolio, lines: list[Line]) -> Table:

@@ -22,7 +22,7 @@ from reportlib.results import (
     Text,
     light,
 )
-from reportlib.sections.common import figure, measure, place, unassessed
+from reportlib.sections.common import figure, measure, place, unassessed, why_not_red
 from reportlib.sections.learners import domain_test
 from reportlib.sections.population.drift_figures import reconstruction
 from reportlib.sections.population.lights import NO_FEATURES, NO_VALUES, too_small, verdict
@@ -76,7 +76,7 @@ def joint_drift(portfolio: Portfolio) -> Section:
     charts = _chart(portfolio, periods, usual)
     return Section(
         CHAPTER,
-        blocks=charts or [table],
+        blocks=[*why_not_red([now.domain.status, now.spread.status]), *(charts or [table])],
         findings=[_finding(portfolio, now)],
         measures=measures,
         details=[table] if charts else [],
@@ -117,14 +117,16 @@ def _finding(portfolio: Portfolio, now: _Period) -> Finding:
         return Finding(TITLE, status, f"Too little data for {period}. {domain.reason}")
     sentences = []
     if domain.p_value is not None:
-        limit = show(portfolio.policy.domain_auc.amber, "ratio")
-        outcome = f"That is under the limit of {limit}."
+        limits = portfolio.policy.domain_auc
+        outcome = f"That is under the limit of {show(limits.amber, 'ratio')}."
         if _is_flagged(domain):
-            outcome = f"That is past the limit of {limit} ({show_p(domain.p_value)})."
+            passed = limits.red if domain.status == "red" else limits.amber
+            outcome = f"That is past the {domain.status} limit of {show(passed, 'ratio')} "
+            outcome += f"({show_p(domain.p_value)})."
         elif domain.reason:
             outcome = domain.reason
         sentences.append(
-            f"A classifier tells {period} from the reference with an AUC of "
+            f"From all the features, {period} can be told from the reference with an AUC of "
             f"{show(domain.value)}, where 0.5 means no difference. {outcome}"
         )
     errors = f"{show(now.error.value)} against {show(now.usual)} in the reference"
@@ -136,7 +138,8 @@ def _finding(portfolio: Portfolio, now: _Period) -> Finding:
     elif not sentences:
         sentences.append(f"The reconstruction error has not clearly risen: it is {errors}.")
     key = next((m.key for m in (domain, spread) if _is_flagged(m)), None)
-    return Finding(TITLE, status, " ".join(sentences), key=key)
+    within_chance = status == "green" and domain.within_chance
+    return Finding(TITLE, status, " ".join(sentences), key=key, within_chance=within_chance)
 
 
 def _is_flagged(measure: Measure) -> bool:
@@ -158,8 +161,9 @@ def _chart(portfolio: Portfolio, periods: list[_Period], usual: float | None) ->
         (limit.amber, limit.red),
         errors,
         usual,
-        note="Left: how well a classifier tells the period's rows from the reference's; 0.5 means "
-        "not at all. Right: how badly the reference's correlations describe the period's rows.",
+        note="Left: how well a classifier, a model trained for the purpose, tells the period's "
+        "rows from the reference's; 0.5 means not at all. Right: how badly the reference's "
+        "correlations describe the period's rows.",
     )
     return [chart]
 

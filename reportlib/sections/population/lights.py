@@ -10,14 +10,13 @@ from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
 from reportlib.drift.univariate import ColumnDrift
 from reportlib.formats import Status, counted
-from reportlib.policy import SEVERITY, judge
+from reportlib.policy import SEVERITY, doubt, judge
 from reportlib.results import Measure
 from reportlib.sections.common import place
 from reportlib.sections.population.drift_figures import column_drifts, size_of
 
 NO_FEATURES = "The settings name no features."
 NO_VALUES = "The reference has no values to compare with."
-WITHIN_CHANCE = "Past the limit, but chance cannot be ruled out."
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,7 +108,7 @@ def verdict(
         return status, ""
     if small:
         return "not_assessable", small
-    return status, WITHIN_CHANCE if gap >= limit.amber else ""
+    return status, doubt(status, gap, limit)
 
 
 def too_small(portfolio: Portfolio, sample: Sample) -> str:

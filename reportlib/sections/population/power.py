@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
 from reportlib.drift.power import PowerChange
-from reportlib.formats import counted, listed, show
+from reportlib.formats import counted, listed, show, show_limit
 from reportlib.policy import at_most_amber, worst
 from reportlib.results import (
     Block,
@@ -26,6 +26,7 @@ from reportlib.sections.common import (
     period_name,
     place,
     unassessed,
+    why_not_red,
 )
 from reportlib.sections.population.lights import NO_FEATURES, NO_VALUES, verdict
 from reportlib.sections.population.power_figures import (
@@ -109,10 +110,14 @@ def feature_power(portfolio: Portfolio) -> Section:
         not_run.append(Note(f"Power of {listed(absent)}", NO_VALUES))
     return Section(
         CHAPTER,
-        [_table(caption, shown, label), *rates],
+        [
+            *why_not_red(line.kept.status for line in lines if line.kept),
+            _table(caption, shown, label),
+            *rates[:1],
+        ],
         [finding],
         [*measures, *rate_measures],
-        details=[_table("Power of every feature", lines, label)] if is_cut else [],
+        details=[*[_table("Power of every feature", lines, label)] * is_cut, *rates[1:]],
         methods=METHODS,
         not_run=not_run,
     )
@@ -162,14 +167,14 @@ def _finding(portfolio: Portfolio, lines: list[_Line], period: str, reason: str)
         names = [f"{line.title} ({_how_much(kept.value or 0)})" for line, kept in lost]
         text = f"In {period}, {len(lost):,} of the {among} lost part of it: {listed(names, 4)}."
         return Finding(TITLE, status, text, key=lost[0][1].key)
-    limit = f"{100 * portfolio.policy.gini_drop.amber:g}%"
+    limit = show_limit(portfolio.policy.gini_drop.amber)
     text = f"In {period}, of the {among}, none "
-    if noisy := sum(bool(kept.reason) for _, kept in judged):
+    if noisy := sum(kept.within_chance for _, kept in judged):
         text += f"has clearly lost it. The fall is past the limit of {limit} for {noisy:,} of "
         text += "them, but chance cannot be ruled out."
     else:
         text += f"has lost {limit} of it."
-    return Finding(TITLE, status, text)
+    return Finding(TITLE, status, text, within_chance=bool(noisy))
 
 
 def _how_much(share: float) -> str:
@@ -226,7 +231,7 @@ def _event_rates(
             if found
         ]
     note = (
-        "The strongest features, after any that have lost power. Bins come from the reference; a "
+        "Features that lost power come first, then the strongest. Bins come from the reference; a "
         f"rate on fewer than {counted(min_cell, 'row')} is left out."
     )
     names = [period_name(either.label) for either in samples]

@@ -19,7 +19,7 @@ from reportlib.results import (
     Table,
     light,
 )
-from reportlib.sections.common import MOST_BODY_ROWS, joined, measure, place
+from reportlib.sections.common import MOST_BODY_ROWS, joined, measure, place, why_not_red
 from reportlib.sections.population.drift_figures import size_of
 from reportlib.sections.population.lights import (
     NO_FEATURES,
@@ -116,8 +116,8 @@ def _coverage(portfolio: Portfolio) -> Section:
     elif outside:
         line, share, _ = max(outside, key=lambda row: row[1].value)
         text = (
-            f"In {period} at most {show(share.value, 'percent')} of rows have a value that the "
-            f"reference never had in any one column ({line.title}). {_no_rise(judged, limit)}"
+            f"In {period} the column with the most values that the reference never had is "
+            f"{line.title} ({show(share.value, 'percent')} of rows). {_no_rise(judged, limit)}"
         )
     else:
         text = f"{reference} covers the range and the categories of every column in {period}."
@@ -175,17 +175,29 @@ def _section(
             for line, share, rise in rows
         ]
         return Table(
-            f"{caption}, {first.period}", columns, cells, "Columns with none are left out."
+            f"{caption}, {first.period}",
+            columns,
+            cells,
+            "Columns with no such values are not listed.",
         )
 
     in_chapter = len(shown) <= MOST_BODY_ROWS and status == "amber"
     tables: list[Block] = [table(title, shown)] if shown else []
     if status == "not_assessable":
         text = first.reason
+    within_chance = status == "green" and any(rise.within_chance for *_, rise in judged)
     return Section(
         CHAPTER,
-        blocks=tables * in_chapter,
-        findings=[Finding(title, status, text, key=first.key if status == "amber" else None)],
+        blocks=[*tables, *why_not_red(rise.status for *_, rise in judged)] * in_chapter,
+        findings=[
+            Finding(
+                title,
+                status,
+                text,
+                key=first.key if status == "amber" else None,
+                within_chance=within_chance,
+            )
+        ],
         measures=[rise for *_, rise in judged],
         details=tables * (not in_chapter),
         methods=[method],

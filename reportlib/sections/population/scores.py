@@ -21,7 +21,7 @@ from reportlib.results import (
     Table,
     light,
 )
-from reportlib.sections.common import figure, place
+from reportlib.sections.common import earlier_warnings, figure, place
 from reportlib.sections.population.drift_figures import (
     Distribution,
     distribution,
@@ -76,7 +76,10 @@ def score_drift(portfolio: Portfolio) -> Section:
     return Section(
         CHAPTER,
         blocks=[*shape_figure(portfolio, caption, drawn), *_over_time(portfolio, histories)],
-        findings=[_finding(portfolio, line, shapes.get(line.column)) for line in latest],
+        findings=[
+            _finding(portfolio, noun, history, shapes.get(history[-1].column))
+            for noun, history in histories.items()
+        ],
         measures=[*measures, *shape_measures(portfolio, drawn)],
         key_figures=[
             KeyFigure(
@@ -117,11 +120,9 @@ def shape_figure(
 
 
 def in_pairs(caption: str, chart: str, panels: list[Any], *args: Any, note: str) -> list[Block]:
-    """Two panels to a figure, so that a page can break between them."""
+    """Two panels to a figure. A chapter shows the first, and the appendix the others."""
     return [
-        figure(f"{caption} (continued)", chart, panels[at : at + 2], *args)
-        if at
-        else figure(caption, chart, panels[:2], *args, note=note)
+        figure(caption + " (continued)" * bool(at), chart, panels[at : at + 2], *args, note=note)
         for at in range(0, len(panels), 2)
     ]
 
@@ -146,14 +147,17 @@ def largest_move(shape: Distribution) -> str:
     return f"the bin “{label}” went from {show(before, 'percent')} to {show(after, 'percent')}"
 
 
-def _finding(portfolio: Portfolio, line: Line, shape: Distribution | None) -> Finding:
-    psi, limit, noun = line.psi, portfolio.policy.psi, line.title.lower()
+def _finding(
+    portfolio: Portfolio, title: str, history: list[Line], shape: Distribution | None
+) -> Finding:
+    line = history[-1]
+    psi, limit, noun = line.psi, portfolio.policy.psi, title.lower()
     text = f"The PSI of the {noun} in {place(portfolio.current)} is {show(psi.value)}"
     if psi.status == "not_assessable":
         text = psi.reason
     elif line.is_flagged and psi.p_value is not None:
         passed = limit.red if psi.status == "red" else limit.amber
-        text += f", past the limit of {show(passed, 'ratio')} ({show_p(psi.p_value)})."
+        text += f", past the {psi.status} limit of {show(passed, 'ratio')} ({show_p(psi.p_value)})."
         if psi.status == "amber" and (psi.value or 0) >= limit.red:
             text += " The evidence is too weak for red."
         if shape and shape.new:
@@ -167,8 +171,16 @@ def _finding(portfolio: Portfolio, line: Line, shape: Distribution | None) -> Fi
         )
     else:
         text += f", under the limit of {show(limit.amber, 'ratio')}."
+    text = f"{text} {earlier_warnings([past.psi for past in history])}".strip()
     required = line.column == roles.SCORE
-    return Finding(f"Distribution of the {noun}", psi.status, text, required, psi.key)
+    return Finding(
+        f"Distribution of the {noun}",
+        psi.status,
+        text,
+        required,
+        psi.key,
+        within_chance=psi.within_chance,
+    )
 
 
 def _over_time(portfolio: Portfolio, histories: dict[str, list[Line]]) -> list[Figure]:
@@ -185,8 +197,7 @@ def _over_time(portfolio: Portfolio, histories: dict[str, list[Line]]) -> list[F
             for noun, history in histories.items()
         },
         (limit.amber, limit.red),
-        note="The population stability index (PSI) is 0 for an unchanged distribution. A period "
-        "past a limit is marked only if chance cannot explain it.",
+        note="A period past a limit is marked only if chance cannot explain it.",
     )
     return [chart]
 

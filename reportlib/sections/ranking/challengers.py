@@ -9,10 +9,10 @@ from reportlib.data import roles
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
 from reportlib.errors import UndefinedError
-from reportlib.formats import counted, listed, show, show_p
+from reportlib.formats import counted, listed, show, show_limit, show_p
 from reportlib.metrics.comparison import AucGap, delong_test
 from reportlib.metrics.inputs import WeightKind
-from reportlib.policy import SEVERITY, at_most_amber, judge
+from reportlib.policy import SEVERITY, at_most_amber, doubt, judge
 from reportlib.results import Cell, Column, Finding, Measure, Note, Section, Table, Text, light
 from reportlib.sections.common import NO_MATURE_PERIOD, figure, interval_title, period_name, place
 from reportlib.sections.ranking.measured import Ranked, ci_level, ranked, verdict
@@ -64,7 +64,11 @@ def against_challengers(portfolio: Portfolio) -> Section:
         findings=[_finding(portfolio, judged)],
         measures=measures,
         methods=[METHOD],
-        not_run=[Note(f"Challenger {d.name}", d.gap.reason) for d in judged if d.gap.reason]
+        not_run=[
+            Note(f"Challenger {d.name}", d.gap.reason)
+            for d in judged
+            if d.gap.status == "not_assessable"
+        ]
         if judged
         else [Note(TITLE, NO_MATURE_PERIOD)],
     )
@@ -148,14 +152,15 @@ def _duel(portfolio: Portfolio, sample: Sample, name: str) -> _Duel:
     except UndefinedError as error:
         return duel(measure(status="not_assessable", reason=str(error)))
     shortfall = test.gap / (test.auc - 0.5) if test.auc > 0.5 else 0.0
-    status = None
+    status, reason = None, ""
     if sample is not portfolio.reference:
         tests = len(model.challengers)
         status = at_most_amber(
             judge(shortfall, policy.gini_drop, test.p_value, policy, tests=tests)
         )
+        reason = doubt(status, shortfall, policy.gini_drop)
     interval = test.interval(ci_level(portfolio))
-    return duel(measure(interval, p_value=test.p_value, status=status), shortfall)
+    return duel(measure(interval, p_value=test.p_value, status=status, reason=reason), shortfall)
 
 
 def _finding(portfolio: Portfolio, duels: list[_Duel]) -> Finding:
@@ -174,13 +179,15 @@ def _finding(portfolio: Portfolio, duels: list[_Duel]) -> Finding:
     if best.gap.status == "amber":
         text += (
             f" The model's is {show(best.shortfall, 'percent')} lower, which is past the limit of "
-            f"{limit.amber * 100:g}% and is unlikely to be sampling noise "
+            f"{show_limit(limit.amber)} and is unlikely to be chance "
             f"({show_p(p_value)})."
         )
     elif best.shortfall > 0:
         what = f"model's shortfall of {show(best.shortfall, 'percent')}"
         text += " " + verdict("green", best.shortfall, limit, p_value, tests=len(duels), what=what)
-    return Finding(TITLE, best.gap.status, text, key=best.gap.key)
+    return Finding(
+        TITLE, best.gap.status, text, key=best.gap.key, within_chance=best.gap.within_chance
+    )
 
 
 def _table(portfolio: Portfolio, duels: list[_Duel]) -> Table:

@@ -5,7 +5,7 @@ import numpy as np
 from reportlib.cache import cached
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
-from reportlib.formats import counted, listed, show, show_interval
+from reportlib.formats import listed, show, show_interval
 from reportlib.metrics.curves import ranking_curve
 from reportlib.metrics.ranking import ks, lift
 from reportlib.policy import RANKING_SHARE
@@ -21,6 +21,7 @@ from reportlib.results import (
 from reportlib.sections.common import (
     MOST_BODY_ROWS,
     NO_MATURE_PERIOD,
+    earlier_warnings,
     figure,
     interval_title,
     period_name,
@@ -189,7 +190,7 @@ def _is_reversed(result: Ranked) -> bool:
 def _finding(portfolio: Portfolio, reference: Row, periods: list[Row]) -> Finding:
     if not periods:
         return Finding(TITLE, "not_assessable", NO_MATURE_PERIOD, required=True)
-    row, *earlier = periods[::-1]
+    row = periods[-1]
     gini, since = row.gini, row.change
     sentences = []
     if gini.lower is not None:
@@ -204,19 +205,17 @@ def _finding(portfolio: Portfolio, reference: Row, periods: list[Row]) -> Findin
                 f"{show(reference.gini.value)}"
             )
         sentences[0] += "."
-    if gini.reason:
+    if gini.reason and not gini.within_chance:
         sentences.append(gini.reason)
     elif since and since.fall is not None and since.p_value is not None:
         sentences.append(
             verdict(since.status, since.fall, portfolio.policy.gini_drop, since.p_value)
         )
-    raised = [other.gini.period for other in earlier if other.gini.status in ("amber", "red")]
-    if raised and gini.status not in ("amber", "red"):
-        sentences.append(
-            f"It was amber or red in {counted(len(raised), 'earlier period')}, last in {raised[0]}."
-        )
+    sentences.append(earlier_warnings([period.gini for period in periods]))
     text = " ".join(filter(None, sentences))
-    return Finding(TITLE, gini.status, text, required=True, key=gini.key)
+    return Finding(
+        TITLE, gini.status, text, required=True, key=gini.key, within_chance=gini.within_chance
+    )
 
 
 def _score_findings(portfolio: Portfolio, rows: list[Row]) -> list[Finding]:

@@ -56,7 +56,7 @@ def gini_chart(portfolio: Portfolio, reference: Row, periods: list[Row]) -> Bloc
         reference=base,
         limits=limits,
         note=f"Vertical lines are {interval_title(portfolio)}s, and bars the rows tested. A period "
-        "below a limit stays green if sampling noise could explain the fall.",
+        "below a limit stays green if chance could explain the fall.",
     )
 
 

@@ -13,7 +13,7 @@ from reportlib.formats import show
 from reportlib.metrics.comparison import EcbAucTest, ecb_auc_test
 from reportlib.metrics.inputs import Floats, WeightKind
 from reportlib.metrics.ranking import auc
-from reportlib.policy import judge
+from reportlib.policy import doubt, judge
 from reportlib.results import Cell, Column, Finding, Measure, Note, Section, Table, Text
 from reportlib.sections.common import NO_MATURE_PERIOD, place
 from reportlib.sections.ranking.measured import ranked, verdict
@@ -140,7 +140,9 @@ def _finding(
         f"{'fall' if fall > 0 else 'rise'} of {show(abs(fall), 'percent')} in the Gini. "
         f"{verdict(status, fall, policy.gini_drop, test.p_value)}"
     )
-    return Finding("Ranking against the initial validation", status, text.strip(), key=key)
+    within_chance = bool(doubt(status, fall, policy.gini_drop))
+    title = "Ranking against the initial validation"
+    return Finding(title, status, text.strip(), key=key, within_chance=within_chance)
 
 
 def _table(portfolio: Portfolio, rows: list[list[Cell]]) -> Table:
@@ -154,11 +156,11 @@ def _table(portfolio: Portfolio, rows: list[list[Cell]]) -> Table:
         Column("p-value", "p"),
     ]
     note = f"The AUC is that of the {'grades' if portfolio.model.grade else 'score'}. "
-    note += "A small p-value means that it has fallen."
+    note += "S is its fall in standard errors, and a small p-value means that the fall is real."
     if not portfolio.model.initial_auc:
         note += (
             " The reference's AUC stands in for the initial one. This test ignores the noise in "
             "it and so raises more false alarms than the test against the reference: it sets no "
-            "status."
+            "light."
         )
     return Table(TITLE, columns, rows, note)

@@ -12,12 +12,12 @@ from reportlib.data import roles
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample, customer_codes
 from reportlib.errors import UndefinedError
-from reportlib.formats import Status, counted, show, show_p
+from reportlib.formats import Status, counted, show, show_limit, show_p
 from reportlib.metrics.comparison import AucGap, correlations
 from reportlib.metrics.delong import AucEstimate, Spread, delong
 from reportlib.metrics.inputs import Floats, Integers, WeightKind
 from reportlib.metrics.ranking import auc
-from reportlib.policy import judge
+from reportlib.policy import doubt, judge
 from reportlib.results import Measure
 from reportlib.sections.common import measure, place
 
@@ -87,6 +87,10 @@ def ranked(portfolio: Portfolio, sample: Sample, column: str = roles.SCORE) -> R
     if not sample.mature:
         return Ranked(sample.scored, None, None, None, NOT_MATURE)
     tested = sample.tested.having(column)
+    if column not in sample.rows or (sample.n and not tested.n):
+        kind = "a grade" if column == roles.GRADE else "this score"
+        reason = f"In {place(sample)} no row has both an outcome and {kind}."
+        return Ranked(tested, None, None, None, reason)
     area, estimate, undefined = _estimate(tested, column, portfolio.model.weight_kind)
     shortage = _shortage(portfolio, tested, estimate) or undefined
     interval = estimate.interval(ci_level(portfolio)) if estimate and not shortage else None
@@ -128,14 +132,15 @@ def change(
     except UndefinedError as error:
         return Change("not_assessable", str(error), fall=fall)
     policy = portfolio.policy
-    return Change(judge(fall, policy.gini_drop, test.p_lower, policy, **level), "", test, fall)
+    status = judge(fall, policy.gini_drop, test.p_lower, policy, **level)
+    return Change(status, doubt(status, fall, policy.gini_drop), test, fall)
 
 
 def verdict(
     status: Status, gap: float, limit: Limit, p_value: float, *, tests: int = 1, what: str = "fall"
 ) -> str:
     """A sentence that says how a gap and its evidence led to a light."""
-    amber, red = f"{limit.amber * 100:g}%", f"{limit.red * 100:g}%"
+    amber, red = show_limit(limit.amber), show_limit(limit.red)
     evidence = show_p(p_value) + (f", among {tests} tests" if tests > 1 else "")
     past = f"The {what} is past the " + (
         f"red limit of {red}" if gap >= limit.red else f"amber limit of {amber}"
@@ -143,9 +148,9 @@ def verdict(
     if status == "amber" and gap >= limit.red:
         return f"{past}, but the evidence ({evidence}) is only strong enough for amber."
     if status in ("amber", "red"):
-        return f"{past} and is unlikely to be sampling noise ({evidence})."
+        return f"{past} and is unlikely to be chance ({evidence})."
     if gap >= limit.amber:
-        return f"{past}, but sampling noise is not ruled out ({evidence})."
+        return f"{past}, but chance cannot be ruled out ({evidence})."
     return f"The {what} is within the limit of {amber}." if gap > 0 else ""
 
 

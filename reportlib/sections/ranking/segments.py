@@ -40,7 +40,7 @@ METHOD = Note(
     TITLE,
     "Each segment's Gini in the judged period is tested against the same segment's in the "
     "reference, as for the whole book. The p-value limits are divided by the number of segments "
-    "tested (Bonferroni), so that the worst of many does not set the status by chance. Once a "
+    "tested (Bonferroni), so that the worst of many does not set the light by chance. Once a "
     "fall is shown, in one segment or in the whole book, the undivided limit sets amber.",
 )
 
@@ -100,7 +100,11 @@ def _segments(portfolio: Portfolio, column: str) -> list[_Segment]:
     role = pl.col(roles.segment(column))
     reference, judged = portfolio.reference.tested, portfolio.judged and portfolio.judged.tested
     latest = judged or reference
-    sizes = latest.rows.group_by(role.alias("value")).agg(rows=_size(portfolio))
+    in_reference = roles.segment(column) in reference.rows
+    if not (in_reference or judged):
+        return []
+    size = _size(portfolio) if _are_counts(portfolio) else _customers(latest)
+    sizes = latest.rows.group_by(role.alias("value")).agg(rows=size)
     large = sizes.filter(pl.col("rows") >= portfolio.policy.min_cell)
     largest = large.drop_nulls().sort("rows", "value", descending=[True, False])[:MOST_NAMED]
     named = sorted(set(largest["value"]) - {MISSING, RARE}, key=lambda v: (natural_key(v), v))
@@ -115,21 +119,27 @@ def _segments(portfolio: Portfolio, column: str) -> list[_Segment]:
             column,
             value,
             f"{portfolio.model.label(column)}: {value}",
-            _ranked(portfolio, reference.where(condition)),
+            _ranked(portfolio, reference.where(condition if in_reference else pl.lit(False))),
             _ranked(portfolio, judged.where(condition)) if judged else None,
         )
         for value, condition in conditions.items()
     ]
 
 
+def _are_counts(portfolio: Portfolio) -> bool:
+    return bool(portfolio.model.weight) and portfolio.model.weight_kind == "frequency"
+
+
 def _size(portfolio: Portfolio) -> pl.Expr:
     """The number of rows, of which a frequency weight stands for several."""
-    model = portfolio.model
-    return (
-        pl.col(roles.WEIGHT).sum()
-        if model.weight and model.weight_kind == "frequency"
-        else pl.len()
-    )
+    return pl.col(roles.WEIGHT).sum() if _are_counts(portfolio) else pl.len()
+
+
+def _customers(sample: Sample) -> pl.Expr:
+    """A row with no identifier is a customer of its own."""
+    if sample.clusters is None:
+        return pl.len()
+    return pl.col(roles.ID).drop_nulls().n_unique() + pl.col(roles.ID).null_count()
 
 
 def _is_too_small(portfolio: Portfolio, sample: Sample) -> bool:
@@ -158,7 +168,8 @@ def _judged(portfolio: Portfolio, segments: list[_Segment]) -> list[_Segment]:
         for key, since in changes.items():
             if since.status == "green" and since.test and since.fall is not None:
                 status = judge(since.fall, policy.gini_drop, since.test.p_lower, policy, share=1)
-                changes[key] = replace(since, status=at_most_amber(status))
+                if status != "green":
+                    changes[key] = replace(since, status=at_most_amber(status), reason="")
     return [replace(segment, change=changes.get(segment.key)) for segment in segments]
 
 
@@ -203,21 +214,24 @@ def _finding(portfolio: Portfolio, segments: list[_Segment]) -> Finding:
         )
         return Finding(TITLE, "not_assessable", text)
     raised = [segment for segment, since, _, _ in tested if since.status != "green"]
-    first, since, fall, test = tested[0]
     limit = portfolio.policy.gini_drop
+    past = [found for found in tested if found[2] >= limit.amber]
+    first, since, fall, test = (past or tested)[0]
     sentences = [
-        f"In {period} the Gini is shown to have fallen in {len(raised) or 'none'} of the "
+        f"In {period} the Gini has clearly fallen in {len(raised) or 'none'} of the "
         f"{counted(len(tested), 'segment')} that could be tested"
         + (f": {listed([f'“{s.name}”' for s in raised], 4)}." if len(raised) > 1 else ".")
     ]
-    if raised or fall >= limit.amber:
+    if past:
         sentences += [
             f"In “{first.name}” it is {show(2 * test.auc - 1)}, {show(fall, 'percent')} below the "
             f"reference's {show(first.before.gini)}.",
             verdict(since.status, fall, limit, test.p_lower, tests=len(tested)),
         ]
     key = ("gini", portfolio.judged.label, first.key, "") if raised else None
-    return Finding(TITLE, since.status, " ".join(sentences), key=key)
+    return Finding(
+        TITLE, since.status, " ".join(sentences), key=key, within_chance=bool(past) and not raised
+    )
 
 
 def _reversed(portfolio: Portfolio, segments: list[_Segment]) -> list[Finding]:
@@ -279,7 +293,7 @@ def _table(portfolio: Portfolio, caption: str, segments: list[_Segment]) -> Tabl
     )
     if any(segment.value == RARE for segment in segments):
         note += (
-            f" {RARE} pools the values with under {portfolio.policy.min_cell} rows, or beyond the "
-            f"{MOST_NAMED} largest, and is not judged."
+            f" {RARE} pools the values with under {portfolio.policy.min_cell} rows or customers, "
+            f"or beyond the {MOST_NAMED} largest, and is not judged."
         )
     return Table(caption, columns, rows, note.strip())

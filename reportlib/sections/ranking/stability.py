@@ -10,12 +10,11 @@ from reportlib.data.sample import Sample
 from reportlib.errors import UndefinedError
 from reportlib.formats import Format, counted, show, show_interval
 from reportlib.metrics.stability import AUCStability, AucTrend
-from reportlib.policy import judge
+from reportlib.policy import doubt, judge
 from reportlib.results import (
     Cell,
     Column,
     Finding,
-    KeyFigure,
     Measure,
     Note,
     Quantity,
@@ -42,7 +41,7 @@ METHODS = [
         "Mean AUC + 88·min(0, slope) − 0.5·s, where s is the population standard deviation of the "
         "AUCs around the line. Higher is better. Its interval adds up those of its three terms, "
         "and so errs on the wide side. The weight of 88 suits weekly periods, so the score sets no "
-        "status.",
+        "light.",
     ),
 ]
 
@@ -96,9 +95,8 @@ def auc_trend(portfolio: Portfolio) -> Section:
         blocks=[chart, _table(portfolio, found, lines)],
         findings=[finding],
         measures=list(lines.values()),
-        key_figures=[_key_figure(portfolio, trend.score)],
         methods=METHODS,
-        not_run=[Note(TITLE, slope.reason)] if slope.reason else [],
+        not_run=[Note(TITLE, slope.reason)] if slope.status == "not_assessable" else [],
     )
 
 
@@ -136,7 +134,6 @@ def _not_assessable(portfolio: Portfolio, reason: str) -> Section:
         "stability",
         findings=[Finding(TITLE, "not_assessable", reason, key=slope.key)],
         measures=[slope, score],
-        key_figures=[_key_figure(portfolio, None)],
         not_run=[Note("Trend of the AUC and stability score", reason)],
     )
 
@@ -157,12 +154,19 @@ def _judged_slope(portfolio: Portfolio, found: History) -> tuple[Measure, Findin
     fall = float((start - end) / (start - 0.5))
     status = judge(fall, policy.gini_drop, trend.p_falling, policy)
     slope = found.measure(
-        "auc_slope", trend.slope, trend.slope_interval, p_value=trend.p_falling, status=status
+        "auc_slope",
+        trend.slope,
+        trend.slope_interval,
+        p_value=trend.p_falling,
+        status=status,
+        reason=doubt(status, fall, policy.gini_drop),
     )
     if fall > 0 and not is_level:
-        text += f", which is {show(fall, 'percent')} of the Gini"
+        text += f", which takes {show(fall, 'percent')} off the Gini"
     text += f". {verdict(status, fall, policy.gini_drop, trend.p_falling)}"
-    return slope, Finding(TITLE, status, text.strip(), key=slope.key)
+    return slope, Finding(
+        TITLE, status, text.strip(), key=slope.key, within_chance=slope.within_chance
+    )
 
 
 def _why_not_judged(portfolio: Portfolio, found: History) -> str:
@@ -175,15 +179,6 @@ def _why_not_judged(portfolio: Portfolio, found: History) -> str:
     if found.trend.fitted[0] <= 0.5:
         return "The line does not start above 0.5, so a fall from it has no meaning."
     return ""
-
-
-def _key_figure(portfolio: Portfolio, score: float | None) -> KeyFigure:
-    try:
-        previous = history(portfolio, portfolio.mature[:-1]).trend.score
-    except UndefinedError:
-        previous = None
-    period = portfolio.judged.label if portfolio.judged else ""
-    return KeyFigure("Stability score", "number", period, score, previous=previous)
 
 
 def _table(portfolio: Portfolio, found: History, lines: dict[str, Measure]) -> Table:
@@ -200,7 +195,7 @@ def _table(portfolio: Portfolio, found: History, lines: dict[str, Measure]) -> T
         rows.append([name, Quantity(m.value, style), interval, light(m)])
     note = (
         "The stability score is the mean AUC, less 88 times a falling slope and half the standard "
-        "deviation. With few periods noise rules it, so it sets no status."
+        "deviation. With few periods noise rules it, so it sets no light."
     )
     if skipped := len(portfolio.mature) - len(found.periods):
         note += f" Left out for lack of events or non-events: {counted(skipped, 'period')}."

@@ -11,7 +11,7 @@ from reportlib.data.sample import Sample
 from reportlib.formats import counted, show, show_p
 from reportlib.metrics.inputs import WeightKind
 from reportlib.metrics.rating.scale import homogeneity_test
-from reportlib.policy import at_most_amber, judge, worst
+from reportlib.policy import at_most_amber, doubt, judge, worst
 from reportlib.results import Block, Cell, Column, Finding, Measure, Note, Section, Table, light
 from reportlib.sections.calibration.groups import (
     groups_of,
@@ -47,10 +47,9 @@ def homogeneity(portfolio: Portfolio, sample: Sample) -> Section:
         result = compared("homogeneity", homogeneity_test, pair, policy, key)
         low, high = sorted(group.rate for group in pair)
         p_value = homogeneity_test(*pair_counts(*pair), exact=True).p_value
-        status = judge(
-            relative_gap(high, low), policy.homogeneity_gap, p_value, policy, tests=len(testable)
-        )
-        measures.append(replace(result, status=status))
+        gap, limit = relative_gap(high, low), policy.homogeneity_gap
+        status = judge(gap, limit, p_value, policy, tests=len(testable))
+        measures.append(replace(result, status=status, reason=doubt(status, gap, limit)))
         for metric, g in zip(("rest_event_rate", "grade_event_rate"), pair, strict=True):
             rates.append(Measure(metric, g.rate, n=g.rows, events=g.events, **key))  # type: ignore[arg-type]
     ranked = sorted(
@@ -88,9 +87,11 @@ def homogeneity(portfolio: Portfolio, sample: Sample) -> Section:
     status = at_most_amber(worst(m.status for m in measures))
     clearest, (column, grade, (rest, part)) = ranked[0]
     text = (
-        f"In {counted(len(testable), 'comparison')}, no segment differs from the rest of its grade "
-        "by more than both the limit and chance allow."
+        f"In {counted(len(testable), 'comparison')}, no segment clearly differs from the rest of "
+        "its grade."
     )
+    if past := sum(m.within_chance for m in measures) * (status == "green"):
+        text += f" The gap is past the limit in {past}, but chance cannot be ruled out."
     if status == "amber":
         text = (
             f"Grades mix different risks in {sum(m.status != 'green' for m in measures)} of "
@@ -99,7 +100,9 @@ def homogeneity(portfolio: Portfolio, sample: Sample) -> Section:
             f"{show(part.rate, 'percent')} against {show(rest.rate, 'percent')} "
             f"for the rest ({show_p(clearest.p_value or 0)})."
         )
-    finding = Finding("Uniformity within grades", status, text, key=clearest.key)
+    finding = Finding(
+        "Uniformity within grades", status, text, key=clearest.key, within_chance=bool(past)
+    )
     skipped = len(splits) - len(testable)
     not_run = [
         Note(f"Homogeneity of {counted(skipped, 'segment')} within grades", "Too few events.")
