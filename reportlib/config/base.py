@@ -1,6 +1,8 @@
 """What all settings files share: strict typed tables, and errors that name the key."""
 
+import re
 import tomllib
+import unicodedata
 from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -57,16 +59,25 @@ S = TypeVar("S", bound=Strict)
 def read_toml(path: Path) -> dict[str, Any]:
     """The tables of a TOML file."""
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"), parse_float=Typed)
+        text = path.read_text(encoding="utf-8-sig")
+        return tomllib.loads(text, parse_float=Typed)
     except OSError as error:
         raise SettingsError(f"Cannot read {path}: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise SettingsError(f"{path.name} is not UTF-8 text. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
-        raise SettingsError(
-            f"{path.name} is not valid TOML: {error}. Text needs quotes, and a Windows path needs "
-            "forward slashes or 'single quotes'."
-        ) from None
+        hint = _toml_hint(text, str(error))
+        raise SettingsError(f"{path.name} is not valid TOML: {error}. {hint}") from None
+
+
+def _toml_hint(text: str, error: str) -> str:
+    """Text pasted from a document brings characters that look right and are not."""
+    place = re.search(r"line (\d+), column (\d+)", error)
+    found = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1] if place else ""
+    if not found.isascii() and not found.isalnum():
+        name = unicodedata.name(found, "hidden character").lower()
+        return f"There is a {name} there. Type a plain space, hyphen or straight quote instead."
+    return "Text needs quotes, and a Windows path needs forward slashes or 'single quotes'."
 
 
 def validated(kind: type[S], tables: Any, where: str, prefix: tuple[str, ...] = ()) -> S:

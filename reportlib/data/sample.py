@@ -37,7 +37,9 @@ class Sample:
         return replace(self, rows=rows, source=self, subset=subset)
 
     def having(self, column: str) -> "Sample":
-        """The rows in which `column` is filled."""
+        """The rows in which `column` is filled: none, if a separate reference lacks it."""
+        if column not in self.rows:
+            return self.where(pl.lit(False))
         return self.where(pl.col(column).is_not_null()) if self.rows[column].has_nulls() else self
 
     @cached_property

@@ -102,6 +102,7 @@ def fit_bins(
     min_cell: int = 1,
     max_categories: int = 100,
     sample_weight: Column | None = None,
+    cluster: Column | None = None,
     name: str = "reference",
 ) -> Bins:
     """Fit bins on a column of numbers, dates or categories.
@@ -119,6 +120,8 @@ def fit_bins(
         No filled numeric bin and no named category has fewer rows of the reference than this.
     max_categories
         Categories beyond this many of the most frequent are pooled.
+    cluster
+        Each row's customer. A value that a customer repeats then counts once towards `min_cell`.
     name
         What to call the column in an error.
 
@@ -134,16 +137,26 @@ def fit_bins(
     check_count(min_cell, "min_cell", 0)
     check_count(max_categories, "max_categories")
     series, weights = as_series(reference, name), as_weights(sample_weight)
-    check_lengths(**{name: series, "sample_weight": weights})
+    customers = None if cluster is None else as_series(cluster, "cluster")
+    check_lengths(**{name: series, "sample_weight": weights, "cluster": customers})
     if weights is not None and not weights.all():
+        customers = None if customers is None else customers.filter(weights > 0)
         series, weights = series.filter(weights > 0), weights[weights > 0]
     if series.null_count() == len(series):
         return Bins((UNSEEN, MISSING), None, pl.Null())
     if _kind(series.dtype) == "categories":
-        return _fit_categories(series, min_cell, max_categories)
-    edges, whole = quantile_edges(as_floats(series), weights, n_bins, min_cell)
+        return _fit_categories(once_each(series, customers), min_cell, max_categories)
+    counted = None if customers is None else as_floats(once_each(series, customers))
+    edges, whole = quantile_edges(as_floats(series), weights, n_bins, min_cell, counted)
     labels = _date_labels(edges) if _kind(series.dtype) == "dates" else edge_labels(edges, whole)
     return Bins((*labels, MISSING), edges, series.dtype)
+
+
+def once_each(values: pl.Series, customers: pl.Series | Integers | None) -> pl.Series:
+    """The values without those that a customer repeats, in no particular order."""
+    if customers is None:
+        return values
+    return pl.DataFrame({"value": values, "customer": customers}).unique()["value"]
 
 
 def _kind(dtype: pl.DataType) -> str:

@@ -15,16 +15,19 @@ _ALL_DIGITS = 17
 
 
 def quantile_edges(
-    numbers: Floats, weights: Floats | None, n_bins: int, min_cell: int
+    numbers: Floats, weights: Floats | None, n_bins: int, min_cell: int, counted: Floats | None
 ) -> tuple[Floats, bool]:
     """The edges of about `n_bins` equally full bins, and whether the numbers are all whole.
 
     An edge lies between two neighbouring values. A value that fills a bin alone has an edge close
     by on both sides, so that values which the reference never had do not hide in its bin.
+    `counted` are those of the numbers that count towards `min_cell`, if not all do.
     """
     values, rows_reached, mass_reached = _distinct(numbers, weights)
     if not values.size:
         return np.empty(0), False
+    if counted is not None:
+        rows_reached = _distinct(counted, None)[1]
     whole = all((part == np.floor(part)).all() for part in (values[:100], values))
     whole = whole and bool(max(-values[0], values[-1]) < 2**51)
     alone, size = _frequent(mass_reached, n_bins)

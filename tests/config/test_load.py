@@ -113,3 +113,12 @@ def test_a_misspelt_override_or_model_names_the_nearest(load):
 def test_the_id_is_no_feature_under_any_spelling_that_finds_its_column(loans, make_settings):
     with pytest.raises(SettingsError, match="its values would be printed"):
         load_setups(make_settings(loans(rows=1), id="id", features=["\ufeffID"]))
+
+
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [('title =\u00a0"PD"', "no-break space"), ("title = “PD”", "left double quotation mark")],
+)
+def test_a_character_pasted_from_a_document_is_named(load, line, name):
+    with pytest.raises(SettingsError, match=f"line 9, .* There is a {name} there"):
+        load(f"[models.m]\n{MODEL}{line}")

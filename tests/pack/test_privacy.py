@@ -1,3 +1,5 @@
+import csv
+import re
 import shutil
 import sqlite3
 import zipfile
@@ -28,23 +30,28 @@ def text_of(path):
     return path.read_text(encoding="utf-8")
 
 
+def outcomes_in_database(frame, key, folder, monkeypatch):
+    """The setting for outcomes at an address that holds the password."""
+    with closing(sqlite3.connect(folder / f"{PASSWORD}.db")) as database, database:
+        database.execute(f"CREATE TABLE known ({key}, y)")
+        database.executemany("INSERT INTO known VALUES (?, ?)", frame.select(key, "y").rows())
+    monkeypatch.setenv("RISK_DB", f"sqlite:///{folder.as_posix()}/{PASSWORD}.db")
+    return {"data": {"query": "SELECT * FROM known", "url_env": "RISK_DB"}, "key": key}
+
+
 def test_nothing_planted_reaches_a_published_file(make_project, tmp_path, command, monkeypatch):
     home = tmp_path / "home" / "planted user"
     project = make_project(home / "work")
     rare = pl.when(pl.int_range(pl.len()) % 400 == 0).then(pl.lit("Rareville")).otherwise("region")
     frame = project.frame.with_columns(region=rare)
     frame.write_parquet(home / "scores.parquet")
-    with closing(sqlite3.connect(home / f"{PASSWORD}.db")) as database, database:
-        database.execute("CREATE TABLE known (id, y)")
-        database.executemany("INSERT INTO known VALUES (?, ?)", frame.select("id", "y").rows())
-    monkeypatch.setenv("RISK_DB", f"sqlite:///{home.as_posix()}/{PASSWORD}.db")
     project.notebook("careless", CARELESS)
     full = {"notebook": "validation", "features": ["x1", "region"], "segments": ["region"]}
     project.settings(
         {"full": full, "careless": {"notebook": str(project.folder / "careless.ipynb")}},
         report={"formats": ["html", "pdf", "xlsx", "docx"], "commentary": str(home / "words.toml")},
         id="id",
-        outcomes={"data": {"query": "SELECT * FROM known", "url_env": "RISK_DB"}, "key": "id"},
+        outcomes=outcomes_in_database(frame, "id", home, monkeypatch),
     )
     (home / "words.toml").write_text(f"[models.full]\npurpose = 'See {home}/a.doc'", "utf-8")
     what_if = ("--set", f"data={home / 'scores.parquet'}")
@@ -62,6 +69,66 @@ def test_nothing_planted_reaches_a_published_file(make_project, tmp_path, comman
 
     moved = shutil.move(project.out, tmp_path / "shared")
     assert "1 unchanged" in command("rerun", f"{moved}/full/2023-06/v1").out
+
+
+def test_no_single_customer_shows_in_a_pack_its_diff_or_its_bundle(
+    make_project, tmp_path, loans, command, monkeypatch
+):
+    """One customer has twelve rows a month, more than `min_cell`, and values of their own."""
+    project, row = make_project(tmp_path / "home" / "planted user"), pl.int_range(pl.len())
+    own, once = row % 400 < 12, row % 400 == 20
+
+    def planted(rows, value, otherwise):
+        return pl.when(rows).then(pl.lit(value)).otherwise(otherwise)
+
+    frame = loans(rows=400, months=6).with_columns(
+        id=planted(own, "CUSTOMER-X", pl.format("CUSTOMER-{}", row % 400)),
+        surname=planted(own, "Surname-X", pl.format("Surname-{}", row % 400)),
+        region=planted(own, "Rareville", planted(once, "Lonetown", "region")),
+        flag=planted(own, 876543, row % 2),
+        x1=planted(once, 987654.25, "x1"),
+        exposure=planted(once, 765432198.0, "exposure"),
+        grade=planted(once, "Z", "grade"),
+        loan=pl.format("CUSTOMER-LOAN-{}", row),
+    )
+    outcomes = outcomes_in_database(frame, "loan", project.folder, monkeypatch)
+    frame.write_parquet(project.folder / "loans.parquet")
+    project.settings(
+        report={"formats": ["html", "pdf", "xlsx", "docx"]},
+        notebook="validation",
+        id="id",
+        features=["x1", "flag", "region", "surname"],
+        segments=["region"],
+        exposure="exposure",
+        grade="grade",
+        grades=list("ABCDEZ"),
+        outcomes=outcomes,
+    )
+    version, shared = project.out / "m/2023-06", project.folder / "shared"
+    shared.mkdir()
+    run = ("run", project.config, "--out", project.out, "--jobs", 1)
+    for arguments in (
+        run,
+        (*run, "--set", "score=challenger", "--format", "html"),
+        ("diff", version / "v1", version / "v2", "--out", shared / "diff.html"),
+        ("bundle", project.out, "--out", shared / "bundle.zip"),
+    ):
+        ran = command(*arguments)
+        assert ran.code == 0, ran.err
+    shutil.unpack_archive(shared / "bundle.zip", shared / "bundle")
+
+    published = [p for folder in (project.out, shared) for p in folder.rglob("*") if p.is_file()]
+    assert {p.suffix for p in published} >= {".html", ".pdf", ".xlsx", ".docx", ".ipynb", ".json"}
+    secrets = re.compile(
+        "CUSTOMER-|Surname-|Rareville|Lonetown|(?<![0-9a-zA-Z.+/])(876,?543|987,?654|765,?432)|"
+        + f"{PASSWORD}|planted user|{re.escape(str(tmp_path))}"
+    )
+    for path in published:
+        assert secrets.findall(text_of(path)) == [], path
+    # The scale is the bank's own setting, so a rare grade keeps its name and its share of the rows.
+    with (version / "v1/results.csv").open(encoding="utf-8-sig") as file:
+        rare = [row for row in csv.DictReader(file) if row["subject"] == "Z" and row["value"]]
+    assert {row["metric"] for row in rare} == {"grade_share"}
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 """The slow figures of the drift, feature and quality chapters. Nothing here knows a limit."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 import polars as pl
@@ -13,10 +13,12 @@ from reportlib.drift.reconstruction import PcaBaseline, Reconstruction, fit_pca
 from reportlib.drift.tally import Design, sample_design
 from reportlib.drift.univariate import Baseline, ColumnDrift, fit_baseline
 from reportlib.errors import UndefinedError
-from reportlib.metrics.binning import UNSEEN, Bins, fit_bins
+from reportlib.metrics.binning import UNSEEN, Bins, fit_bins, once_each
 from reportlib.metrics.inputs import WeightKind
 
 MOST_NAMED = 12  # categories in a chart or table
+# A column with more categories than this may identify customers. Only its large ones are named.
+_MANY_CATEGORIES = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,12 +81,29 @@ def reconstruction(
 @lru_cache(maxsize=256)
 def shown_bins(reference: Sample, column: str, min_cell: int) -> Bins:
     """The bins of every chart and table, so that a category keeps its place in all of them."""
-    return fit_bins(
-        reference.rows[column],
-        min_cell=min_cell,
+    values, customers = reference.rows[column], reference.clusters
+    fit = partial(
+        fit_bins,
+        values,
+        min_cell=_fewest_named(reference, column, min_cell),
         max_categories=MOST_NAMED,
         sample_weight=reference.weight,
     )
+    bins = fit()
+    if customers is None:
+        return bins
+    # Counting customers is slow, and changes nothing where every bin has rows enough for them.
+    rows = np.bincount(bins.assign(values))[: bins.missing]
+    in_doubt = (rows > 0) & (rows < min_cell * np.bincount(customers).max())
+    return fit(cluster=customers) if in_doubt.any() else bins
+
+
+def _fewest_named(sample: Sample, column: str, min_cell: int) -> int:
+    """Without an `id`, one customer's many rows can be told from a category only by their share."""
+    values = sample.rows[column]
+    if values.dtype != pl.String or values.n_unique() <= _MANY_CATEGORIES:
+        return min_cell
+    return max(min_cell, once_each(values, sample.clusters).len() // _MANY_CATEGORIES + 1)
 
 
 @cached
@@ -94,10 +113,12 @@ def distribution(reference: Sample, sample: Sample, column: str, min_cell: int) 
     counts = np.array([bins.count(s.rows[column], s.weight) for s in (reference, sample)])
     new: list[str] = []
     if not bins.is_numeric and UNSEEN in bins.labels:
-        values = sample.rows[column].rename("value")
-        unseen = values.filter(bins.assign(values) == bins.labels.index(UNSEEN)).value_counts()
-        named = unseen.filter(pl.col("count") >= min_cell).sort("count", "value", descending=True)
-        new = named["value"].cast(pl.String).to_list()
+        values, customers = sample.rows[column], sample.clusters
+        is_new = bins.assign(values) == bins.labels.index(UNSEEN)
+        unseen = once_each(values.filter(is_new), None if customers is None else customers[is_new])
+        sizes = unseen.rename("value").value_counts()
+        named = sizes.filter(pl.col("count") >= _fewest_named(sample, column, min_cell))
+        new = named.sort("count", "value", descending=True)["value"].cast(pl.String).to_list()
     return _as_shares(bins.labels, counts, new)
 
 

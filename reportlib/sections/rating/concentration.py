@@ -16,7 +16,7 @@ from reportlib.formats import counted, show, show_p
 from reportlib.metrics.calibration.effective import as_cohort, independent_squares
 from reportlib.metrics.inputs import Floats, WeightKind
 from reportlib.metrics.rating.scale import concentration, concentration_test
-from reportlib.policy import at_most_amber, judge, worst
+from reportlib.policy import at_most_amber, doubt, judge, worst
 from reportlib.results import Block, Cell, Column, Finding, Measure, Note, Section, Table, Text
 from reportlib.sections.calibration.groups import has_weight
 from reportlib.sections.common import figure, measure, period_name, unassessed
@@ -33,12 +33,17 @@ _METHOD = Note(
 
 @dataclass(frozen=True, slots=True)
 class _Spread:
-    """Shares by grade. `variance` is that of the HHI by number."""
+    """Shares by grade. `variance` is that of the HHI by number, and `sizes` count the rows."""
 
     number: Floats
     exposure: Floats | None
     variance: float
-    size: float
+    sizes: Floats
+
+    def shown_exposure(self, min_cell: int) -> Floats | None:
+        """NaN for a grade so small that its share would be one customer's amount."""
+        small = (self.sizes > 0) & (self.sizes < min_cell)
+        return None if self.exposure is None else np.where(small, np.nan, self.exposure)
 
 
 def spread_over_grades(portfolio: Portfolio) -> Section:
@@ -49,7 +54,7 @@ def spread_over_grades(portfolio: Portfolio) -> Section:
     spreads = {
         s: _spread(s, model.weight_kind, len(model.grades)) for s in samples if has_weight(s)
     }
-    spreads = {s: spread for s, spread in spreads.items() if spread.size >= policy.min_cell}
+    spreads = {s: spread for s, spread in spreads.items() if spread.sizes.sum() >= policy.min_cell}
     current, reference = samples[-1], next((s for s in spreads if s.period is None), None)
     if len(model.grades) < 2 or current not in spreads:
         reason = (
@@ -62,7 +67,7 @@ def spread_over_grades(portfolio: Portfolio) -> Section:
     changes = _changes(current, spreads[reference] if reference else None, spreads[current], policy)
     rise, ecb_test = changes
     shares = {period_name(s.label): spreads[s].number for s in (reference, current) if s}
-    if (exposure := spreads[current].exposure) is not None:
+    if (exposure := spreads[current].shown_exposure(policy.min_cell)) is not None:
         shares[f"{current.label}, by exposure"] = exposure
     chart = figure("Share of the book in each grade", "rating.grade_shares", model.grades, shares)
     status = worst([level.status, rise.status])
@@ -71,9 +76,7 @@ def spread_over_grades(portfolio: Portfolio) -> Section:
     )
     key = (rise if rise.status == status != level.status else level).key
     measures = [m for found in indices.values() for m in found.values()] + changes
-    measures += [
-        m for sample, spread in spreads.items() for m in _shares(sample, spread, model.grades)
-    ]
+    measures += [m for s, spread in spreads.items() for m in _shares(portfolio, s, spread)]
     not_run = [Note("Rise in concentration", m.reason) for m in changes if m.value is None][:1]
     if exposure is None:
         not_run.append(
@@ -87,7 +90,11 @@ def spread_over_grades(portfolio: Portfolio) -> Section:
                 note=True,
             )
         )
-    finding = Finding("Concentration in grades", at_most_amber(status), text, key=key)
+    if within_chance := status == "green" and (level.within_chance or rise.within_chance):
+        text += " That is past a limit, but chance cannot be ruled out."
+    finding = Finding(
+        "Concentration in grades", at_most_amber(status), text, key=key, within_chance=within_chance
+    )
     return Section("rating", blocks, [finding], measures, methods=[_METHOD], not_run=not_run)
 
 
@@ -102,8 +109,8 @@ def _spread(sample: Sample, weight_kind: WeightKind, grades: int) -> _Spread:
     if roles.EXPOSURE in sample.rows:
         amounts = sample.rows[roles.EXPOSURE].fill_null(0).to_numpy() * cohort.weights
         exposure = np.bincount(codes, amounts, grades) / amounts.sum() if amounts.any() else None
-    size = sample.n if cohort.copies is None else total
-    return _Spread(number, exposure, independent_squares(cohort, influence), size)
+    sizes = np.bincount(codes, None if cohort.copies is None else cohort.weights, grades)
+    return _Spread(number, exposure, independent_squares(cohort, influence), sizes.astype(float))
 
 
 def _indices(sample: Sample, spread: _Spread) -> dict[str, Measure]:
@@ -116,15 +123,16 @@ def _indices(sample: Sample, spread: _Spread) -> dict[str, Measure]:
     return {metric: measure(metric, value, sample) for metric, value in values.items()}
 
 
-def _shares(sample: Sample, spread: _Spread, grades: tuple[str, ...]) -> list[Measure]:
+def _shares(portfolio: Portfolio, sample: Sample, spread: _Spread) -> list[Measure]:
     return [
         Measure(metric, float(share), sample.label, subject=grade)
         for metric, shares in (
             ("grade_share", spread.number),
-            ("grade_share_exposure", spread.exposure),
+            ("grade_share_exposure", spread.shown_exposure(portfolio.policy.min_cell)),
         )
         if shares is not None
-        for grade, share in zip(grades, shares, strict=True)
+        for grade, share in zip(portfolio.model.grades, shares, strict=True)
+        if not np.isnan(share)
     ]
 
 
@@ -139,7 +147,8 @@ def _level(hhi: Measure, spread: _Spread, policy: Policy) -> Measure:
         reason = f"With so few grades the HHI cannot be under {show(floor)}, so the limit is unfit."
         return replace(hhi, status="not_assessable", reason=reason)
     p_value = _beyond_chance(value - floor, spread.variance)
-    return replace(hhi, status=judge(value, policy.hhi, p_value, policy))
+    status = judge(value, policy.hhi, p_value, policy)
+    return replace(hhi, status=status, reason=doubt(status, value, policy.hhi))
 
 
 def _changes(sample: Sample, before: _Spread | None, now: _Spread, policy: Policy) -> list[Measure]:
@@ -150,7 +159,10 @@ def _changes(sample: Sample, before: _Spread | None, now: _Spread, policy: Polic
     initial, hhi = concentration(before.number).hhi, concentration(now.number).hhi
     p_value = _beyond_chance(hhi - initial, before.variance + now.variance)
     status = judge(hhi / initial - 1, policy.hhi_rise, p_value, policy)
-    rise = measure("hhi_rise", hhi / initial - 1, sample, p_value=p_value, status=status)
+    reason = doubt(status, hhi / initial - 1, policy.hhi_rise)
+    rise = measure(
+        "hhi_rise", hhi / initial - 1, sample, p_value=p_value, status=status, reason=reason
+    )
     try:
         p_value = concentration_test(before.number, now.number)
     except UndefinedError as error:
