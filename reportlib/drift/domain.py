@@ -16,7 +16,7 @@ from reportlib.drift.draws import Draw, arrange, encode_rows, random_rows
 from reportlib.drift.encode import Codes, Encoder, fit_encoder
 from reportlib.drift.tally import PLAIN, Design
 from reportlib.errors import UndefinedError
-from reportlib.metrics.delong import delong
+from reportlib.metrics.delong import delong, normal_tail
 from reportlib.metrics.inputs import Column, Floats
 
 REFERENCE_CAP = 12_000
@@ -138,7 +138,7 @@ def fit_domain(
         auc=found.auc,
         lower=max(min(lower, found.auc - margin), 0.0),
         upper=min(max(upper, found.auc + margin), 1.0),
-        p_value=math.erfc((found.auc - 0.5) / error / math.sqrt(2)) / 2,
+        p_value=normal_tail((found.auc - 0.5) / error),
         uncovered=max(float(np.average(odds[1] > usual, weights=weights[1])) - 0.01, 0.0),
         reference=reference,
         sample=sides[1],

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import erfc, sqrt
+from math import sqrt
 from numbers import Real
 from typing import Self
 
@@ -14,6 +14,7 @@ from reportlib.metrics.delong import (
     AucEstimate,
     Spread,
     delong,
+    normal_tail,
     placement_deviations,
     spread_of,
     student_quantile,
@@ -68,12 +69,12 @@ class AucGap:
     @property
     def p_value(self) -> float:
         """Two-sided: small if the AUCs differ."""
-        return erfc(abs(self.z) / sqrt(2))
+        return 2 * normal_tail(abs(self.z))
 
     @property
     def p_lower(self) -> float:
         """One-sided: small if `auc` is below `baseline`."""
-        return erfc(-self.z / sqrt(2)) / 2
+        return normal_tail(-self.z)
 
     def interval(self, ci_level: float = 95.0) -> tuple[float, float]:
         """The interval of the gap."""

@@ -1,7 +1,7 @@
 """The uncertainty of an AUC: DeLong's variance, with weights and repeated customers."""
 
 from dataclasses import dataclass, field
-from math import log, sqrt
+from math import erfc, log, sqrt
 
 import numpy as np
 import polars as pl
@@ -144,6 +144,11 @@ def delong(
     area, deviations = placement_deviations(events, scores, weights)
     spread = spread_of(deviations, events, weights, weight_kind, cluster)
     return AucEstimate(area, len(events), int(np.count_nonzero(events)), spread)
+
+
+def normal_tail(z: float) -> float:
+    """The chance that the standard normal law exceeds `z`."""
+    return erfc(z / sqrt(2)) / 2
 
 
 def student_quantile(tail: float, degrees: float) -> float:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import erfc, isfinite, sqrt
+from math import isfinite, sqrt
 from numbers import Real
 from typing import Self
 
@@ -12,7 +12,7 @@ import polars as pl
 from reportlib.errors import InputError, UndefinedError
 from reportlib.metrics.by_period import period_aucs, period_table
 from reportlib.metrics.comparison import correlations
-from reportlib.metrics.delong import Spread, delong, student_quantile
+from reportlib.metrics.delong import Spread, delong, normal_tail, student_quantile
 from reportlib.metrics.groups import PeriodRows, split_by_period
 from reportlib.metrics.inputs import (
     Column,
@@ -193,7 +193,7 @@ class AUCStability:
             mean=mean,
             slope=slope,
             slope_interval=(slope - slope_margin, slope + slope_margin),
-            p_falling=erfc(-z / sqrt(2)) / 2,
+            p_falling=normal_tail(-z),
             residual_std=std,
             score=score,
             score_interval=(lower, min(upper, 1.0)),
