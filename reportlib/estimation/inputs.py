@@ -1,6 +1,7 @@
 """From a caller's frames and column names to checked rows, period by period."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -100,6 +101,9 @@ def divide(
 
 def _places(keys: pl.Series, frequency: Frequency | None) -> tuple[pl.Series, Integers]:
     """Numbers and times keep their own order: they may differ in every row, to order chunks."""
+    if keys.dtype.is_integer() and keys.n_unique() <= MOST_PERIODS and not frequency:
+        with suppress(InputError):  # but codes on the calendar follow it: 122023 before 12024
+            return period_codes(keys)[1:]
     is_ordered = keys.dtype.is_numeric() or keys.dtype.is_temporal() or keys.dtype == pl.Enum
     if is_ordered and not frequency:
         return keys.unique().sort(), keys.rank("dense").to_numpy().astype(np.intp) - 1

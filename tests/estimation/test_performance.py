@@ -300,3 +300,9 @@ def test_the_figures_do_not_depend_on_threads_and_need_no_heavy_library():
         for n in "14"
     )
     assert one == four
+
+
+def test_month_codes_are_taken_in_time_order():
+    codes = {1: 112023, 2: 122023, 3: 12024}
+    found = estimate(current=CURRENT.with_columns(pl.col("t").replace(codes)), label_lag=1)
+    assert_frame_equal(found, estimate(label_lag=1).with_columns(pl.col("period").replace(codes)))
