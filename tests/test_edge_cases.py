@@ -190,7 +190,8 @@ def test_tiny_and_many_periods(report, loans, rows, months):
 @pytest.mark.parametrize("lacking", [["grade"], ["region"], ["challenger"], list(FULL["features"])])
 def test_a_separate_reference_may_lack_a_column(report, loans, book, tmp_path, lacking):
     loans(rows=3000, months=1, seed=5).drop("month", *lacking).write_parquet(tmp_path / "a.parquet")
-    found = report(book, **FULL, reference={"data": "a.parquet"})
+    weights = {"weight": "w", "weight_kind": "frequency"}  # which the reference never has
+    found = report(book.with_columns(w=1), **FULL, **weights, reference={"data": "a.parquet"})
     assert found("gini")["status"] == "green"
     assert found("challenger_auc_gap", subject="challenger")["status"] == "green"
     by_region = found.rows.filter(metric="gini", period=JUNE, segment="region=north")

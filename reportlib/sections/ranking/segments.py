@@ -103,7 +103,7 @@ def _segments(portfolio: Portfolio, column: str) -> list[_Segment]:
     in_reference = roles.segment(column) in reference.rows
     if not (in_reference or judged):
         return []
-    size = _size(portfolio) if _are_counts(portfolio) else _customers(latest)
+    size = _size(portfolio, latest) if _are_counts(portfolio, latest) else _customers(latest)
     sizes = latest.rows.group_by(role.alias("value")).agg(rows=size)
     large = sizes.filter(pl.col("rows") >= portfolio.policy.min_cell)
     largest = large.drop_nulls().sort("rows", "value", descending=[True, False])[:MOST_NAMED]
@@ -126,13 +126,13 @@ def _segments(portfolio: Portfolio, column: str) -> list[_Segment]:
     ]
 
 
-def _are_counts(portfolio: Portfolio) -> bool:
-    return bool(portfolio.model.weight) and portfolio.model.weight_kind == "frequency"
+def _are_counts(portfolio: Portfolio, sample: Sample) -> bool:
+    return roles.WEIGHT in sample.rows and portfolio.model.weight_kind == "frequency"
 
 
-def _size(portfolio: Portfolio) -> pl.Expr:
+def _size(portfolio: Portfolio, sample: Sample) -> pl.Expr:
     """The number of rows, of which a frequency weight stands for several."""
-    return pl.col(roles.WEIGHT).sum() if _are_counts(portfolio) else pl.len()
+    return pl.col(roles.WEIGHT).sum() if _are_counts(portfolio, sample) else pl.len()
 
 
 def _customers(sample: Sample) -> pl.Expr:
@@ -143,7 +143,7 @@ def _customers(sample: Sample) -> pl.Expr:
 
 
 def _is_too_small(portfolio: Portfolio, sample: Sample) -> bool:
-    return 0 < sample.rows.select(_size(portfolio)).item() < portfolio.policy.min_cell
+    return 0 < sample.rows.select(_size(portfolio, sample)).item() < portfolio.policy.min_cell
 
 
 def _ranked(portfolio: Portfolio, sample: Sample) -> Ranked:
