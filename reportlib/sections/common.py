@@ -91,7 +91,10 @@ def earlier_warnings(history: Sequence[Measure]) -> str:
 
 def why_not_red(statuses: Iterable[Status | None]) -> list[Block]:
     """The note under an amber finding that has red figures."""
-    text = "Red figures here make the finding amber at most: they prove no loss of performance."
+    text = (
+        "Some figures here are red. The finding is amber at most, because they do not by "
+        "themselves show that the model performs worse."
+    )
     return [Text(text, note=True)] if "red" in statuses else []
 
 

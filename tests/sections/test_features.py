@@ -92,3 +92,13 @@ def test_aggregated_rows_count_by_their_frequency(frame, make_portfolio):
         by_subject(plain, "gini")["grade"].value
     )
     assert pooled.findings[0].status == "green"
+
+
+def test_power_is_judged_on_categories_that_a_chart_would_pool(frame, make_portfolio):
+    row, risky = pl.int_range(pl.len()), pl.col("pd") > 0.1
+    small = 12 + row // 10 % 20 + 20 * (risky != LAST)  # their order reverses in the last period
+    branch = pl.when(row % 10 < 7).then(row // 10 % 12).otherwise(small)
+    frame = frame.with_columns(branch=pl.format("b{}", branch))
+    section = feature_power(make_portfolio(frame, features=["branch"]))
+    kept = by_subject(section, "power_kept")["branch"]
+    assert (kept.status, kept.value < 0) == ("red", True)

@@ -45,7 +45,7 @@ def beside_performance(portfolio: Portfolio) -> Section:
     note = (
         f"The reference's Gini is {show(ranked(portfolio, portfolio.reference).gini)}. Drift "
         "matters where the Gini falls with it. Until outcomes mature only the estimate can say; "
-        "its own chapter shows how far it can be trusted."
+        "its back-test shows how far it can be trusted."
     )
     return Section(
         CHAPTER, [Table("Drift and the Gini in the latest periods", columns, rows, note)]

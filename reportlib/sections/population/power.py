@@ -199,7 +199,8 @@ def _table(caption: str, lines: list[_Line], period: str) -> Table:
     note = (
         "Gini and information value (IV) measure each feature alone; higher is stronger. Power "
         "kept says how well the reference's order of the bins still ranks, and is negative if that "
-        "order has reversed. A feature with no clear power in the reference is not judged."
+        "order has reversed. The Gini takes each period's own order, so the two can disagree. A "
+        "feature with no clear power in the reference is not judged."
     )
     return Table(caption, columns, rows, note)
 

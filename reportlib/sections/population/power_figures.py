@@ -17,7 +17,7 @@ from reportlib.drift.power import (
 )
 from reportlib.drift.tally import random_halves
 from reportlib.errors import UndefinedError
-from reportlib.metrics.binning import Bins
+from reportlib.metrics.binning import Bins, fit_bins
 from reportlib.metrics.inputs import WeightKind
 from reportlib.metrics.power import class_counts, feature_power
 from reportlib.sections.population.drift_figures import design_of, shown_bins
@@ -113,6 +113,9 @@ def _orderings(
     orderings = {}
     for name in features:
         bins = shown_bins(reference, name, min_cell)
+        if not bins.is_numeric:
+            # A chart's pool of small categories is large and mixed, so chance would place it.
+            bins = fit_bins(reference.rows[name], min_cell=min_cell)
         codes, size = bins.assign(tested.rows[name]), len(bins.labels)
         if bins.is_numeric:
             ordering = order_numbers(count_classes(codes, size, y, design))

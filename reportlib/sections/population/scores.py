@@ -75,7 +75,7 @@ def score_drift(portfolio: Portfolio) -> Section:
     measures = [m for history in histories.values() for line in history for m in line.measures]
     return Section(
         CHAPTER,
-        blocks=[*shape_figure(portfolio, caption, drawn), *_over_time(portfolio, histories)],
+        blocks=[*_over_time(portfolio, histories), *shape_figure(portfolio, caption, drawn)],
         findings=[
             _finding(portfolio, noun, history, shapes.get(history[-1].column))
             for noun, history in histories.items()

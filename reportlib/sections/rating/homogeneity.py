@@ -91,7 +91,7 @@ def homogeneity(portfolio: Portfolio, sample: Sample) -> Section:
         "its grade."
     )
     if past := sum(m.within_chance for m in measures) * (status == "green"):
-        text += f" The gap is past the limit in {past}, but chance cannot be ruled out."
+        text += f" The gap is past the limit in {past} of them, but chance cannot be ruled out."
     if status == "amber":
         text = (
             f"Grades mix different risks in {sum(m.status != 'green' for m in measures)} of "
