@@ -113,9 +113,9 @@ def _guess_extras(draft: Draft) -> None:
 
 def _is_key(name: str, column: pl.Series) -> bool:
     """Whether a column identifies customers or loans, and so must never be printed."""
-    kinds, words = column.n_unique(), words_of(name)
     if column.dtype == pl.Date or (column.dtype == pl.Float64 and not _is_whole(column)):
         return False
+    kinds, words = column.n_unique(), words_of(name)
     if (words and hint_rank(words[-1], "key") is not None) or words[:1] in (["id"], ["numero"]):
         return kinds > min(100, len(column) / 50)
     if column.dtype == pl.String:
