@@ -1,6 +1,7 @@
 """The validator's own words: a file beside the settings that reports read and never write."""
 
 import datetime
+from contextlib import suppress
 from difflib import get_close_matches
 from typing import Annotated, Any, Literal, Self
 
@@ -10,7 +11,7 @@ from reportlib.config.base import Label, Strict, read_toml, validated
 from reportlib.config.model import Setup
 from reportlib.errors import InputError, SettingsError, nearest
 from reportlib.formats import Status
-from reportlib.periods import parse_periods
+from reportlib.periods import parse_periods, period_of
 from reportlib.results import CHAPTERS
 
 DEFAULT_FILE = "commentary.toml"
@@ -143,7 +144,7 @@ def _refuse_misspelt(setup: Setup, names: list[str]) -> None:
 
 
 def _as_it_stood(entry: LogEntry, period: str) -> LogEntry | None:
-    since_closed = _compare(period, entry.closed) if entry.closed else -1
+    since_closed = -_compare(entry.closed, period) if entry.closed else -1
     if _compare(entry.raised, period) > 0 or since_closed > 0:
         return None
     if since_closed == 0:
@@ -152,7 +153,17 @@ def _as_it_stood(entry: LogEntry, period: str) -> LogEntry | None:
     return entry.model_copy(update={"state": state, "closed": None})
 
 
-def _compare(first: str, second: str) -> int:
-    """Below 0 if `first` is the earlier period, and 0 if they are the same."""
-    a, b = parse_periods([first, second])
+def _compare(written: str, period: str) -> int:
+    """Below 0 if `written` is before `period`, and 0 if it is that period or a date in it."""
+    (own,) = parse_periods([period])
+    with suppress(ValueError):
+        if own.last_day and written.count("-") == 2:
+            return period_of(datetime.date.fromisoformat(written), own.kind).position - own.position
+    try:
+        a, b = parse_periods([written, period])
+    except InputError:
+        raise InputError(
+            f"{written!r} does not mix with the periods of this model, which are {own.kind}s. "
+            "Write it as the reports do."
+        ) from None
     return a.position - b.position

@@ -154,9 +154,10 @@ def test_an_override_stands_beside_the_computed_light(build):
         ("2023-09", None),
     ],
 )
-def test_findings_are_carried_forward_until_closed(build, period, state):
+@pytest.mark.parametrize("raised", ['"2023-05"', "2023-05-17"])
+def test_findings_are_carried_forward_until_closed(build, period, state, raised):
     words = (
-        '[[models.m.findings]]\nid = 1\ntext = "Fix it."\nseverity = "high"\nraised = "2023-05"\n'
+        f'[[models.m.findings]]\nid = 1\ntext = "Fix it."\nseverity = "high"\nraised = {raised}\n'
         'due = 2023-06-15\nstate = "closed"\nclosed = "2023-08"'
     )
     outcome, shown = build(words, period)
