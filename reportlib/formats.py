@@ -58,7 +58,7 @@ def show_limit(share: float) -> str:
 
 
 def in_words(name: str) -> str:
-    """A column's or model's name as a reader would have it.
+    """A column's name as a reader would have it.
 
     Examples
     --------

@@ -9,7 +9,7 @@ from reportlib.results import WITHIN_CHANCE, Finding
 # A report runs many tests, and each could raise a false alarm. So the policy's p-value limits are
 # shared out: a test is held to its share of them, and to a fifth of that share for red.
 RANKING_SHARE = 0.8
-CALIBRATION_SHARE = 0.2
+CALIBRATION_SHARE = 0.4
 GRADE_SHARE = 0.3
 OTHER_SHARE = 0.1
 RED_SHARE = 0.2

@@ -184,7 +184,7 @@ def _reference(parts: dict[Period | None, pl.DataFrame], model: Model) -> Sample
         raise DataError(f"the reference {asked} holds no row. Check it against the data.")
     separate = model.reference.data is not None
     dated = [period for period in parts if period and (period.last_day or not separate)]
-    if young := [period for period in dated if not _has_matured(period, model)]:
+    if young := [period for period in dated if not has_matured(period, model)]:
         raise DataError(
             f"the reference includes {_span(young)}, whose outcomes are not mature on "
             f"{model.outcomes_as_of} after {model.outcome_months} months. End it earlier."
@@ -200,14 +200,15 @@ def _reference(parts: dict[Period | None, pl.DataFrame], model: Model) -> Sample
 
 def _monitored(period: Period, rows: pl.DataFrame, model: Model) -> Sample:
     rows = rows.drop(_BOOKKEEPING, strict=False)
-    mature = _has_matured(period, model) and rows[roles.TARGET].null_count() < rows.height
+    mature = has_matured(period, model) and rows[roles.TARGET].null_count() < rows.height
     if not mature:
         rows = rows.with_columns(pl.lit(None, pl.Int8).alias(roles.TARGET))
         rows = rows.drop(roles.MATCHED, strict=False)
     return Sample(period.label, rows, mature, period, model.score_kind == "higher_is_safer")
 
 
-def _has_matured(period: Period, model: Model) -> bool:
+def has_matured(period: Period, model: Model) -> bool:
+    """Whether the period's outcomes are due by the data's cut-off."""
     if period.last_day is None and model.outcome_months:
         raise DataError(
             f"outcome_months is {model.outcome_months}, but periods such as {period.label!r} have "

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from scipy.special import ndtri
 
 from reportlib.drift.boosting import Growth, Trees, fit_trees
 from reportlib.drift.draws import Draw, arrange, encode_rows, random_rows
@@ -17,7 +18,7 @@ from reportlib.drift.encode import Codes, Encoder, fit_encoder
 from reportlib.drift.tally import PLAIN, Design
 from reportlib.errors import UndefinedError
 from reportlib.metrics.delong import delong, normal_tail
-from reportlib.metrics.inputs import Column, Floats
+from reportlib.metrics.inputs import Column, Floats, check_level
 
 REFERENCE_CAP = 12_000
 PERIOD_CAP = 8_000
@@ -53,7 +54,7 @@ class DomainFit:
     Attributes
     ----------
     auc, lower, upper
-        On held-out rows, with a 95% interval. 0.5 means that the two cannot be told apart.
+        On held-out rows, with its interval. 0.5 means that the two cannot be told apart.
     p_value
         Of an AUC this high without drift (Mann-Whitney, one-sided).
     uncovered
@@ -97,6 +98,7 @@ def fit_domain(
     design: Design = PLAIN,
     *,
     customers: Column | None = None,
+    ci_level: float = 95.0,
 ) -> DomainFit:
     """Train a classifier to tell `current` from the reference, and test it on other rows.
 
@@ -131,8 +133,8 @@ def fit_domain(
         for side, weight in zip(sides, weights, strict=True)
     )
     error = math.sqrt(spread / 12)
-    margin = 1.96 * error * 2 * math.sqrt(found.auc * (1 - found.auc))
-    lower, upper = found.interval()
+    margin = -ndtri(check_level(ci_level)) * error * 2 * math.sqrt(found.auc * (1 - found.auc))
+    lower, upper = found.interval(ci_level)
     usual = np.quantile(odds[0], 0.99, weights=weights[0], method="inverted_cdf")
     return DomainFit(
         auc=found.auc,

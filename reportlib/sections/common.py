@@ -5,7 +5,6 @@ from importlib import import_module
 from typing import Any
 
 from reportlib.cache import cached
-from reportlib.config import Model
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
 from reportlib.formats import Status, counted
@@ -43,25 +42,6 @@ def measure(metric: str, value: float | None, sample: Sample, **fields: Any) -> 
 def unassessed(metric: str, sample: Sample, reason: str, **fields: Any) -> Measure:
     """A measure that has no value on `sample`, and why."""
     return measure(metric, None, sample, status="not_assessable", reason=reason, **fields)
-
-
-def class_counts(sample: Sample, model: Model) -> tuple[float, float]:
-    """A tested sample's events and non-events. Frequency weights count as repeated rows."""
-    if (weight := sample.weight) is None or model.weight_kind != "frequency":
-        return sample.events, sample.n - sample.events
-    return float(weight[sample.y == 1].sum()), float(weight[sample.y == 0].sum())
-
-
-def too_few(sample: Sample, model: Model) -> str:
-    """Why a tested sample is too small to judge ranking on, or nothing if it is not."""
-    policy = model.policy
-    for count, noun in zip(class_counts(sample, model), ("event", "non-event"), strict=True):
-        if count < policy.min_events:
-            return (
-                f"{period_name(sample.label)} has {counted(count, noun)}, and the policy asks for "
-                f"{policy.min_events}."
-            )
-    return ""
 
 
 def period_name(label: str) -> str:

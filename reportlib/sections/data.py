@@ -6,7 +6,7 @@ import polars as pl
 from scipy.special import bdtr, bdtrc
 
 from reportlib.data import roles
-from reportlib.data.book import UNDATED
+from reportlib.data.book import UNDATED, has_matured
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
 from reportlib.formats import counted, listed, show
@@ -70,6 +70,7 @@ def reconciliation(portfolio: Portfolio) -> Section:
         _without_outcome(portfolio, tallies, watched),
         _undated(portfolio, totals[0][2]),
         _unfinished(portfolio, tallies),
+        _overdue(portfolio),
     ]
     found = [check for check in checks if check]
     body = [tallies[0], *tallies[1:][1 - MOST_BODY_ROWS :]]
@@ -272,6 +273,23 @@ def _unfinished(portfolio: Portfolio, tallies: list[Tally]) -> tuple[Finding, Me
         "unfinished_outcomes", rate / usual, latest.sample.label, p_value=p_value, status="amber"
     )
     return Finding("Unfinished outcomes", "amber", text, key=measure.key), measure
+
+
+def _overdue(portfolio: Portfolio) -> tuple[Finding, Measure] | None:
+    """If outcomes stop arriving, an ever older period would be judged, and could stay green."""
+    model, judged = portfolio.model, portfolio.judged
+    if not (model.outcome_months and judged):
+        return None
+    later = portfolio.periods[portfolio.periods.index(judged) + 1 :]
+    due = [sample.label for sample in later if sample.period and has_matured(sample.period, model)]
+    if not due:
+        return None
+    text = (
+        f"The outcomes of {listed(due)} were due by {model.outcomes_as_of}, but the data has none. "
+        f"So the model is judged on {judged.label}, which is older than it should be."
+    )
+    measure = Measure("overdue_periods", len(due), status="amber")
+    return Finding("Overdue outcomes", "amber", text, key=measure.key), measure
 
 
 def _in_sentence(tally: Tally) -> str:

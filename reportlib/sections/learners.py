@@ -26,11 +26,12 @@ class Choices:
     weight_kind: WeightKind
     cutoff: float | None
     seed: int
+    ci_level: float
 
 
 @dataclass(frozen=True, slots=True)
 class DomainTest:
-    """The domain classifier's held-out AUC, its 95% interval and its p-value."""
+    """The domain classifier's held-out AUC, its interval and its p-value."""
 
     auc: float
     lower: float
@@ -44,7 +45,7 @@ def choices_of(portfolio: Portfolio) -> Choices:
     features = tuple(name for name in model.features if name in portfolio.reference.rows)
     turned = model.cutoff is not None and portfolio.reference.higher_is_safer
     cutoff = -model.cutoff if turned and model.cutoff else model.cutoff
-    return Choices(features, model.weight_kind, cutoff, model.seed)
+    return Choices(features, model.weight_kind, cutoff, model.seed, 100 * model.confidence)
 
 
 def domain_test(portfolio: Portfolio, sample: Sample) -> DomainTest | str:
@@ -75,7 +76,9 @@ def fitted_reference(reference: Sample, choices: Choices) -> Reference:
 def fitted_domain(reference: Sample, sample: Sample, choices: Choices) -> DomainFit:
     """The classifier of one period."""
     rows, domain = rows_of(sample, choices), fitted_reference(reference, choices).domain
-    return fit_domain(domain, rows.frame, rows.design, customers=rows.customers)
+    return fit_domain(
+        domain, rows.frame, rows.design, customers=rows.customers, ci_level=choices.ci_level
+    )
 
 
 @cached

@@ -13,7 +13,6 @@ from reportlib.config.style import Style
 from reportlib.data.book import open_book
 from reportlib.data.portfolio import Portfolio
 from reportlib.errors import SettingsError
-from reportlib.formats import in_words
 from reportlib.results import Cover
 
 MAX_LOGO_BYTES = 2_000_000
@@ -81,7 +80,7 @@ def make_cover(portfolio: Portfolio, commentary: Commentary, logo: bytes | None)
         title=setup.report.title,
         institution=setup.report.institution,
         model=setup.name,
-        model_name=model.title or in_words(setup.name),
+        model_name=model.title or setup.name,
         period=period.label,
         reference=portfolio.reference_span,
         judged=judged,

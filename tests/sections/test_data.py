@@ -60,3 +60,11 @@ def test_rows_and_weight_are_shown_apart(make_portfolio, loans):
         m.metric: m.value for m in reconciliation(portfolio).measures if m.period == "2023-05"
     }
     assert (values["rows"], values["weight"], values["event_rate"]) == (2, 11, 1 / 11)
+
+
+def test_outcomes_that_have_stopped_arriving_are_a_finding(make_portfolio, loans):
+    frame = loans(200).with_columns(y=pl.when(MONTH < 7).then("y"))
+    on_time = make_portfolio(frame, outcome_months=3, outcomes_as_of=date(2023, 9, 30))
+    assert "Overdue outcomes" not in _findings(on_time)
+    late = make_portfolio(frame, outcome_months=3, outcomes_as_of=date(2023, 11, 30))
+    assert "2023-07 and 2023-08 were due" in _findings(late)["Overdue outcomes"].text

@@ -9,7 +9,7 @@ from reportlib.cache import CACHE_VARIABLE
 from reportlib.metrics.psi import psi
 from reportlib.results import Figure, Table, to_bundle
 from reportlib.sections.estimation.chapter import estimates
-from reportlib.sections.population import drift_figures
+from reportlib.sections.population import measured_drift
 from reportlib.sections.population.effect import beside_performance
 from reportlib.sections.population.features import feature_drift
 from reportlib.sections.population.joint import joint_drift
@@ -203,7 +203,7 @@ def test_rows_aggregated_under_frequency_weights_raise_no_alarm(loans, make_port
 def test_a_new_limit_recomputes_nothing(frame, make_portfolio, monkeypatch, tmp_path):
     monkeypatch.setenv(CACHE_VARIABLE, str(tmp_path / "cache"))
     first = score_drift(make_portfolio(frame))
-    monkeypatch.setattr(drift_figures, "fit_baseline", None)
+    monkeypatch.setattr(measured_drift, "fit_baseline", None)
     second = score_drift(make_portfolio(frame, policy={"psi": {"amber": 0.001, "red": 0.5}}))
     assert found(second, "psi").value == found(first, "psi").value
     assert found(second, "psi").reason

@@ -8,6 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from reportlib.cache import cached
+from reportlib.config import Model
 from reportlib.data import roles
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
@@ -21,7 +22,6 @@ from reportlib.formats import counted
 from reportlib.metrics.delong import delong
 from reportlib.metrics.inputs import Floats
 from reportlib.periods import add_months
-from reportlib.sections.common import class_counts, too_few
 from reportlib.sections.learners import (
     Choices,
     choices_of,
@@ -30,6 +30,7 @@ from reportlib.sections.learners import (
     rows_of,
     weighty,
 )
+from reportlib.sections.ranking.measured import ranked
 
 SIGNAL_CHUNKS = 12
 
@@ -84,7 +85,7 @@ class Estimated:
 def estimate_periods(portfolio: Portfolio) -> tuple[Baseline, list[Estimated]]:
     """Raises `UndefinedError` if the reference is too small for the model's method."""
     model, reference, choices = portfolio.model, portfolio.reference.tested, choices_of(portfolio)
-    if shortage := too_few(weighty(reference), model):
+    if shortage := ranked(portfolio, reference).shortage:
         raise UndefinedError(shortage)
     chunk_rows = chunk_rows_for(portfolio.periods[0].n)
     baseline = _baseline(reference, choices, chunk_rows)
@@ -106,7 +107,7 @@ def estimate_periods(portfolio: Portfolio) -> tuple[Baseline, list[Estimated]]:
             metric: _usable(bands(known, step, index, model.confidence), methods)
             for index, metric in enumerate(METRICS[:1] if sample.mature else METRICS)
         }
-        shown = None if realised is None or too_few(counted_rows, model) else realised[0]
+        shown = None if realised is None or ranked(portfolio, period).shortage else realised[0]
         surely = bands(known, step, 0, 1 - 2 * portfolio.policy.p_value.amber).get(model.estimation)
         has_fallen = bool(surely and surely.upper < baseline.realised["auc"])
         results.append(Estimated(sample, found, expected, shown, len(known), has_fallen))
@@ -133,7 +134,7 @@ def _known(history: list[tuple[Sample, Step]], sample: Sample, months: int) -> l
 def _shortage(portfolio: Portfolio, sample: Sample) -> str:
     """Judged without the period's own outcomes, which an estimate may not read."""
     reference, policy = portfolio.reference.tested, portfolio.policy
-    classes = class_counts(reference, portfolio.model)
+    classes = _class_counts(reference, portfolio.model)
     rarer = min(classes) / sum(classes)
     are_counts = sample.weight is not None and portfolio.model.weight_kind == "frequency"
     size = float(sample.rows[roles.WEIGHT].sum()) if are_counts else sample.n
@@ -144,6 +145,13 @@ def _shortage(portfolio: Portfolio, sample: Sample) -> str:
         f"{sample.label} has {counted(size, 'scored row')}. At the reference's event rate it "
         f"takes {needed:,} to expect {policy.min_events} events and as many non-events."
     )
+
+
+def _class_counts(sample: Sample, model: Model) -> tuple[float, float]:
+    """A tested sample's events and non-events. Frequency weights count as repeated rows."""
+    if (weight := sample.weight) is None or model.weight_kind != "frequency":
+        return sample.events, sample.n - sample.events
+    return float(weight[sample.y == 1].sum()), float(weight[sample.y == 0].sum())
 
 
 @cached

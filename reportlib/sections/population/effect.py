@@ -7,6 +7,7 @@ from reportlib.data.portfolio import Portfolio
 from reportlib.errors import UndefinedError
 from reportlib.formats import show
 from reportlib.results import Cell, Column, Section, Table
+from reportlib.sections.estimation.display import band_title
 from reportlib.sections.estimation.runs import estimate_periods
 from reportlib.sections.population.features import count_moved
 from reportlib.sections.population.lights import drift_lines
@@ -40,7 +41,7 @@ def beside_performance(portfolio: Portfolio) -> Section:
         Column("Features that moved", "count"),
         Column("Realised Gini", "number"),
         Column("Estimated Gini", "number"),
-        Column(f"{portfolio.model.confidence * 100:g}% band", "number"),
+        Column(band_title(portfolio), "number"),
     ]
     note = (
         f"The reference's Gini is {show(ranked(portfolio, portfolio.reference).gini)}. Drift "

@@ -19,7 +19,6 @@ from reportlib.results import (
     light,
 )
 from reportlib.sections.common import MOST_BODY_ROWS, figure, measure, place, why_not_red
-from reportlib.sections.population.drift_figures import Distribution
 from reportlib.sections.population.lights import (
     NO_FEATURES,
     Line,
@@ -27,7 +26,8 @@ from reportlib.sections.population.lights import (
     drift_lines,
     prominence,
 )
-from reportlib.sections.population.power_figures import reference_power
+from reportlib.sections.population.measured_drift import Distribution
+from reportlib.sections.population.measured_power import reference_power
 from reportlib.sections.population.scores import CHAPTER, shape_figure, shape_measures, shape_of
 
 TITLE = "Drift of the features"

@@ -22,11 +22,18 @@ from reportlib.results import (
     Text,
     light,
 )
-from reportlib.sections.common import figure, measure, place, unassessed, why_not_red
+from reportlib.sections.common import (
+    figure,
+    interval_title,
+    measure,
+    place,
+    unassessed,
+    why_not_red,
+)
 from reportlib.sections.learners import domain_test
-from reportlib.sections.population.drift_figures import reconstruction
 from reportlib.sections.population.lights import NO_FEATURES, NO_VALUES, too_small, verdict
-from reportlib.sections.population.power_figures import comparable_features
+from reportlib.sections.population.measured_drift import reconstruction
+from reportlib.sections.population.measured_power import comparable_features
 from reportlib.sections.population.scores import CHAPTER
 
 TITLE = "Joint drift of the features"
@@ -72,7 +79,7 @@ def joint_drift(portfolio: Portfolio) -> Section:
     usual = next((period.usual for period in periods if period.usual is not None), None)
     if usual is not None:
         measures.append(Measure("pca_error", usual, REFERENCE))
-    table = _table(periods, usual)
+    table = _table(portfolio, periods, usual)
     charts = _chart(portfolio, periods, usual)
     return Section(
         CHAPTER,
@@ -168,11 +175,11 @@ def _chart(portfolio: Portfolio, periods: list[_Period], usual: float | None) ->
     return [chart]
 
 
-def _table(periods: list[_Period], usual: float | None) -> Table:
+def _table(portfolio: Portfolio, periods: list[_Period], usual: float | None) -> Table:
     columns = [
         Column("Period"),
         Column("Classifier's AUC", "number"),
-        Column("95% interval", "number"),
+        Column(interval_title(portfolio), "number"),
         Column("Status of the AUC", "light"),
         Column("Reconstruction error", "number"),
         Column("PSI of the errors", "number"),

@@ -13,7 +13,7 @@ from reportlib.formats import Status, counted
 from reportlib.policy import SEVERITY, doubt, judge
 from reportlib.results import Measure
 from reportlib.sections.common import place
-from reportlib.sections.population.drift_figures import column_drifts, size_of
+from reportlib.sections.population.measured_drift import column_drifts, size_of
 
 NO_FEATURES = "The settings name no features."
 NO_VALUES = "The reference has no values to compare with."

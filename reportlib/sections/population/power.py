@@ -29,7 +29,7 @@ from reportlib.sections.common import (
     why_not_red,
 )
 from reportlib.sections.population.lights import NO_FEATURES, NO_VALUES, verdict
-from reportlib.sections.population.power_figures import (
+from reportlib.sections.population.measured_power import (
     Power,
     bin_rates,
     comparable_features,

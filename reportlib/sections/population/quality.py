@@ -20,7 +20,6 @@ from reportlib.results import (
     light,
 )
 from reportlib.sections.common import MOST_BODY_ROWS, joined, measure, place, why_not_red
-from reportlib.sections.population.drift_figures import size_of
 from reportlib.sections.population.lights import (
     NO_FEATURES,
     NO_VALUES,
@@ -29,6 +28,7 @@ from reportlib.sections.population.lights import (
     too_small,
     verdict,
 )
+from reportlib.sections.population.measured_drift import size_of
 from reportlib.sections.population.quality_rows import CHAPTER, duplicates, ranges
 
 MISSING_TITLE = "Missing values"

@@ -22,12 +22,12 @@ from reportlib.results import (
     light,
 )
 from reportlib.sections.common import earlier_warnings, figure, place
-from reportlib.sections.population.drift_figures import (
+from reportlib.sections.population.lights import Line, drift_lines
+from reportlib.sections.population.measured_drift import (
     Distribution,
     distribution,
     grade_distribution,
 )
-from reportlib.sections.population.lights import Line, drift_lines
 
 CHAPTER = "drift"
 METHODS = [

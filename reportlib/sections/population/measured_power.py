@@ -20,7 +20,7 @@ from reportlib.errors import UndefinedError
 from reportlib.metrics.binning import Bins, fit_bins
 from reportlib.metrics.inputs import WeightKind
 from reportlib.metrics.power import class_counts, feature_power
-from reportlib.sections.population.drift_figures import design_of, shown_bins
+from reportlib.sections.population.measured_drift import design_of, shown_bins
 
 
 @dataclass(frozen=True, slots=True)
