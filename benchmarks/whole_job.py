@@ -16,6 +16,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,24 +36,24 @@ class Cost(NamedTuple):
     gigabytes: float
 
     def __str__(self):
-        return f"{self.seconds:.2f} s, {self.gigabytes:.2f} GB"
+        return f"{self.seconds:.2f} s" + (f", {self.gigabytes:.2f} GB" if self.gigabytes else "")
 
 
-def cost(*command, cache=None):
-    """Wall time, and the peak of the proportional memory summed over the command's processes."""
+def cost(*command, cache=None, watch=False):
+    """Wall time and, with `watch`, the peak proportional memory summed over its processes."""
     environment = os.environ | QUIET | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
     environment |= {"REPORTLIB_CACHE": str(cache)} if cache else {}
     with tempfile.TemporaryFile() as log, ThreadPoolExecutor(1) as watcher:
         start, ended = time.perf_counter(), threading.Event()
         process = subprocess.Popen(list(map(str, command)), env=environment, stdout=log, stderr=log)
-        peak = watcher.submit(peak_memory, process.pid, ended)
+        peak = watcher.submit(peak_memory, process.pid, ended) if watch else None
         process.wait()
         seconds = time.perf_counter() - start
         ended.set()
         if process.returncode:
             log.seek(0)
             sys.exit(f"{command} failed:\n{log.read().decode()[-3000:]}")
-        return Cost(seconds, peak.result() / 1e9)
+        return Cost(seconds, peak.result() / 1e9 if peak else 0)
 
 
 def peak_memory(pid, ended):
@@ -66,14 +67,21 @@ def peak_memory(pid, ended):
 
 
 def median(run, times=3):
-    return Cost(*map(statistics.median, zip(*(run() for _ in range(times)), strict=True)))
+    return Cost(statistics.median(run().seconds for _ in range(times)), 0)
 
 
-def build(settings, *options, cold=True):
+def with_memory(run):
+    """Watching the memory takes a core's time, so it has a run of its own."""
+    return Cost(median(run).seconds, run(watch=True).gigabytes)
+
+
+def build(settings, *options, cold=True, watch=False):
     out, cache = settings.parent / "out", settings.parent / "cache"
     for folder in (out, cache) if cold else ():
         shutil.rmtree(folder, ignore_errors=True)
-    return cost(BIN / "reportlib", "run", settings, "--out", out, *options, cache=cache)
+    return cost(
+        BIN / "reportlib", "run", settings, "--out", out, *options, cache=cache, watch=watch
+    )
 
 
 def line(work, ours, peer, theirs):
@@ -84,10 +92,10 @@ def line(work, ours, peer, theirs):
 
 def pack(folder, nannyml):
     settings = write_book(folder)
-    cold = median(lambda: build(settings))
+    cold = with_memory(partial(build, settings))
     if nannyml:
         job = Path(__file__).with_name("nannyml_job.py")
-        peer = median(lambda: cost(nannyml, job, folder / "book.parquet", folder / "peer"))
+        peer = with_memory(partial(cost, nannyml, job, folder / "book.parquet", folder / "peer"))
         line("Latest pack, 1M rows", cold, "NannyML", peer)
     polars = median(lambda: cost(sys.executable, "-c", "import polars"), 7)
     line("Nothing to do", median(lambda: build(settings, cold=False)), "import polars", polars)
@@ -112,18 +120,23 @@ def batch(folder, _):
                 cost(BIN / "papermill", NOTEBOOKS / "validation.ipynb", executed, *parameters)
             )
             costs.append(cost(BIN / "jupyter", "nbconvert", "--to", "html", executed))
-        loop = Cost(sum(c.seconds for c in costs), max(c.gigabytes for c in costs))
+        loop = Cost(sum(c.seconds for c in costs), 0)
         line(f"24 reports, {rows:,} rows", ours, "shell loop (HTML only)", loop)
 
 
 def scale(folder, _):
-    base = build(write_book(folder))
+    base = build(write_book(folder), watch=True)
     for work, size in {
         "10M rows": {"rows": 10_000_000},
         "200 features": {"features": 200},
         "120 periods, 5M rows": {"months": 120, "rows": 5_000_000},
     }.items():
-        line(work, build(write_book(folder, **size)), "1M rows, 20 features, 24 periods", base)
+        line(
+            work,
+            build(write_book(folder, **size), watch=True),
+            "1M rows, 20 features, 24 periods",
+            base,
+        )
 
 
 if __name__ == "__main__":
