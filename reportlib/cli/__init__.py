@@ -4,6 +4,7 @@ A command imports what it needs only when it runs, so that `--help` is quick.
 """
 
 import io
+import os
 import signal
 import sys
 from typing import Annotated
@@ -59,6 +60,7 @@ def main(arguments: list[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a label may not fit the locale
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle threads would slow the start
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # to clear up as after Ctrl-C
     try:
         app(arguments, prog_name="reportlib")

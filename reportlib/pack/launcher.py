@@ -28,9 +28,9 @@ _LIBRARIES = (
     "scipy.special",
     "reportlib.pack.spool",
     "reportlib.sections.*",
+    "matplotlib.backends.backend_svg",
+    "reportlib.charts.*",
 )
-# Imported only for a second kernel: a single report may find all its charts in the cache.
-_CHARTS = ("matplotlib.backends.backend_svg", "reportlib.charts.*")
 
 
 def main(forks: bool) -> None:
@@ -40,9 +40,7 @@ def main(forks: bool) -> None:
     _import_libraries()
     if forks:
         signal.signal(signal.SIGCHLD, lambda *_: os.waitpid(-1, os.WNOHANG))
-    for served, line in enumerate(requests):
-        if served == 1:
-            _import(_CHARTS)
+    for line in requests:
         if not forks or os.fork() == 0:
             if forks:
                 signal.signal(signal.SIGCHLD, signal.SIG_DFL)
