@@ -220,3 +220,14 @@ def test_a_green_past_its_limit_says_so_and_recalls_earlier_warnings(chapter):
     assert level.text.endswith(f"1 earlier period, last in {LAST}.")
     assert find("jeffreys", period="2023-05").within_chance
     assert not find("jeffreys", period="reference").within_chance
+
+
+def test_a_floor_under_the_safest_pds_is_amber_and_not_red(loans, make_portfolio):
+    frame = loans(20_000, 4).with_columns(pl.col("pd").clip(0.05))
+    section = against_outcomes(make_portfolio(frame, grade="grade", grades=list("ABCDE")))
+    lights = {m.subject: m.status for m in section.measures if m.metric == "jeffreys"}
+    assert lights["A"] == "red"
+    assert (section.findings[1].title, section.findings[1].status) == (
+        "Calibration by grade",
+        "amber",
+    )

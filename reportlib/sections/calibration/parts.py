@@ -103,7 +103,10 @@ def _grade_finding(noun: str, lines: list[Tested], shape: dict[str, Measure]) ->
     """One verdict on the parts, so that errors which cancel in the total still show."""
     slope, joint = shape["calibration_slope"], shape["hosmer_lemeshow"]
     judged = [*(line.measures["jeffreys"] for line in _worst_first(lines)), slope, joint]
-    status = worst(m.status for m in judged)
+    status = worst_light = worst(m.status for m in judged)
+    # Floors make the safest PDs too high on purpose, so prudence in a part alone is never red.
+    if not any(line.verdict.status == "red" and line.group.too_low for line in lines):
+        status = at_most_amber(status)
     prefix = "grade " if noun == "grade" else ""
     sentences = _departures(lines, prefix)
     if slope.status == "amber" and slope.value is not None:
@@ -124,7 +127,7 @@ def _grade_finding(noun: str, lines: list[Tested], shape: dict[str, Measure]) ->
         if slope.status == "green":
             sentences.append(f"The calibration slope is {show(slope.value)}, where 1 is right.")
             sentences.append(slope.reason)
-    key = next((m.key for m in judged if m.status == status != "green"), None)
+    key = next((m.key for m in judged if m.status == worst_light != "green"), None)
     within_chance = status == "green" and any(m.within_chance for m in judged)
     text = " ".join(sentences).strip()
     return Finding(f"Calibration by {noun}", status, text, key=key, within_chance=within_chance)
