@@ -52,22 +52,18 @@ def main(forks: bool) -> None:
 
 
 def _import_libraries() -> None:
-    _import(_LIBRARIES)
+    """A name that ends in .* stands for every module of that package."""
+    with quick_imports(without=("debugpy", "jedi")):
+        for name in _LIBRARIES:
+            with suppress(Exception):  # the cell that needs it will say what is wrong
+                module = import_module(name.removesuffix(".*"))
+                for found in pkgutil.iter_modules(module.__path__) if name.endswith("*") else ():
+                    import_module(name.replace("*", found.name))
     from reportlib import provenance, results
 
     provenance.code_digest()
     provenance.versions()
     results.to_bundle(results.Text(""))  # builds the schemas and templates of every output
-
-
-def _import(names: tuple[str, ...]) -> None:
-    """A name that ends in .* stands for every module of that package."""
-    with quick_imports(without=("debugpy", "jedi")):
-        for name in names:
-            with suppress(Exception):  # the cell that needs it will say what is wrong
-                module = import_module(name.removesuffix(".*"))
-                for found in pkgutil.iter_modules(module.__path__) if name.endswith("*") else ():
-                    import_module(name.replace("*", found.name))
 
 
 def _die_with_worker(requests: BinaryIO) -> None:

@@ -122,7 +122,6 @@ def threads():
     return sum(name.startswith(("polars", "async", "tokio", "rayon")) for name in names)
 bare = threads()
 launcher._import_libraries()
-launcher._import(launcher._CHARTS)
 loaded = threads()
 pl.DataFrame({"a": range(10**5)}).sort("a").group_by("a").len()
 print(loaded <= max(bare, 1), threads() > loaded)"""
