@@ -173,7 +173,7 @@ def fit_baseline(reference: Column, design: Design = PLAIN, *, name: str = "curr
     names = texts.drop_nulls().unique().sort()
     categories = pl.Enum(names)
     tally = design.tally(_cells(texts, categories), names.len() + 1)
-    bin_of = np.append(bins.missing, bins.assign(names))
+    bin_of = np.concatenate([[bins.missing], bins.assign(names)])
     return CategoricalBaseline(name, bins, tally, categories, bin_of)
 
 

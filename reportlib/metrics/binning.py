@@ -178,8 +178,9 @@ def _date_labels(edges: Floats) -> list[str]:
     days = np.floor(edges).astype(np.int64).astype("datetime64[D]")
     if not days.size:
         return ["Any date"]
-    inner = [f"{low + 1} to {high}" for low, high in pairwise(days)]
-    return [f"Until {days[0]}", *inner, f"From {days[-1] + 1}"]
+    day = np.timedelta64(1, "D")
+    inner = [f"{low + day} to {high}" for low, high in pairwise(days)]
+    return [f"Until {days[0]}", *inner, f"From {days[-1] + day}"]
 
 
 def _fit_categories(series: pl.Series, min_cell: int, max_categories: int) -> Bins:

@@ -15,7 +15,7 @@ COLUMNS = {
     "rounded": RNG.normal(size=999).round(1),
     "close together": 1e6 + RNG.random(999) * 1e-4,
     "infinite": np.append(RNG.normal(size=997), [np.inf, -np.inf]),
-    "dates": np.datetime64("2024-01-01") + RNG.integers(0, 400, 999),
+    "dates": np.datetime64("2024-01-01") + RNG.integers(0, 400, 999).astype("timedelta64[D]"),
     "categories": RNG.zipf(1.7, 999).astype(str),
 }
 
