@@ -47,7 +47,7 @@ from .metrics.rating.scale import (
     homogeneity_test,
 )
 from .metrics.stability import AUCStability
-from .pack.run import run
+from .runner.run import run
 
 __version__: str
 __all__ = [

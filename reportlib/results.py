@@ -235,9 +235,10 @@ class Cover(_Displayed):
     """What the report is about, and how it is to look. `overall` is set after execution.
 
     `style` is the settings' house style with the logo inlined, and `commentary` the validator's
-    entries for this model and period. A `compact` report has no cover page or contents. `required`
-    names the chapters without whose required finding the report cannot be green. `as_of` is the day
-    against which due dates are held.
+    entries for this model and period. A `compact` report has no cover page or contents. `chapters`
+    are the titles of those that the notebook declares, and `required` names the ones without whose
+    required finding the report cannot be green. `headline` is the metric that the index shows, and
+    its label. `as_of` is the day against which due dates are held.
     """
 
     title: str
@@ -251,6 +252,8 @@ class Cover(_Displayed):
     style: dict[str, Any]
     commentary: dict[str, Any]
     required: tuple[str, ...] = ()
+    chapters: dict[str, str] = Field(default_factory=CHAPTERS.copy)
+    headline: tuple[str, str] = ("gini", "Gini")
     as_of: str = ""
     what_if: list[str] = Field(default_factory=list)
     notice: str = ""
@@ -277,7 +280,7 @@ def _adapter() -> TypeAdapter[Result]:
 
 def to_bundle(result: Result) -> dict[str, Any]:
     """A result as the data of a notebook output."""
-    from reportlib.display import to_html
+    from reportlib.render.environment import to_html
 
     return {MIME: _adapter().dump_python(result, mode="json"), "text/html": to_html(result)}
 

@@ -24,7 +24,7 @@ from reportlib.cli.options import (
 )
 
 if TYPE_CHECKING:
-    from reportlib.pack.batch import Report
+    from reportlib.runner.batch import Report
 
 
 class Limit(StrEnum):
@@ -84,8 +84,8 @@ def run(
 ) -> None:
     """Build the reports that are missing or out of date."""
     from reportlib.cli.terminal import progress
-    from reportlib.pack.builder import Options
-    from reportlib.pack.run import read_setups, run_batch
+    from reportlib.runner.builder import Options
+    from reportlib.runner.run import read_setups, run_batch
 
     options = Options(jobs, scheduler, cache)
     setups = read_setups(config, model or (), parse_overrides(overrides), formats or ())
@@ -110,8 +110,8 @@ def rerun(
 ) -> None:
     """Build a version again from its archive, as a what-if with --set."""
     from reportlib.cli.terminal import progress
-    from reportlib.pack import rerun as again
-    from reportlib.pack.builder import Options
+    from reportlib.runner import rerun as again
+    from reportlib.runner.builder import Options
 
     try:
         with progress() as watcher:
@@ -133,8 +133,8 @@ def rerun(
 def _close(reports: Sequence["Report"], limit: Limit | None) -> None:
     """Print the closing table and the problems, and exit with the code of the worst."""
     from reportlib.cli.terminal import light, near, print_table
-    from reportlib.pack import index
-    from reportlib.pack.run import describe_problem
+    from reportlib.runner.run import describe_problem
+    from reportlib.store import index
 
     states = Counter(report.state for report in reports)
     if states.keys() != {"refused"}:

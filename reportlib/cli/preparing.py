@@ -19,7 +19,7 @@ def init(
 ) -> None:
     """Propose a settings file from the columns of your data."""
     from reportlib.data.proposal.propose import propose_settings
-    from reportlib.pack.notebooks import write_new
+    from reportlib.store.notebooks import write_new
 
     out = out / SETTINGS if out.is_dir() else out
     proposal = propose_settings(data_file, out.absolute().parent)
@@ -36,7 +36,7 @@ def check(config: Config, model: Models = None) -> None:
     from reportlib.cli.terminal import print_table
     from reportlib.config import load_setups
     from reportlib.data.check import check_model
-    from reportlib.pack.plan import check_inputs
+    from reportlib.runner.plan import check_inputs
 
     problems: list[str] = []
     for setup in load_setups(config, model or ()):
@@ -72,7 +72,7 @@ def notebook(
 ) -> None:
     """Copy a built-in notebook out for editing, set to your settings."""
     from reportlib.config import load_setups
-    from reportlib.pack.notebooks import copy_notebook, relative_path
+    from reportlib.store.notebooks import copy_notebook, relative_path
 
     config = config or (SETTINGS if SETTINGS.exists() else None)
     if model and not config:

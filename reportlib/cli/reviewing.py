@@ -11,7 +11,7 @@ from reportlib.cli.options import FAILED, Models, MovedConfig, MovedData, Report
 from reportlib.formats import counted
 
 if TYPE_CHECKING:
-    from reportlib.pack.diff import Change
+    from reportlib.store.diff import Change
 
 MOST_ROWS = 30
 
@@ -26,7 +26,7 @@ def diff(
 ) -> None:
     """Compare two versions: inputs, lights and figures."""
     from reportlib.cli.terminal import light, print_table
-    from reportlib.pack.diff import compare
+    from reportlib.store.diff import compare
 
     difference = compare(before, after)
     print(f"{before} -> {after}\n{difference.sentence}")
@@ -57,7 +57,7 @@ def verify(
     data: MovedData = None,
 ) -> None:
     """Check that a version's files are as they were published."""
-    from reportlib.pack.versions import faults_of, version_folders
+    from reportlib.store.versions import faults_of, version_folders
 
     folders = version_folders(report_dir) or [report_dir]
     is_sound = True
@@ -94,7 +94,7 @@ def bundle(
     out: Annotated[Path, Option(metavar="FILE", help="The zip to write.")] = Path("reports.zip"),
 ) -> None:
     """Put chosen reports in one zip, with their index and checksums."""
-    from reportlib.pack.bundle import choose, write_bundle
+    from reportlib.store.bundle import choose, write_bundle
 
     versions = choose(folders or [Path("outputs")], model or (), period or ())
     write_bundle(versions, out)
@@ -104,7 +104,7 @@ def bundle(
 
 def _recomputes(folder: Path, config: Path | None, data: Path | None) -> bool:
     from reportlib.cli.terminal import progress
-    from reportlib.pack.rerun import ChangedDataError, recompute
+    from reportlib.runner.rerun import ChangedDataError, recompute
 
     try:
         with progress() as watcher:

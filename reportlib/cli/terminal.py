@@ -13,10 +13,10 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from reportlib.formats import STATUS_WORDS, counted
-from reportlib.pack.watcher import Watcher
+from reportlib.runner.watcher import Watcher
 
 if TYPE_CHECKING:
-    from reportlib.pack.batch import Report
+    from reportlib.runner.batch import Report
 
 _COLOURS = {"green": "green", "amber": "yellow", "red": "bold red"}
 

@@ -8,6 +8,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from reportlib.config.base import Label, Strict
+from reportlib.config.kinds import KINDS, Kind, Traits
 from reportlib.config.limits import Policy
 from reportlib.config.sources import Reading, Source, folded
 from reportlib.config.style import Style
@@ -51,6 +52,7 @@ class Reference(Strict):
 class Model(Reading):
     """A [models.NAME] table, with the defaults and the bank's policy merged in."""
 
+    kind: Kind = "pd"
     target: Label
     score: Label
     score_kind: Literal["probability", "higher_is_riskier", "higher_is_safer"] = "probability"
@@ -80,7 +82,7 @@ class Model(Reading):
     estimation: Literal["auto", "constant", "drift_signal", "cbpe", "pape"] = "auto"
     confidence: float = Field(0.95, ge=0.5, lt=1)
     seed: int = Field(42, ge=0, lt=2**31)
-    notebook: str = "validation"
+    notebook: str = ""  # the kind's own
     policy: Policy = Policy()
 
     @model_validator(mode="after")
@@ -120,6 +122,11 @@ class Model(Reading):
             if low > high:
                 problems.append(f"the range of {column!r} must run from low to high.")
         return problems
+
+    @property
+    def traits(self) -> Traits:
+        """What follows from the model's kind."""
+        return KINDS[self.kind]
 
     @property
     def is_probability(self) -> bool:

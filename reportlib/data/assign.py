@@ -32,7 +32,7 @@ def uses_of(model: Model) -> list[Use]:
     """Every column that `model` needs, apart from those of `where` and of the outcomes' key."""
     score = partial(_score, probability=model.is_probability)
     single: list[tuple[str, str | None, Reader]] = [
-        (roles.TARGET, model.target, partial(Columns.flag, event=model.event)),
+        (roles.TARGET, model.target, outcome_reader(model)),
         (roles.PERIOD, model.period, partial(_period, model=model)),
         (roles.SCORE, model.score, score),
         (roles.ID, model.id, Columns.identifier),
@@ -49,6 +49,11 @@ def uses_of(model: Model) -> list[Use]:
         *(Use(roles.segment(name), name, _segment) for name in model.segments),
         *(Use(name, name, _feature_reader(name, model)) for name in model.features),
     ]
+
+
+def outcome_reader(model: Model) -> Reader:
+    """The reader of the target: yes or no, or an amount, as the model's kind has it."""
+    return partial(Columns.flag, event=model.event) if model.traits.has_events else _finite
 
 
 def _feature_reader(name: str, model: Model) -> Reader:

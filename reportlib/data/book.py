@@ -190,21 +190,20 @@ def _reference(parts: dict[Period | None, pl.DataFrame], model: Model) -> Sample
             f"{model.outcomes_as_of} after {model.outcome_months} months. End it earlier."
         )
     rows = pl.concat(parts.values(), rechunk=False).drop(_BOOKKEEPING, strict=False)
-    sample = Sample(REFERENCE, rows, True, None, model.score_kind == "higher_is_safer")
     if rows.select(roles.TARGET, roles.SCORE).drop_nulls().is_empty():
         raise DataError(
             "no row of the reference has both a score and an outcome. Choose a reference that has."
         )
-    return sample
+    return Sample.of(REFERENCE, rows, model, mature=True)
 
 
 def _monitored(period: Period, rows: pl.DataFrame, model: Model) -> Sample:
     rows = rows.drop(_BOOKKEEPING, strict=False)
     mature = has_matured(period, model) and rows[roles.TARGET].null_count() < rows.height
     if not mature:
-        rows = rows.with_columns(pl.lit(None, pl.Int8).alias(roles.TARGET))
+        rows = rows.with_columns(pl.lit(None, rows[roles.TARGET].dtype).alias(roles.TARGET))
         rows = rows.drop(roles.MATCHED, strict=False)
-    return Sample(period.label, rows, mature, period, model.score_kind == "higher_is_safer")
+    return Sample.of(period.label, rows, model, mature=mature, period=period)
 
 
 def has_matured(period: Period, model: Model) -> bool:

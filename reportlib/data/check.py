@@ -36,7 +36,7 @@ def check_model(setup: Setup) -> Checked:
         (
             _name(sample, book),
             sample.n,
-            sample.events if sample.mature else None,
+            sample.counts["events"],
             _state(sample, setup.model),
         )
         for sample in (book.reference, *book.periods.values())
@@ -53,7 +53,7 @@ def _name(sample: Sample, book: Book) -> str:
 
 def _state(sample: Sample, model: Model) -> str:
     if sample.mature:
-        empty = sample.rows[roles.TARGET].null_count()
+        empty = sample[roles.TARGET].null_count()
         return f"mature, {empty:,} empty" if empty else "mature"
     if sample.period and sample.period.last_day and model.outcomes_as_of:
         due = add_months(sample.period.last_day, model.outcome_months)
@@ -72,9 +72,13 @@ def _warnings(book: Book) -> list[str]:
     model, tested = book.setup.model, book.reference.tested
     samples = [book.reference, *book.periods.values()]
     notes = []
-    if unscored := sum(sample.rows[roles.SCORE].null_count() for sample in samples):
+    if unscored := sum(sample[roles.SCORE].null_count() for sample in samples):
         notes.append(f"Rows with no score in {model.score!r}: {unscored:,}.")
-    if tested.rows[roles.SCORE].is_in([0.0, 1.0]).all():
+    if not any(sample.mature for sample in book.periods.values()):
+        notes.append("No monitored period is mature: ranking and calibration cannot be judged.")
+    if not tested.has_events:
+        return notes
+    if tested[roles.SCORE].is_in([0.0, 1.0]).all():
         notes.append(f"{model.score!r} holds only 0 and 1: these look like decisions, not scores.")
     if tested.events < model.policy.min_events:
         notes.append(f"The reference has too few events to compare with: {tested.events}.")
@@ -85,6 +89,4 @@ def _warnings(book: Book) -> list[str]:
                 f"In the reference, {model.score!r} ranks the events as safer, so Gini will be "
                 "negative. Check score_kind and event."
             )
-    if not any(sample.mature for sample in book.periods.values()):
-        notes.append("No monitored period is mature: ranking and calibration cannot be judged.")
     return notes

@@ -94,7 +94,8 @@ class _Loading:
         if model.outcomes:
             with self.gathering("In the outcomes: "):
                 rows |= self._outcomes(source)
-        self.problems += _only_events(rows.get(roles.TARGET), model)
+        if model.traits.has_events:
+            self.problems += _only_events(rows.get(roles.TARGET), model)
         reference = None
         if model.reference.data:
             with self.gathering("In the reference: "):
@@ -117,6 +118,7 @@ class _Loading:
             empty = f"There is no row below the header of {table.parts[0].name}."
             raise DataError(*table.lacking.values() or [empty])
         amounts = [model.score, *model.challengers, model.weight, model.exposure]
+        amounts += [] if model.traits.has_events else [model.target]
         amounts += [name for name in model.features if name not in model.categorical]
         numeric = [name for name in amounts if name]
         self.opened.append(Columns(table, numeric, model.decimal, model.date_order, model.missing))

@@ -6,6 +6,7 @@ import polars as pl
 
 from reportlib.config import Model
 from reportlib.config.sources import folded
+from reportlib.data.assign import outcome_reader
 from reportlib.data.cells.columns import Columns
 from reportlib.data.cells.inferred import holds_dates
 from reportlib.errors import DataError
@@ -27,13 +28,13 @@ def join_outcomes(scored: Columns, known: Columns, model: Model) -> Joined:
     assert model.outcomes
     rows, outcomes = _keys(scored, model), _keys(known, model)
     keys = rows.columns
-    outcomes = outcomes.with_columns(known.flag(model.target, model.event).alias(_TARGET))
+    outcomes = outcomes.with_columns(outcome_reader(model)(known, model.target).alias(_TARGET))
     keyed = pl.all_horizontal(pl.col(keys).is_not_null())
     disagree = keyed & (pl.col(_TARGET).min().over(keys) < pl.col(_TARGET).max().over(keys))
     known.refuse(
         model.target,
         outcomes.select(disagree).to_series(),
-        "gives one key both outcomes",
+        f"gives one key {'both' if model.traits.has_events else 'different'} outcomes",
         "Keep one outcome for each key, or add the date to outcomes.key.",
     )
     with_key = outcomes.filter(keyed)

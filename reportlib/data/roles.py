@@ -3,7 +3,7 @@
 So a column with two roles, such as a feature that is a segment too, has a type for each.
 """
 
-TARGET = "@target"  # Int8: 1, 0 or null
+TARGET = "@target"  # Int8 for yes or no, Float64 for an amount; null where not known
 SCORE = "@score"  # Float64 as in the source, null where missing
 PERIOD = "@period"  # Date, integer or String as in the source, null where missing
 ID = "@id"  # String

@@ -2,14 +2,18 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from reportlib.config import Model
 from reportlib.data import roles
+from reportlib.metrics.design import Design
+from reportlib.metrics.inputs import Floats, Integers, WeightKind
 from reportlib.periods import Period
 
 
@@ -17,30 +21,65 @@ from reportlib.periods import Period
 class Sample:
     """Rows under the names in `roles`. Unless it is `mature`, every outcome is null.
 
-    `period` is None for the reference. `subset` says how the rows were chosen from `source`.
+    A column is loaded from `source` when it is used: `sample[name]` gives one, and `rows` all.
+    `period` is None for the reference. A sample made from `parents` says how in `recipe`.
     """
 
     label: str
-    rows: pl.DataFrame
+    source: pl.LazyFrame = field(repr=False)
     mature: bool
     period: Period | None = None
     higher_is_safer: bool = False
-    source: "Sample | None" = None
-    subset: str = ""
+    weight_kind: WeightKind = "sampling"
+    has_events: bool = True
+    parents: tuple["Sample", ...] = field(default=(), repr=False)
+    recipe: str = field(default="", repr=False)
+
+    @classmethod
+    def of(
+        cls,
+        label: str,
+        rows: pl.DataFrame,
+        model: Model,
+        *,
+        mature: bool,
+        period: Period | None = None,
+    ) -> Self:
+        """A sample of a model's rows."""
+        is_safer, has_events = model.score_kind == "higher_is_safer", model.traits.has_events
+        return cls(label, rows.lazy(), mature, period, is_safer, model.weight_kind, has_events)
+
+    def __contains__(self, column: str) -> bool:
+        return column in self.columns
+
+    def __getitem__(self, column: str) -> pl.Series:
+        return self.select(column).to_series()
+
+    def select(self, *columns: str | pl.Expr) -> pl.DataFrame:
+        """A frame of these columns alone."""
+        return self.source.select(*columns).collect(engine="in-memory")
+
+    @cached_property
+    def columns(self) -> list[str]:
+        """The names of the columns."""
+        return self.source.collect_schema().names()
+
+    @cached_property
+    def rows(self) -> pl.DataFrame:
+        """A frame of every column."""
+        return self.select(pl.all())
 
     def where(self, condition: pl.Expr) -> "Sample":
         """The rows that meet `condition`."""
-        rows = self.rows.filter(condition)
-        if rows.height == self.n:
-            return self
-        subset = hashlib.sha256(condition.meta.serialize()).hexdigest()
-        return replace(self, rows=rows, source=self, subset=subset)
+        recipe = hashlib.sha256(condition.meta.serialize()).hexdigest()
+        chosen = replace(self, source=self.source.filter(condition), parents=(self,), recipe=recipe)
+        return self if chosen.n == self.n else chosen
 
     def having(self, column: str) -> "Sample":
         """The rows in which `column` is filled: none, if a separate reference lacks it."""
-        if column not in self.rows:
+        if column not in self:
             return self.where(pl.lit(False))
-        return self.where(pl.col(column).is_not_null()) if self.rows[column].has_nulls() else self
+        return self.where(pl.col(column).is_not_null()) if self[column].has_nulls() else self
 
     @cached_property
     def scored(self) -> "Sample":
@@ -52,54 +91,59 @@ class Sample:
         """The rows with a score and a known outcome."""
         return self.scored.having(roles.TARGET)
 
-    @property
+    @cached_property
     def n(self) -> int:
         """The number of rows, whatever their weights."""
-        return self.rows.height
+        return self.select(pl.len()).item()
 
-    @property
+    @cached_property
     def events(self) -> int:
         """The number of rows that are known to be events."""
-        return int(self.rows[roles.TARGET].sum())
+        return int(self[roles.TARGET].sum()) if self.has_events else 0
 
     @property
-    def y(self) -> NDArray[np.int8]:
+    def counts(self) -> dict[str, Any]:
+        """`n` and `events` as results have them: no events if they are hidden, or are amounts."""
+        return {"n": self.n, "events": self.events if self.mature and self.has_events else None}
+
+    @cached_property
+    def y(self) -> NDArray[Any]:
         """The outcomes of a `tested` sample."""
-        return self.rows[roles.TARGET].to_numpy()
+        return self[roles.TARGET].to_numpy()
 
-    @property
-    def score(self) -> NDArray[np.float64]:
+    @cached_property
+    def score(self) -> Floats:
         """The score as the source has it."""
-        return self.rows[roles.SCORE].to_numpy()
+        return self[roles.SCORE].to_numpy()
 
     @property
-    def risk(self) -> NDArray[np.float64]:
+    def risk(self) -> Floats:
         """The score, turned by its declared direction so that higher is riskier."""
         return self.risk_of(roles.SCORE)
 
-    def risk_of(self, column: str) -> NDArray[np.float64]:
-        """`risk` for another score of the model's kind, such as a challenger."""
-        values = self.rows[column].to_numpy()
-        return -values if self.higher_is_safer else values
-
-    @property
-    def weight(self) -> NDArray[np.float64] | None:
-        """The weights, if the settings name any."""
-        return self.rows[roles.WEIGHT].to_numpy() if roles.WEIGHT in self.rows else None
+    def risk_of(self, column: str) -> Floats:
+        """`risk` for the grade, or for another score of the model's kind, such as a challenger."""
+        values = self.score if column == roles.SCORE else self[column].to_numpy()
+        return -values if self.higher_is_safer and column != roles.GRADE else values
 
     @cached_property
-    def clusters(self) -> NDArray[np.int64] | None:
-        """A code from 0 up for each row's customer, or None if no customer repeats."""
+    def weight(self) -> Floats | None:
+        """The weights, if the settings name any."""
+        return self[roles.WEIGHT].to_numpy() if roles.WEIGHT in self else None
+
+    @cached_property
+    def design(self) -> Design:
+        """The weights, their kind, and the customers if any repeats."""
         codes = customer_codes([self])
-        return None if codes is None else codes[0]
+        return Design(self.weight, self.weight_kind, codes[0] if codes else None)
 
     @cached_property
     def digest(self) -> str:
         """SHA-256 of the rows' values, the same for any file format and library version."""
-        texts = self.rows.select(pl.col(pl.String).fill_null("\x00").str.join("\x1f"))
-        numbers = self.rows.select(pl.exclude(pl.String).to_physical().cast(pl.Float64))
+        texts = self.select(pl.col(pl.String).fill_null("\x00").str.join("\x1f"))
+        numbers = self.select(pl.exclude(pl.String).to_physical().cast(pl.Float64))
         digest = hashlib.sha256()
-        for name in sorted(self.rows.columns):
+        for name in sorted(self.columns):
             digest.update(f"{name}\x1e{self.n}\x1e".encode())
             if name in texts:
                 digest.update(texts[name].item().encode())
@@ -110,18 +154,24 @@ class Sample:
     @cached_property
     def cache_key(self) -> str:
         """What `reportlib.cache` knows this sample by."""
-        rows = f"{self.source.cache_key} {self.subset}" if self.source else self.digest
-        return f"{rows} {self.label} {self.period} {self.mature} {self.higher_is_safer}"
+        rows = " ".join(parent.cache_key for parent in self.parents) or self.digest
+        about = (self.label, self.period, self.mature, self.higher_is_safer, self.weight_kind)
+        return f"{rows} {self.recipe} {about}"
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds the source and the small facts, and no column that was loaded."""
+        kept = {"n", "digest", *(each.name for each in fields(self))}
+        return {name: value for name, value in vars(self).items() if name in kept}
 
 
-def customer_codes(samples: Sequence[Sample]) -> list[NDArray[np.int64]] | None:
+def customer_codes(samples: Sequence[Sample]) -> list[Integers] | None:
     """Codes that the samples share, one for each customer, or None if no customer repeats.
 
     A row with no identifier is a customer of its own.
     """
-    if any(roles.ID not in sample.rows for sample in samples):
+    if any(roles.ID not in sample for sample in samples):
         return None
-    ids = pl.concat([sample.rows[roles.ID] for sample in samples])
+    ids = pl.concat([sample[roles.ID] for sample in samples])
     known = ids.drop_nulls().unique(maintain_order=True)
     if known.len() + ids.null_count() == ids.len():
         return None

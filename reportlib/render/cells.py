@@ -6,7 +6,8 @@ from typing import Any
 
 from nbformat import NotebookNode
 
-from reportlib.display.blocks import (
+from reportlib.errors import ReportError
+from reportlib.render.blocks import (
     PICTURE_TYPES,
     SVG,
     Code,
@@ -16,9 +17,8 @@ from reportlib.display.blocks import (
     picture,
     picture_at,
 )
-from reportlib.display.parts import parts_of
-from reportlib.display.prose import read_markdown
-from reportlib.errors import ReportError
+from reportlib.render.parts import parts_of
+from reportlib.render.prose import read_markdown
 from reportlib.results import from_bundle
 
 LEFT_OUT = "remove-cell"

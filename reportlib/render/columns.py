@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from math import ceil, sqrt
 
-from reportlib.display.blocks import PAGE_WIDTH, Entry, Grid
 from reportlib.formats import STATUS_WORDS
+from reportlib.render.blocks import PAGE_WIDTH, Entry, Grid
 
 _SIZES = (9.0, 8.5, 8.0, 7.5)  # points; a table too wide for the last is cut into panels
 _PADDING = 9.0

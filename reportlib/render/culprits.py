@@ -2,9 +2,9 @@
 
 import unicodedata
 
-from reportlib.display.blocks import Part, Plate, walk
-from reportlib.display.typesetting import MissingGlyphError, TypesettingError, literal, typeset
+from reportlib.render.blocks import Part, Plate, walk
 from reportlib.render.document import Document
+from reportlib.render.typesetting import MissingGlyphError, TypesettingError, literal, typeset
 
 
 def explain(error: TypesettingError, document: Document) -> str:

@@ -12,7 +12,8 @@ from nbformat import NotebookNode
 
 from reportlib import theme
 from reportlib.config.style import Style
-from reportlib.display.blocks import (
+from reportlib.errors import ReportError
+from reportlib.render.blocks import (
     Grid,
     Paragraph,
     Part,
@@ -23,7 +24,6 @@ from reportlib.display.blocks import (
     picture_at,
     walk,
 )
-from reportlib.errors import ReportError
 from reportlib.render.cells import named_cells, read_cell
 from reportlib.results import MIME, Cover, from_bundle
 

@@ -9,12 +9,12 @@ from markupsafe import Markup
 from nbconvert.exporters import TemplateExporter
 from nbformat import NotebookNode
 
-from reportlib.display import environment, new_environment
-from reportlib.display.blocks import printable
-from reportlib.display.typesetting import font_book, literal, typeset
 from reportlib.errors import ReportError, nearest
+from reportlib.render.blocks import printable
 from reportlib.render.columns import panels, pieces
 from reportlib.render.document import Document
+from reportlib.render.environment import environment, new_environment
+from reportlib.render.typesetting import font_book, literal, typeset
 from reportlib.resources import TEMPLATES
 
 HTML, TYPST = "html/report.html.j2", "pdf/report.typ.j2"

@@ -4,9 +4,9 @@ import re
 
 from bs4 import BeautifulSoup, Tag
 
-from reportlib.display.blocks import Entry, Grid, Paragraph, Part, Span
-from reportlib.display.prose import read_entry
 from reportlib.errors import ReportError
+from reportlib.render.blocks import Entry, Grid, Paragraph, Part, Span
+from reportlib.render.prose import read_entry
 
 _ELLIPSES = ("...", "…")
 _MISSING = ("", "NaN", "nan", "null", "None", "<NA>", "NaT", "–")

@@ -5,9 +5,9 @@ from functools import lru_cache
 from pathlib import Path
 
 from reportlib import theme
-from reportlib.display.blocks import Equation, Picture
-from reportlib.display.typesetting import literal, typeset
+from reportlib.render.blocks import Equation, Picture
 from reportlib.render.document import Document
+from reportlib.render.typesetting import literal, typeset
 
 
 def rasters(document: Document, fonts: Path | None) -> dict[Picture, Picture]:

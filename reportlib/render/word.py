@@ -17,10 +17,10 @@ from docx.shared import Pt
 from lxml import etree
 from markupsafe import Markup
 
-from reportlib.display import new_environment
-from reportlib.display.blocks import PAGE_WIDTH, Part, Picture, printable
+from reportlib.render.blocks import PAGE_WIDTH, Part, Picture, printable
 from reportlib.render.columns import panels
 from reportlib.render.document import Document
+from reportlib.render.environment import new_environment
 from reportlib.render.rasters import rasters
 
 _PAPER = {"a4": (595.3, 841.9), "letter": (612.0, 792.0)}

@@ -10,7 +10,9 @@ from xlsxwriter import Workbook
 from xlsxwriter.worksheet import Worksheet
 
 from reportlib import theme
-from reportlib.display.blocks import (
+from reportlib.errors import ReportError
+from reportlib.formats import EMPTY
+from reportlib.render.blocks import (
     Aside,
     Code,
     Entry,
@@ -26,10 +28,8 @@ from reportlib.display.blocks import (
     light_words,
     printable,
 )
-from reportlib.display.parts import notices
-from reportlib.errors import ReportError
-from reportlib.formats import EMPTY
 from reportlib.render.document import Document
+from reportlib.render.parts import notices
 from reportlib.render.rasters import rasters
 from reportlib.results import Finding
 

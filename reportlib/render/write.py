@@ -35,9 +35,9 @@ def write_report(
     ReportError
         If a cell cannot be printed, naming it. No file is then written.
     """
-    from reportlib.display.typesetting import TypesettingError
     from reportlib.render.culprits import explain
     from reportlib.render.document import read_document
+    from reportlib.render.typesetting import TypesettingError
 
     document = read_document(notebook)
     house = Path(templates) if templates else None
@@ -71,8 +71,8 @@ def _render(
 
 def warm_up() -> None:
     """Do the slow imports and compile the templates, for a caller that is waiting on a kernel."""
-    from reportlib.display.prose import read_markdown
     from reportlib.render.exporters import HTML, TYPST, built_in_template
+    from reportlib.render.prose import read_markdown
 
     read_markdown("")
     built_in_template(HTML)

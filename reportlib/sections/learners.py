@@ -61,7 +61,7 @@ def weighty(sample: Sample) -> Sample:
 def rows_of(sample: Sample, choices: Choices) -> Rows:
     """The rows that carry weight, as the methods of estimation take them."""
     sample = weighty(sample)
-    design = sample_design(sample.weight, choices.weight_kind, sample.clusters)
+    design = sample_design(sample.weight, choices.weight_kind, sample.design.clusters)
     return Rows(sample.risk, sample.rows, design, sample.rows.get_column(roles.ID, default=None))
 
 

@@ -53,14 +53,26 @@ def open_portfolio(
     return open_book(setup).portfolio(str(period))
 
 
-def cover(portfolio: Portfolio, *, title: str = "", compact: bool = False) -> Cover:
-    """The report's cover. It carries the house style and the validator's words to the renderers."""
+def cover(
+    portfolio: Portfolio,
+    *,
+    title: str = "",
+    compact: bool = False,
+    chapters: dict[str, str] | None = None,
+) -> Cover:
+    """The report's cover. It carries the house style and the validator's words to the renderers.
+
+    `chapters` declares the notebook's chapters, as titles by name. By default they are those of
+    the model's kind. One that is declared and has no cell is listed as not assessed.
+    """
     if JOB and JOB.portfolio is portfolio:
         plain = JOB.cover
     else:
         commentary = load_commentary(portfolio.setup, portfolio.current.label)
         plain = make_cover(portfolio, commentary, read_logo(portfolio.setup))
-    return dataclasses.replace(plain, title=title or plain.title, compact=compact)
+    return dataclasses.replace(
+        plain, title=title or plain.title, compact=compact, chapters=chapters or plain.chapters
+    )
 
 
 def make_cover(portfolio: Portfolio, commentary: Commentary, logo: bytes | None) -> Cover:
@@ -87,7 +99,11 @@ def make_cover(portfolio: Portfolio, commentary: Commentary, logo: bytes | None)
         facts=[(name, fact) for name, fact in facts.items() if fact],
         style=_style(setup, logo),
         commentary=commentary.model_dump(mode="json"),
-        required=("ranking", "drift", *(["calibration"] if model.is_probability else [])),
+        required=tuple(
+            name for name in model.traits.required if name != "calibration" or model.is_probability
+        ),
+        chapters=model.traits.chapters,
+        headline=model.traits.headline,
         as_of=str(last_day or model.outcomes_as_of or ""),
         what_if=[f"{key} = {_without_folders(key, value)}" for key, value in setup.what_if.items()],
         notice=setup.report.notice,

@@ -5,8 +5,8 @@ import polars as pl
 import pytest
 from nbformat import v4
 
-from reportlib.display.blocks import Code, Equation, Plate
 from reportlib.errors import ReportError
+from reportlib.render.blocks import Code, Equation, Plate
 from reportlib.render.cells import read_cell
 from reportlib.render.document import read_document
 from reportlib.render.write import FORMATS

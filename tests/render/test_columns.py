@@ -3,7 +3,7 @@ import random
 from fontTools.ttLib import TTFont
 
 from reportlib import theme
-from reportlib.display.blocks import PAGE_WIDTH, Entry, Grid
+from reportlib.render.blocks import PAGE_WIDTH, Entry, Grid
 from reportlib.render.columns import panels, pieces
 
 

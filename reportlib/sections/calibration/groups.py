@@ -109,7 +109,7 @@ def _gap_and_limit(group: Group, policy: Policy) -> tuple[float, Limit]:
 
 def cohort_of(sample: Sample, weight_kind: WeightKind) -> Cohort:
     """A tested sample whose score is a probability."""
-    return as_cohort(sample.y, sample.score, sample.weight, weight_kind, sample.clusters)
+    return as_cohort(sample.y, sample.score, sample.weight, weight_kind, sample.design.clusters)
 
 
 def groups_of(cohort: Cohort, codes: Integers | None, names: list[str]) -> list[Group]:
@@ -173,7 +173,7 @@ def segment_codes(
         values,
         min_cell=_in_rows(min_cell, weight_kind),
         max_categories=MOST_SEGMENT_VALUES,
-        cluster=sample.clusters,
+        cluster=sample.design.clusters,
     )
     return bins.assign(values), list(bins.labels)
 

@@ -98,7 +98,7 @@ def shape_table(portfolio: Portfolio, measures: dict[str, Measure]) -> Table:
 @cached
 def _row_measures(sample: Sample, weight_kind: WeightKind, confidence: float) -> list[Measure]:
     rows = sample.y, sample.score, sample.weight
-    design: dict[str, Any] = {"weight_kind": weight_kind, "cluster": sample.clusters}
+    design: dict[str, Any] = {"weight_kind": weight_kind, "cluster": sample.design.clusters}
     measures = [measure("brier", brier(*rows), sample)]
     try:
         measures.append(measure("brier_skill", brier_skill(*rows), sample))

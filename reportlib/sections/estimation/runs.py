@@ -170,7 +170,7 @@ def _baseline(reference: Sample, choices: Choices, chunk_rows: int) -> Baseline:
         sample.risk,
         sample.weight,
         weight_kind=choices.weight_kind,
-        cluster=sample.clusters,
+        cluster=sample.design.clusters,
     )
     realised = dict(zip(METRICS, fitted.realised.tolist(), strict=True))
     return Baseline(realised, area.variance * fitted.rows.size, refusals)

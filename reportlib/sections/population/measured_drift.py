@@ -42,7 +42,7 @@ class Distribution:
 @lru_cache(maxsize=4)
 def design_of(sample: Sample, weight_kind: WeightKind) -> Design:
     """How the rows of `sample` count, given their weights and customers."""
-    return sample_design(sample.weight, weight_kind, sample.clusters)
+    return sample_design(sample.weight, weight_kind, sample.design.clusters)
 
 
 @cached
@@ -81,7 +81,7 @@ def reconstruction(
 @lru_cache(maxsize=256)
 def shown_bins(reference: Sample, column: str, min_cell: int) -> Bins:
     """The bins of every chart and table, so that a category keeps its place in all of them."""
-    values, customers = reference.rows[column], reference.clusters
+    values, customers = reference.rows[column], reference.design.clusters
     fit = partial(
         fit_bins,
         values,
@@ -103,7 +103,7 @@ def _fewest_named(sample: Sample, column: str, min_cell: int) -> int:
     values = sample.rows[column]
     if values.dtype != pl.String or values.n_unique() <= _MANY_CATEGORIES:
         return min_cell
-    return max(min_cell, once_each(values, sample.clusters).len() // _MANY_CATEGORIES + 1)
+    return max(min_cell, once_each(values, sample.design.clusters).len() // _MANY_CATEGORIES + 1)
 
 
 @cached
@@ -113,7 +113,7 @@ def distribution(reference: Sample, sample: Sample, column: str, min_cell: int) 
     counts = np.array([bins.count(s.rows[column], s.weight) for s in (reference, sample)])
     new: list[str] = []
     if not bins.is_numeric and UNSEEN in bins.labels:
-        values, customers = sample.rows[column], sample.clusters
+        values, customers = sample.rows[column], sample.design.clusters
         is_new = bins.assign(values) == bins.labels.index(UNSEEN)
         unseen = once_each(values.filter(is_new), None if customers is None else customers[is_new])
         sizes = unseen.rename("value").value_counts()
@@ -154,4 +154,4 @@ def _baselines(reference: Sample, columns: tuple[str, ...], kind: WeightKind) ->
 @lru_cache(maxsize=1)
 def _pca(reference: Sample, features: tuple[str, ...], kind: WeightKind, seed: int) -> PcaBaseline:
     design = design_of(reference, kind)
-    return fit_pca(reference.rows, features, design, customers=reference.clusters, seed=seed)
+    return fit_pca(reference.rows, features, design, customers=reference.design.clusters, seed=seed)

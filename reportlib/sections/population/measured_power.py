@@ -109,7 +109,7 @@ def _orderings(
 ) -> dict[str, tuple[Bins, Ordering]]:
     tested = reference.tested
     y, design = tested.y, design_of(tested, weight_kind)
-    halves = random_halves(design, tested.n, tested.clusters, seed)
+    halves = random_halves(design, tested.n, tested.design.clusters, seed)
     orderings = {}
     for name in features:
         bins = shown_bins(reference, name, min_cell)

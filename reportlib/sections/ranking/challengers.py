@@ -135,7 +135,9 @@ def _stability_measures(found: History, subject: str, is_model: bool) -> list[Me
 @cached
 def _paired(both: Sample, column: str, weight_kind: WeightKind) -> AucGap:
     scores = both.risk, both.risk_of(column)
-    return delong_test(both.y, *scores, both.weight, weight_kind=weight_kind, cluster=both.clusters)
+    return delong_test(
+        both.y, *scores, both.weight, weight_kind=weight_kind, cluster=both.design.clusters
+    )
 
 
 def _duel(portfolio: Portfolio, sample: Sample, name: str) -> _Duel:

@@ -194,7 +194,7 @@ def _estimate(
     area = None
     try:
         area = auc(tested.y, tested.risk_of(column), tested.weight)
-        estimate = _delong(tested, column, weight_kind, tested.clusters)
+        estimate = _delong(tested, column, weight_kind, tested.design.clusters)
     except UndefinedError as error:
         return area, None, str(error)
     aggregate = replace(estimate.spread, customers=None, influence=None)

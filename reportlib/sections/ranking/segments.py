@@ -137,7 +137,7 @@ def _size(portfolio: Portfolio, sample: Sample) -> pl.Expr:
 
 def _customers(sample: Sample) -> pl.Expr:
     """A row with no identifier is a customer of its own."""
-    if sample.clusters is None:
+    if sample.design.clusters is None:
         return pl.len()
     return pl.col(roles.ID).drop_nulls().n_unique() + pl.col(roles.ID).null_count()
 

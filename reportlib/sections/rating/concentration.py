@@ -101,7 +101,7 @@ def spread_over_grades(portfolio: Portfolio) -> Section:
 @cached
 def _spread(sample: Sample, weight_kind: WeightKind, grades: int) -> _Spread:
     codes, nothing = sample.rows[roles.GRADE].to_numpy(), np.zeros(sample.n)
-    cohort = as_cohort(nothing, nothing, sample.weight, weight_kind, sample.clusters)
+    cohort = as_cohort(nothing, nothing, sample.weight, weight_kind, sample.design.clusters)
     total = float(cohort.weights.sum())
     number = np.bincount(codes, cohort.weights, grades) / total
     influence = 2 * (number[codes] - np.sum(number**2)) * cohort.weights / total

@@ -106,7 +106,7 @@ def _snapshot(sample: Sample) -> pl.DataFrame:
     rows = sample.rows.select(roles.ID, roles.PERIOD, roles.GRADE, roles.TARGET, weight).drop_nulls(
         roles.ID
     )
-    if sample.clusters is None:
+    if sample.design.clusters is None:
         return rows
     first = rows.filter(pl.col(roles.PERIOD) == pl.col(roles.PERIOD).min().over(roles.ID))
     return first.group_by(roles.ID, maintain_order=True).max()

@@ -53,4 +53,4 @@ def graded_cohort(sample: Sample, weight_kind: WeightKind) -> Cohort:
     codes = sample.rows[roles.GRADE].to_numpy()
     weights = np.ones(sample.n) if sample.weight is None else sample.weight
     rates = np.bincount(codes, weights * sample.y) / np.maximum(np.bincount(codes, weights), 1e-300)
-    return as_cohort(sample.y, rates[codes], sample.weight, weight_kind, sample.clusters)
+    return as_cohort(sample.y, rates[codes], sample.weight, weight_kind, sample.design.clusters)

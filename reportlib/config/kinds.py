@@ -1,0 +1,42 @@
+"""The kinds of model, and what follows from each."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from reportlib.results import CHAPTERS
+
+Kind = Literal["pd"]
+
+
+@dataclass(frozen=True)
+class Traits:
+    """What the reader, the report and the index need to know of a kind of model.
+
+    Attributes
+    ----------
+    has_events
+        Whether the outcome is yes or no. Otherwise it is an amount.
+    notebook
+        The built-in notebook that reports on it, unless the settings name another.
+    chapters, required
+        That notebook's chapters, as titles by name, and those that a green report needs.
+    headline
+        The metric that the index shows, and its label.
+    """
+
+    has_events: bool
+    notebook: str
+    chapters: dict[str, str]
+    required: tuple[str, ...]
+    headline: tuple[str, str]
+
+
+KINDS: dict[Kind, Traits] = {
+    "pd": Traits(
+        has_events=True,
+        notebook="validation",
+        chapters=CHAPTERS,
+        required=("ranking", "calibration", "drift"),
+        headline=("gini", "Gini"),
+    ),
+}

@@ -1,0 +1,135 @@
+"""One run: decide which planned reports are needed, build them, and publish each as it ends."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from reportlib.errors import InputError
+from reportlib.formats import Status
+from reportlib.runner.builder import Builder
+from reportlib.runner.job import Built, Failed, Job
+from reportlib.runner.watcher import Watcher
+from reportlib.store.outputs import Outputs
+from reportlib.store.versions import Version, current
+
+if TYPE_CHECKING:
+    from reportlib.runner.plan import Planned
+
+
+@dataclass(frozen=True)
+class Report:
+    """What became of one model and period.
+
+    Attributes
+    ----------
+    state
+        "built", "unchanged" (a version with the same inputs was there), "failed", or "refused"
+        (the model's data or commentary is bad, and `period` is empty).
+    folder
+        The version, unless it failed or was refused.
+    overall
+        The status that the tests give, whatever the validator has overridden.
+    problem
+        Why it failed or was refused.
+    """
+
+    model: str
+    period: str
+    state: Literal["built", "unchanged", "failed", "refused"]
+    folder: Path | None = None
+    overall: Status | None = None
+    problem: str = ""
+
+
+class Batch:
+    """Takes each model's plans, and then gives a `Report` for every one.
+
+    A plain version becomes its period's current one if the batch `displaces`.
+    """
+
+    def __init__(
+        self, out: Path, builder: Builder, watcher: Watcher, *, displaces: bool = True
+    ) -> None:
+        self._outputs = Outputs(out)
+        self._builder = builder
+        self._watcher = watcher
+        self._displaces = displaces
+        self._reports: dict[tuple[str, str], Report | None] = {}
+
+    def add(self, plans: Sequence["Planned"]) -> None:
+        """Queue those of a model's reports that are missing, or whose inputs have changed."""
+        needed = []
+        for planned in plans:
+            origin = planned.job.origin
+            self._reports[origin.model, origin.period] = None
+            if version := self._outputs.same(origin):
+                self._in_place(version, is_new=False)
+            elif planned.job.earlier is None and (last := current(self._outputs.versions(origin))):
+                stamps = last.manifest.summary.commentary_stamps
+                needed.append(replace(planned, job=replace(planned.job, earlier=stamps)))
+            else:
+                needed.append(planned)
+        if needed:
+            self._outputs.check_writable()
+        try:
+            self._builder.add(needed)
+        except OSError as error:
+            for planned in needed:
+                self._fail(planned.job, Failed(f"The temporary folder cannot be used: {error}"))
+
+    def refuse(self, model: str, error: InputError) -> None:
+        """Record that a model has no report in this run, which does not stop the others."""
+        self._record(Report(model, "", "refused", problem=str(error)))
+
+    def finish(self) -> list[Report]:
+        """Build and publish. The index is brought up to date even if the run is interrupted."""
+        self._watcher.building(len(self._builder))
+        try:
+            for job, result in self._builder.results(self._on_step):
+                if isinstance(result, Built):
+                    self._publish(job, result)
+                else:
+                    self._fail(job, result)
+        finally:
+            self._refresh_index()
+        return [report for report in self._reports.values() if report]
+
+    def _refresh_index(self) -> None:
+        try:
+            self._outputs.refresh_index()
+        except OSError as error:
+            problem = f"It cannot be written, and may be out of date: {error.strerror or error}."
+            self._reports["", ""] = Report("The index", "", "failed", problem=problem)
+
+    def _on_step(self, job: Job, step: str) -> None:
+        self._watcher.step(f"{job.origin.model} {job.origin.period}: {step}")
+
+    def _publish(self, job: Job, built: Built) -> None:
+        try:
+            version, is_new = self._outputs.publish(job, built, displaces=self._displaces)
+        except OSError as error:
+            cause = error.strerror or error
+            self._fail(job, Failed(f"It cannot be written to {self._outputs.folder}: {cause}."))
+        else:
+            self._in_place(version, is_new=is_new)
+
+    def _in_place(self, version: Version, *, is_new: bool) -> None:
+        about = version.manifest
+        if self._displaces and not is_new:
+            self._outputs.make_current(version)
+        self._outputs.forget_failure(about)
+        state: Literal["built", "unchanged"] = "built" if is_new else "unchanged"
+        self._record(
+            Report(about.model, about.period, state, version.folder, about.summary.overall)
+        )
+
+    def _fail(self, job: Job, failed: Failed) -> None:
+        problem = failed.problem
+        if failed.notebook and (kept := self._outputs.keep_failure(job.origin, failed.notebook)):
+            problem += f"\nThe notebook, as far as it ran, is {kept}"
+        self._record(Report(job.origin.model, job.origin.period, "failed", problem=problem))
+
+    def _record(self, report: Report) -> None:
+        self._reports[report.model, report.period] = report
+        self._watcher.ended(report)

@@ -1,0 +1,146 @@
+"""From a job to the files of its report: execute, clean, assemble and render."""
+
+import json
+import tempfile
+import traceback
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import nbformat
+import typst
+from nbformat import NotebookNode
+
+from reportlib.cache import CACHE_VARIABLE
+from reportlib.errors import ReportError, ReportlibError
+from reportlib.render.assemble import Outcome, assemble
+from reportlib.render.write import warm_up, write_report
+from reportlib.results import MIME, REFERENCE, to_bundle
+from reportlib.runner.execute import Execution
+from reportlib.runner.job import Built, Failed, Job
+from reportlib.runner.kernels import Kernels
+from reportlib.store import manifest, results_csv
+from reportlib.store.notebooks import INJECTED, INJECTED_COVER
+from reportlib.store.privacy import Scrubber
+
+
+def build(
+    job: Job, cache: Path | None, kernels: Kernels, scratch: Path, on_step: Callable[[str], None]
+) -> Built | Failed:
+    """Build a report in a folder of its own under `scratch`. Whatever goes wrong is returned."""
+    execution = Execution(job.recipe.notebook, on_step)
+    scrubber = Scrubber(job.recipe.source)
+    try:
+        with tempfile.TemporaryDirectory(dir=scratch, ignore_cleanup_errors=True) as name:
+            _execute(job, execution, kernels, Path(name), cache)
+            on_step("Writing")
+            return _render(job, _publishable(execution.notebook, job, scrubber), Path(name))
+    except Exception as error:
+        problem = str(error)
+        if not isinstance(error, ReportlibError):
+            problem = f"{type(error).__name__}: {error}"
+            execution.notebook.cells.append(nbformat.v4.new_raw_cell(traceback.format_exc()))
+        return Failed(scrubber.secrets(problem), _as_bytes(scrubber.text(execution.notebook)))
+
+
+def _execute(
+    job: Job, execution: Execution, kernels: Kernels, folder: Path, cache: Path | None
+) -> None:
+    assert job.spooled
+    environment = {CACHE_VARIABLE: str(cache or "")}
+    cwd = job.recipe.source.path.parent
+    with (
+        ThreadPoolExecutor(1) as meanwhile,
+        kernels.started(folder, job.spooled, cwd, environment) as kernel,
+    ):
+        meanwhile.submit(warm_up)
+        meanwhile.submit(_free_typst_memory)
+        execution.run(kernel, job.parameters, job.recipe.setup.report.timeout)
+
+
+def _free_typst_memory() -> None:
+    """Typst remembers a document for ten more, which would make a worker several times larger."""
+    no_fonts = typst.Fonts(include_system_fonts=False, include_embedded_fonts=False)
+    for _ in range(11):
+        typst.compile(b"", font_paths=no_fonts)
+
+
+def _publishable(executed: NotebookNode, job: Job, scrubber: Scrubber) -> NotebookNode:
+    """A copy with a cover, and without warnings, timings, local paths or secrets."""
+    cells = []
+    for cell in executed.cells:
+        own = {key: value for key, value in cell.metadata.items() if value and key != "papermill"}
+        cell = {**cell, "metadata": scrubber.text(own), "source": scrubber.text(cell.source)}
+        if INJECTED in own.get("tags", ()):
+            cell["id"] = INJECTED
+        if "outputs" in cell:
+            cell["outputs"] = [
+                scrubber.results(output)
+                if MIME in output.get("data", {})
+                else scrubber.text(output)
+                for output in cell["outputs"]
+                if output.get("name") != "stderr"
+            ]
+        cells.append(cell)
+    shown = [output.get("data", {}) for cell in cells for output in cell.get("outputs", ())]
+    if not any(data.get(MIME, {}).get("type") == "cover" for data in shown):
+        output = nbformat.v4.new_output("display_data", to_bundle(job.cover))
+        tags = {"tags": [INJECTED_COVER]}
+        cells.insert(0, nbformat.v4.new_code_cell(id="cover", metadata=tags, outputs=[output]))
+    papermill = {"parameters": job.parameters, "version": job.origin.libraries["papermill"]}
+    metadata = {**executed.metadata, "papermill": papermill}
+    return nbformat.from_dict({**executed, "cells": cells, "metadata": metadata})
+
+
+def _render(job: Job, notebook: NotebookNode, folder: Path) -> Built:
+    outcome = assemble(notebook, job.earlier)
+    shown, asked = outcome.cover, job.cover
+    if (shown.model, shown.period, shown.what_if) != (asked.model, asked.period, asked.what_if):
+        raise ReportError(
+            f"The notebook reports on {' '.join([shown.model, shown.period, *shown.what_if])}, "
+            "which is not what was asked for. Pass its parameters to open_portfolio unchanged."
+        )
+    pages, templates = folder / "pages", folder / "templates"
+    pages.mkdir()
+    for name, content in job.recipe.templates.items():
+        (templates / name).parent.mkdir(parents=True, exist_ok=True)
+        (templates / name).write_bytes(content)
+    formats = job.recipe.setup.report.formats
+    write_report(notebook, pages, formats, templates if job.recipe.templates else None)
+    files = {path.name: path.read_bytes() for path in sorted(pages.iterdir())}
+    files[manifest.NOTEBOOK] = _as_bytes(notebook)
+    files[results_csv.FILE] = results_csv.write_results(outcome.rows)
+    return Built(files, _summary(outcome))
+
+
+def _as_bytes(notebook: NotebookNode) -> bytes:
+    """Without indentation, which `nbformat.writes` takes many times as long to add."""
+    return json.dumps(notebook, ensure_ascii=False).encode(errors="backslashreplace")
+
+
+def _summary(outcome: Outcome) -> manifest.Summary:
+    cover = outcome.cover
+    gini = {
+        row["period"]: row["value"]
+        for row in outcome.rows
+        if (row["metric"], row["segment"], row["subject"]) == ("gini", "", "")
+        and row["value"] is not None
+    }
+    return manifest.Summary(
+        title=cover.model_name,
+        overall=outcome.overall,
+        override=cover.overall.override if cover.overall else None,
+        draft=outcome.draft,
+        judged=cover.judged,
+        warnings=[
+            manifest.Warned(title=finding.title, status=status)
+            for status in ("red", "amber")
+            for finding in outcome.findings
+            if finding.status == status
+        ],
+        open_findings=outcome.open_findings,
+        reference_gini=gini.pop(REFERENCE, None),
+        gini=list(gini.items()),
+        results_digest=outcome.results_digest,
+        commentary_stamps=outcome.commentary_stamps,
+    )

@@ -1,0 +1,65 @@
+"""What passes between the command and whoever builds a report."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from reportlib.config import Setup
+from reportlib.results import Cover
+from reportlib.store.manifest import Origin, Summary
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What a model's reports share, read once so that an edit meanwhile changes nothing.
+
+    `setup` holds no local path and may be published. `source` is the same with the real paths.
+    `templates` are the files of the house's templates folder, by their relative names.
+    """
+
+    setup: Setup
+    source: Setup
+    notebook: dict[str, Any]
+    logo: bytes | None
+    templates: dict[str, bytes]
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """One report to build.
+
+    `earlier` are the commentary stamps of the version before, and `spooled` is the file of its
+    portfolio, if that is on this machine.
+    """
+
+    recipe: Recipe
+    cover: Cover
+    origin: Origin
+    earlier: dict[str, str] | None = None
+    spooled: Path | None = None
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """What papermill gives the notebook. The kernel works in the folder of the settings."""
+        return {
+            "config": self.origin.settings_file,
+            "model": self.origin.model,
+            "period": self.origin.period,
+            "overrides": self.origin.what_if,
+        }
+
+
+@dataclass(frozen=True)
+class Built:
+    """The files of a report by name, and what the manifest says of its results."""
+
+    files: dict[str, bytes] = field(repr=False)
+    summary: Summary
+
+
+@dataclass(frozen=True)
+class Failed:
+    """Why there is no report, and the notebook as far as it ran."""
+
+    problem: str
+    notebook: bytes = field(default=b"", repr=False)

@@ -1,0 +1,160 @@
+"""Read and check all that a report is built from, before any kernel starts."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from reportlib import resources
+from reportlib.config import Setup
+from reportlib.config.commentary import Commentary, load_commentary
+from reportlib.data.book import open_book
+from reportlib.data.load import load_rows
+from reportlib.data.portfolio import Portfolio
+from reportlib.errors import InputError, SettingsError
+from reportlib.provenance import code_digest, versions
+from reportlib.runner.job import Job, Recipe
+from reportlib.runner.watcher import Watcher
+from reportlib.sections.opening import make_cover, read_logo
+from reportlib.store.manifest import Origin, Rows, digest, sha256
+from reportlib.store.notebooks import load_notebook
+from reportlib.store.privacy import Scrubber, portable, with_sources
+
+FROM_FRAME = "(a data frame)"
+MOST_TEMPLATE_BYTES = 50_000_000
+_TEMPLATE_KINDS = {".j2", ".css", ".js", ".typ", ".html", ".json", ".docx"}
+_TEMPLATE_KINDS |= {".ttf", ".otf", ".ttc", ".woff", ".woff2", ".png", ".jpg", ".jpeg", ".svg"}
+
+
+@dataclass(frozen=True)
+class Planned:
+    """A job, with the rows that it is to be run on."""
+
+    job: Job
+    portfolio: Portfolio
+
+
+def read_recipe(source: Setup, *, from_frame: bool = False) -> Recipe:
+    """Read the notebook, logo and templates that a model's settings name."""
+    setup = portable(source)
+    if from_frame:
+        setup = with_sources(setup, {"model.data": FROM_FRAME})
+    return Recipe(setup, source, load_notebook(source), read_logo(source), _templates(source))
+
+
+def plan_reports(
+    recipe: Recipe,
+    periods: Sequence[str],
+    *,
+    frame: Any = None,
+    commentary: Commentary | None = None,
+    watcher: Watcher | None = None,
+) -> list[Planned]:
+    """Read a model's data, and plan its reports in time order.
+
+    `frame` takes the place of the data's source, and `commentary` that of the commentary file.
+    """
+    source = recipe.source
+    loaded = load_rows(source, frame)
+    if watcher:
+        for note in loaded.notes:
+            watcher.note(f"{source.name}: {note}")
+    book = replace(open_book(source, loaded), setup=recipe.setup)
+    del loaded  # the book may have had to sort a copy
+    scrubber, shared = Scrubber(source), _shared_inputs(recipe)
+    planned = []
+    for period in book.select(periods):
+        portfolio = book.portfolio(period)
+        words = commentary or load_commentary(source, period)
+        words = Commentary.model_validate(scrubber.text(words.model_dump(mode="json")))
+        cover = make_cover(portfolio, words, recipe.logo)
+        planned.append(Planned(Job(recipe, cover, _origin(portfolio, words, shared)), portfolio))
+    return planned
+
+
+def check_inputs(setup: Setup, periods: Sequence[str]) -> list[str]:
+    """What is wrong with the notebook, logo, templates and commentary."""
+    readers: list[Callable[[Setup], object]] = [load_notebook, read_logo, _templates]
+    readers += [partial(load_commentary, period=period) for period in periods]
+    problems: list[str] = []
+    for read in readers:
+        try:
+            read(setup)
+        except InputError as error:
+            problems += error.args
+    return problems
+
+
+def software() -> dict[str, str]:
+    """The inputs that are installed with the package."""
+    return {"libraries": digest(versions()), "code": digest([code_digest(), _own_templates()])}
+
+
+def _shared_inputs(recipe: Recipe) -> dict[str, str]:
+    no_effect = {"report": {"timeout"}}
+    return software() | {
+        "settings": digest(recipe.setup.model_dump(mode="json", exclude=no_effect)),
+        "notebook": digest(recipe.notebook),
+        "logo": sha256(recipe.logo or b""),
+        "templates": _files_digest(recipe.templates),
+    }
+
+
+def _origin(portfolio: Portfolio, words: Commentary, shared: dict[str, str]) -> Origin:
+    setup, period = portfolio.setup, portfolio.current.period
+    assert period
+    commentary = words.model_dump(mode="json")
+    samples = (portfolio.reference, *portfolio.periods)
+    return Origin(
+        model=setup.name,
+        period=period.label,
+        period_kind=period.kind,
+        period_position=period.position,
+        period_end=str(period.last_day or ""),
+        what_if=setup.what_if,
+        inputs={"data": portfolio.digest, "commentary": digest(commentary)} | shared,
+        data=[Rows(label=s.label, rows=s.n, sha256=s.digest) for s in samples],
+        libraries=versions(),
+        settings_file=setup.path.name,
+        settings=setup.model_dump(mode="json", include={"model", "report"}),
+        commentary=commentary,
+    )
+
+
+def _templates(setup: Setup) -> dict[str, bytes]:
+    if not setup.report.templates:
+        return {}
+    folder = setup.locate(setup.report.templates)
+    if not folder.is_dir() or setup.path.resolve().is_relative_to(folder.resolve()):
+        raise SettingsError(
+            f"report.templates must name a folder that holds only templates, and {folder} is not "
+            "one. Its files are archived with every report."
+        )
+    files = _template_files(folder)
+    if sum(path.stat().st_size for path in files.values()) > MOST_TEMPLATE_BYTES:
+        raise SettingsError(
+            f"The templates in {folder} take more than the limit of "
+            f"{MOST_TEMPLATE_BYTES // 10**6} MB. Remove the fonts and pictures that are not used."
+        )
+    return {name: path.read_bytes() for name, path in files.items()}
+
+
+def _template_files(folder: Path) -> dict[str, Path]:
+    """Only what a template can use, so that a data file left there is never archived."""
+    found = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*"))}
+    return {
+        name: path
+        for name, path in found.items()
+        if path.suffix.lower() in _TEMPLATE_KINDS and "/." not in f"/{name}" and path.is_file()
+    }
+
+
+@cache
+def _own_templates() -> str:
+    files = _template_files(resources.TEMPLATES)
+    return _files_digest({name: path.read_bytes() for name, path in files.items()})
+
+
+def _files_digest(files: dict[str, bytes]) -> str:
+    return digest({name: sha256(content) for name, content in files.items()})

@@ -1,0 +1,153 @@
+"""Build a version again from what it archived: as a what-if, or to check its figures."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from reportlib.config import Model, Report, Setup, with_overrides
+from reportlib.config.base import validated
+from reportlib.config.commentary import Commentary
+from reportlib.errors import DataError, ReportError
+from reportlib.formats import listed
+from reportlib.runner import batch
+from reportlib.runner.builder import Builder, Options
+from reportlib.runner.job import Failed, Recipe
+from reportlib.runner.plan import FROM_FRAME, Planned, plan_reports, software
+from reportlib.runner.run import OUTPUTS
+from reportlib.runner.watcher import Watcher
+from reportlib.store import manifest, results_csv
+from reportlib.store.diff import Change, changed_figures, changed_samples
+from reportlib.store.notebooks import load_notebook, read_notebook
+from reportlib.store.outputs import Outputs
+from reportlib.store.privacy import portable
+from reportlib.store.versions import Version, current, open_intact
+from reportlib.store.whereabouts import locate
+
+
+class ChangedDataError(DataError):
+    """The data is no longer what a version was built from."""
+
+
+@dataclass(frozen=True)
+class Recomputed:
+    """Of `count` figures, the `changes`. `software` names what is installed differently now."""
+
+    count: int
+    changes: list[Change]
+    software: list[str]
+
+
+def rerun(
+    folder: Path,
+    overrides: Mapping[str, Any],
+    options: Options,
+    watcher: Watcher,
+    *,
+    config: Path | None = None,
+    data: Path | None = None,
+    out: Path | None = None,
+    allow_changed_data: bool = False,
+) -> batch.Report:
+    """Publish the version in `folder` again with `overrides`, beside it unless `out` is given."""
+    version = open_intact(folder.resolve())
+    in_place = version.folder.as_posix().endswith(f"/{version.place}")
+    out = out or (version.folder.parents[2] if in_place else OUTPUTS)
+    with Builder(options) as builder:
+        builder.get_ready()
+        watcher.step(f"{version.manifest.model}: reading the data")
+        recipe = _archived_recipe(version, config, data)
+        planned = _plan(version, _with_overrides(recipe, overrides))
+        if not allow_changed_data and not _same_data(version, planned):
+            # A what-if may read other rows or columns, so it is the original that must match.
+            _refuse_changed_data(version, _plan(version, recipe) if overrides else planned)
+        standing = current(Outputs(out).versions(version.manifest))
+        displaces = standing is None or standing.manifest == version.manifest
+        one = batch.Batch(out, builder, watcher, displaces=displaces)
+        one.add([planned])
+        del planned
+        return one.finish()[0]
+
+
+def recompute(
+    folder: Path, watcher: Watcher, *, config: Path | None = None, data: Path | None = None
+) -> Recomputed:
+    """Run the version in `folder` again with no cache, and publish nothing."""
+    version = open_intact(folder.resolve())
+    with Builder(Options(cache=False)) as builder:
+        builder.get_ready()
+        watcher.step(f"{version.manifest.model}: reading the data")
+        recipe = _archived_recipe(version, config, data)
+        report = recipe.setup.report.model_copy(update={"formats": ()})
+        planned = _plan(version, recipe)
+        _refuse_changed_data(version, planned)
+        recipe = replace(recipe, setup=recipe.setup.model_copy(update={"report": report}))
+        builder.add([replace(planned, job=replace(planned.job, recipe=recipe))])
+        del planned
+        ((_, result),) = builder.results(lambda job, step: watcher.step(step))
+    if isinstance(result, Failed):
+        raise ReportError(f"{version.place} cannot be run again. {result.problem}")
+    published = results_csv.read_results((version.folder / results_csv.FILE).read_bytes())
+    again = results_csv.read_results(result.files[results_csv.FILE])
+    newer = [name for name, now in software().items() if version.manifest.inputs[name] != now]
+    return Recomputed(len(published), changed_figures(published, again), newer)
+
+
+def _archived_recipe(version: Version, config: Path | None, data: Path | None) -> Recipe:
+    about = version.manifest
+    setup = Setup(
+        name=about.model,
+        model=validated(Model, about.settings["model"], manifest.FILE),
+        report=validated(Report, about.settings["report"], manifest.FILE),
+        what_if=about.what_if,
+        path=Path(about.settings_file),
+    )
+    if setup.model.data == FROM_FRAME and not data:
+        raise DataError(
+            f"{version.place} was built from a data frame. Save that as a file, and name it with "
+            "--data FILE."
+        )
+    source = locate(version, setup, config, data)
+    archive = {
+        name: (version.folder / name).read_bytes()
+        for name in about.files
+        if name == manifest.LOGO or name.startswith(manifest.TEMPLATES)
+    }
+    logo = archive.pop(manifest.LOGO, None)
+    return Recipe(
+        setup.model_copy(update={"path": source.path.with_name(setup.path.name)}),
+        source,
+        read_notebook(version.folder / manifest.NOTEBOOK),
+        logo,
+        {name.removeprefix(manifest.TEMPLATES): content for name, content in archive.items()},
+    )
+
+
+def _with_overrides(recipe: Recipe, overrides: Mapping[str, Any]) -> Recipe:
+    source = with_overrides(recipe.source, overrides)
+    notebook = load_notebook(source) if "notebook" in overrides else recipe.notebook
+    setup = portable(with_overrides(recipe.setup, overrides))
+    return replace(recipe, setup=setup, source=source, notebook=notebook)
+
+
+def _plan(version: Version, recipe: Recipe) -> Planned:
+    about = version.manifest
+    commentary = validated(Commentary, about.commentary, manifest.FILE)
+    (planned,) = plan_reports(recipe, [about.period], commentary=commentary)
+    return replace(planned, job=replace(planned.job, earlier=about.summary.commentary_stamps))
+
+
+def _same_data(version: Version, planned: Planned) -> bool:
+    return version.manifest.inputs["data"] == planned.job.origin.inputs["data"]
+
+
+def _refuse_changed_data(version: Version, planned: Planned) -> None:
+    then, now = version.manifest, planned.job.origin
+    if not _same_data(version, planned):
+        source = planned.job.recipe.source
+        name = source.locate(source.model.data) if isinstance(source.model.data, str) else "query"
+        where = listed([change.name for change in changed_samples(then, now)])
+        raise ChangedDataError(
+            f"The data ({name}) has changed since {version.place} was built, in "
+            f"{where or 'the rows that are left out'}. Name the data of that time with --data FILE."
+        )

@@ -1,0 +1,22 @@
+"""How a run tells of its progress."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from reportlib.runner.batch import Report
+
+
+class Watcher:
+    """Ignores all progress. The command line's shows it."""
+
+    def step(self, text: str) -> None:
+        """Something has begun. This may be called from any thread."""
+
+    def note(self, text: str) -> None:
+        """Something about how a model's data was read, such as rows that held none."""
+
+    def building(self, count: int) -> None:
+        """Everything is checked, and `count` reports are to be built."""
+
+    def ended(self, report: "Report") -> None:
+        """A report is in place, or will not be."""

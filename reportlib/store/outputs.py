@@ -1,0 +1,161 @@
+"""Writing to a folder of outputs, which several runs may do at once and any of them may die in."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from filelock import FileLock
+
+from reportlib.errors import InputError
+from reportlib.runner.job import Built, Job
+from reportlib.store import index, manifest, whereabouts
+from reportlib.store.manifest import Manifest, Origin, seal, sha256
+from reportlib.store.versions import (
+    CURRENT,
+    Version,
+    current,
+    number_of,
+    period_folder,
+    read_versions,
+    refuse_inside_version,
+    version_folders,
+)
+
+LOCK = ".lock"
+STAGING = ".staging"
+FAILED = "_failed"
+
+
+class Outputs:
+    """A folder of outputs. All writing is done under one lock, in `STAGING`, and then renamed."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.absolute()
+
+    def versions(self, origin: Origin) -> list[Version]:
+        """The versions of a model and period, in order."""
+        return read_versions(version_folders(self._place(origin)))
+
+    def same(self, origin: Origin) -> Version | None:
+        """The version that was built from these very inputs, if it is still whole."""
+        alike = [v for v in self.versions(origin) if v.manifest.inputs == origin.inputs]
+        return next((v for v in reversed(alike) if not v.faults(added=False)), None)
+
+    def check_writable(self) -> None:
+        """Refuse before any work is done, if it could not be published."""
+        refuse_inside_version(self.folder / LOCK)
+        try:
+            with self._staging():
+                pass
+        except OSError as error:
+            raise InputError(
+                f"Cannot write to {self.folder}: {error.strerror}. Name another folder with --out."
+            ) from None
+
+    def publish(self, job: Job, built: Built, *, displaces: bool) -> tuple[Version, bool]:
+        """The job's version, and whether it is new: another run may have been quicker.
+
+        Unless it `displaces` the period's current version, that one stays current.
+        """
+        place = self._place(job.origin)
+        files = built.files | _archive(job)
+        with self._staging() as staging:
+            if version := self.same(job.origin):
+                return version, False
+            number = 1 + max(map(number_of, place.glob("v*")), default=0)
+            about = Manifest(
+                **dict(job.origin),
+                version=number,
+                created=datetime.now(UTC).isoformat(timespec="seconds"),
+                summary=built.summary,
+                files={name: sha256(content) for name, content in files.items()},
+            )
+            for name, content in (files | {manifest.FILE: seal(about)}).items():
+                _write(staging / "version" / name, content)
+            if not (about.what_if or displaces) and (staying := current(self.versions(about))):
+                _replace(place / CURRENT, staying.folder.name.encode(), staging)
+            version = Version(place / f"v{number}", about)
+            place.mkdir(parents=True, exist_ok=True)
+            (staging / "version").rename(version.folder)
+            if displaces and not about.what_if:
+                (place / CURRENT).unlink(missing_ok=True)
+        whereabouts.remember(version, job.recipe.source)
+        return version, True
+
+    def make_current(self, version: Version) -> None:
+        """Let a plain version stand for its period again. Nothing is written if it does."""
+        if version.manifest.what_if or current(self.versions(version.manifest)) == version:
+            return
+        with self._staging() as staging:
+            _replace(version.folder.with_name(CURRENT), version.folder.name.encode(), staging)
+
+    def keep_failure(self, origin: Origin, notebook: bytes) -> Path | None:
+        """Keep the notebook of a failed report for its owner alone: a traceback may show rows."""
+        path = self._failure(origin)
+        with suppress(OSError):
+            path.parent.mkdir(exist_ok=True)
+            path.touch(mode=0o600)
+            path.write_bytes(notebook)
+            return path
+        self.forget_failure(origin)  # half a notebook is of no use
+        return None
+
+    def forget_failure(self, origin: Origin) -> None:
+        """Remove the notebook of a failure, if one was kept."""
+        with suppress(OSError):
+            self._failure(origin).unlink()
+            (self.folder / FAILED).rmdir()
+
+    def refresh_index(self) -> None:
+        """Write the index if it is missing or stale, and clear up after a run that was killed."""
+        path = self.folder / index.FILE
+        if not (path.exists() or version_folders(self.folder)):
+            return
+        is_fresh = path.is_file() and path.read_bytes() == index.index_of(self.folder)
+        if is_fresh and not (self.folder / STAGING).exists():
+            return
+        with self._staging() as staging:
+            if not is_fresh:  # drawn again, with whatever was published during the wait
+                _replace(path, index.index_of(self.folder), staging)
+
+    def _place(self, origin: Origin) -> Path:
+        return period_folder(self.folder, origin.model, origin.period)
+
+    def _failure(self, origin: Origin) -> Path:
+        return self.folder / FAILED / f"{origin.model}-{self._place(origin).name}.ipynb"
+
+    @contextmanager
+    def _staging(self) -> Iterator[Path]:
+        """An empty folder, under the lock. Whatever is found there is a dead run's."""
+        staging = self.folder / STAGING
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(self.folder / LOCK):
+            shutil.rmtree(staging, ignore_errors=True)
+            staging.mkdir()
+            try:
+                yield staging
+            finally:
+                shutil.rmtree(staging, ignore_errors=True)
+
+
+def _archive(job: Job) -> dict[str, bytes]:
+    """The inputs that neither the manifest nor the executed notebook holds."""
+    files = {manifest.TEMPLATES + name: content for name, content in job.recipe.templates.items()}
+    return files | ({manifest.LOGO: job.recipe.logo} if job.recipe.logo else {})
+
+
+def _write(path: Path, content: bytes) -> None:
+    """Through to the disk, so that a rename after it cannot outlast the content in a power cut."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _replace(path: Path, content: bytes, staging: Path) -> None:
+    _write(staging / path.name, content)
+    (staging / path.name).replace(path)

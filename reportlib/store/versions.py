@@ -1,0 +1,136 @@
+"""Published versions, as they are found on disk: outputs/<model>/<period>/v<number>."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote
+
+from reportlib.errors import InputError
+from reportlib.store import manifest, results_csv
+from reportlib.store.manifest import DamagedError, Manifest, read_manifest, sha256
+
+CURRENT = ".current"
+_NUMBERED = re.compile(r"v([1-9][0-9]*)")
+_UNFIT = re.compile(r'[\\/:*?"<>|%\x00-\x1f]|^\.|[. ]$')
+
+
+@dataclass(frozen=True)
+class Version:
+    """A version's folder, wherever it now is, and its manifest."""
+
+    folder: Path
+    manifest: Manifest
+
+    @property
+    def place(self) -> str:
+        """Where it belongs in a folder of outputs."""
+        about = self.manifest
+        return (period_folder(Path(), about.model, about.period) / f"v{about.version}").as_posix()
+
+    def faults(self, *, added: bool = True) -> list[str]:
+        """A sentence for each file that was changed or removed, or else `added`."""
+        found = {
+            path.relative_to(self.folder).as_posix(): path
+            for path in self.folder.rglob("*")
+            if not path.is_dir()
+        }
+        faults = []
+        for name, expected in self.manifest.files.items():
+            if name not in found or not found[name].is_file():
+                faults.append(f"{name} is missing.")
+            elif sha256(found[name].read_bytes()) != expected:
+                faults.append(f"{name} was changed.")
+        extra = found.keys() - self.manifest.files.keys() - {manifest.FILE} if added else ()
+        return faults + [f"{name} was added." for name in sorted(extra)]
+
+
+def open_version(folder: Path) -> Version:
+    """The version in `folder`. A DamagedError if its manifest is not as it was written."""
+    if not is_version(folder):
+        inside = [version.as_posix() for version in version_folders(folder)[-1:]]
+        example = inside[0] if inside else "outputs/MODEL/PERIOD/v1"
+        raise InputError(f"{folder} is not a report's folder. Name one such as {example}.")
+    return Version(folder.absolute(), read_manifest(folder))
+
+
+def open_intact(folder: Path) -> Version:
+    """The version in `folder`, whose own files must all be as they were published."""
+    try:
+        version = open_version(folder)
+        if faults := version.faults(added=False):
+            raise DamagedError(*faults)
+    except DamagedError as error:
+        raise DamagedError(
+            f"{folder} is damaged. {' '.join(error.args)} Restore it from a copy."
+        ) from None
+    return version
+
+
+def faults_of(folder: Path) -> list[str]:
+    """A sentence for each way in which the version in `folder` is not as it was published."""
+    try:
+        return open_version(folder).faults()
+    except DamagedError as error:
+        return list(error.args)
+
+
+def is_version(folder: Path) -> bool:
+    """Whether `folder` holds a version, or what is left of one."""
+    return any((folder / n).exists() for n in (manifest.FILE, manifest.NOTEBOOK, results_csv.FILE))
+
+
+def refuse_inside_version(path: Path) -> None:
+    """For a path that is about to be written."""
+    for folder in path.resolve().parents:
+        if number_of(folder) and (folder / manifest.FILE).exists():
+            raise InputError(f"{path} is inside a version, which is never changed. Name another.")
+
+
+def version_folders(folder: Path) -> list[Path]:
+    """The versions below a folder of outputs, a model's or a period's."""
+    found = [path for depth in ("", "*/", "*/*/") for path in folder.glob(f"{depth}v[0-9]*")]
+    numbered = [(path.parent, n) for path in found if (n := number_of(path)) and is_version(path)]
+    return [parent / f"v{number}" for parent, number in sorted(numbered)]
+
+
+def number_of(folder: Path) -> int:
+    """The number in a version's name, or 0 for any other name."""
+    return int(found[1]) if (found := _NUMBERED.fullmatch(folder.name)) else 0
+
+
+def period_folder(out: Path, model: str, period: str) -> Path:
+    """Where a period's versions are. What a folder's name cannot hold is written as in a URL."""
+    return out / model / _UNFIT.sub(lambda unfit: quote(unfit[0], "").replace(".", "%2E"), period)
+
+
+def read_versions(folders: Sequence[Path]) -> list[Version]:
+    """The versions among `folders` whose manifests can be trusted."""
+    versions = []
+    for folder in folders:
+        with suppress(InputError):
+            versions.append(Version(folder, read_manifest(folder)))
+    return versions
+
+
+def current(versions: Sequence[Version]) -> Version | None:
+    """The one that stands for its period: the last plain version, or the one in `CURRENT`.
+
+    That file exists only after a run has gone back to the inputs of an earlier version.
+    """
+    plain = [version for version in versions if not version.manifest.what_if]
+    if not plain:
+        return None
+    with suppress(OSError):
+        named = (plain[0].folder.parent / CURRENT).read_text("utf-8", errors="replace").strip()
+        return next((version for version in plain if version.folder.name == named), plain[-1])
+    return plain[-1]
+
+
+def currents(versions: Sequence[Version]) -> list[Version]:
+    """The `current` version of every period."""
+    periods: dict[Path, list[Version]] = {}
+    for version in versions:
+        periods.setdefault(version.folder.parent, []).append(version)
+    return [standing for own in periods.values() if (standing := current(own))]

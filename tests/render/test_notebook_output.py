@@ -1,0 +1,37 @@
+import subprocess
+import sys
+
+from bs4 import BeautifulSoup
+
+from reportlib.render.environment import to_html
+from reportlib.results import Column, Finding, Markdown, Quantity, Section, Table
+
+
+def page(result):
+    return BeautifulSoup(to_html(result), "html.parser")
+
+
+def test_a_section_shows_its_findings_and_rounded_tables():
+    columns = [Column("Name"), Column("Rate", "percent"), Column("Interval", "number")]
+    rows = [["<i>", 0.01234, (0.1, 0.2)], [None, Quantity(1200, "count"), (None, 0.2)]]
+    shown = page(Section("data", [Table("T", columns, rows)], [Finding("F", "amber", "Why.")]))
+    assert shown.select_one(".finding").get_text().split() == ["▲", "Amber", "F", "Why."]
+    cells = [cell.get_text() for cell in shown.select("td")]
+    assert cells == ["<i>", "1.23%", "0.100 to 0.200", "", "1,200", "–"]
+
+
+def test_the_style_is_plain_css_that_stays_inside_the_output():
+    css = page(Finding("F", None, "")).style.string
+    assert css.startswith(".reportlib {") and "& {" in css and ":root" not in css
+
+
+def test_commentary_that_cannot_be_printed_says_why():
+    assert "cannot be read" in page(Markdown(r"$\frac{a}$")).pre.get_text()
+
+
+def test_showing_a_result_loads_no_renderer():
+    code = (
+        "import sys; from reportlib.results import *; to_bundle(Text('a'));"
+        "print({'matplotlib', 'nbconvert', 'typst', 'markdown_it'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -1,0 +1,53 @@
+from reportlib.store.diff import compare
+
+GINI = {"metric": "gini", "period": "2023-06", "value": 0.5, "status": "green"}
+PSI = {"metric": "psi", "subject": "<b>[red]x", "value": 0.1}
+
+
+def test_inputs_lights_and_figures_are_compared(project, command, tmp_path):
+    first = project.publish(rows=[GINI, PSI, {"metric": "ks", "value": 0.3}]).folder
+    project.notebook("short", "print('added')")
+    project.settings(policy={"min_events": 5})
+    project.frame.head(-1).write_parquet(project.folder / "loans.parquet")
+    rows = [GINI | {"status": "amber"}, PSI | {"value": 0.10000000000000002}]
+    second = project.publish(rows=rows).folder
+
+    difference = compare(first, second)
+    inputs = {(each.kind, each.name): each for each in difference.inputs}
+    assert inputs.keys() == {
+        ("data", "2023-06"),
+        ("settings", "policy.min_events"),
+        ("notebook", "cell 4"),
+    }
+    assert inputs["data", "2023-06"].after.startswith("199 rows")
+    assert [change.lights for change in difference.lights] == [("green", "amber")]
+    assert [change.shown for change in difference.numbers] == [
+        ("0.10000000000000001", "0.10000000000000002"),
+        ("0.3", "not there"),
+    ]
+
+    ran = command("diff", first, second, "--html", tmp_path / "diff.html")
+    assert ran.code == 0 and "3 inputs, 1 light and 2 of 3 figures changed" in ran.out
+    assert "psi / <b>[red]x" in ran.out
+    page = (tmp_path / "diff.html").read_text(encoding="utf-8")
+    assert "&lt;b&gt;[red]x" in page and "policy.min_events" in page and str(tmp_path) not in page
+
+
+def test_a_version_does_not_differ_from_itself_and_is_never_written_to(project, command):
+    version = project.publish(rows=[GINI]).folder
+    assert "No differences" in command("diff", version, version).out
+    assert command("diff", version, version, "--html", version / "report.html").code == 2
+    ran = command("diff", version.parent, version)
+    assert ran.code == 2 and version.as_posix() in ran.err
+
+
+def test_reports_for_two_periods_are_compared_on_their_own_periods(project):
+    may = GINI | {"period": "2023-05"}
+    overall = {"metric": "overall", "period": "2023-05", "status": "green"}
+    first = project.publish(period="2023-05", rows=[overall, may]).folder
+    rows = [overall | {"period": "2023-06", "status": "red"}, may, GINI | {"value": 0.3}]
+    difference = compare(first, project.publish(rows=rows).folder)
+    assert [(c.name, *c.shown) for c in difference.figures] == [
+        ("overall / 2023-05 to 2023-06", "Green", "Red"),
+        ("gini / 2023-05 to 2023-06", "0.5", "0.3"),
+    ]

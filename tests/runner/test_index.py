@@ -1,0 +1,100 @@
+import shutil
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from reportlib.store.outputs import Outputs
+
+NASTY = "<script>alert(1)</script> {{ x }} & #1"
+
+
+@pytest.fixture(scope="module")
+def inventory(make_project, tmp_path_factory):
+    project = make_project(tmp_path_factory.mktemp("inventory"))
+    project.settings({name: {} for name in ("m2", "m10", "odd #1", "weak")})
+
+    def ginis(last):
+        return [("2023-05", 0.5), ("2023-06", last)]
+
+    project.publish("m2", gini=ginis(0.52), draft=False)
+    project.publish("m2", overrides={"score": "challenger"}, overall="red")
+    project.publish("m10", gini=ginis(0.48), overall="amber", override="green", open_findings=10)
+    project.publish("odd #1", title=NASTY, overall="not_assessable", judged=None)
+    project.publish("weak", "2023-05")
+    warnings = [{"title": "Ranking", "status": "red"}]
+    project.publish("weak", gini=ginis(0.2), overall="red", open_findings=2, warnings=warnings)
+    Outputs(project.out).refresh_index()
+    return project
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        program = shutil.which("chromium") or shutil.which("chromium-browser")
+        chromium = playwright.chromium.launch(executable_path=program)
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture
+def page(browser, inventory):
+    page = browser.new_page()
+    troubles = []
+    page.on("console", lambda message: troubles.append(message.text))
+    page.on("pageerror", troubles.append)
+    page.on("request", lambda request: request.url.startswith("file:") or troubles.append(request))
+    page.goto((inventory.out / "index.html").as_uri())
+    yield page
+    page.close()
+    assert not troubles
+
+
+def shown(page):
+    return page.locator("#models tbody tr:visible th a").all_inner_texts()
+
+
+def test_the_first_link_leads_to_the_decaying_model(page):
+    assert shown(page) == ["weak", "m10", NASTY, "m2"]
+    assert "Ranking" in page.locator("#models tbody tr").first.inner_text()
+    page.get_by_role("link").first.click()
+    assert page.title() == "weak 2023-06"
+
+
+def test_columns_sort_both_ways_with_empty_cells_last(page):
+    def sort(title):
+        page.locator("#models").get_by_role("button", name=title).click()
+        return shown(page)
+
+    assert sort("Gini") == ["weak", "m10", "m2", NASTY]
+    assert sort("Gini") == ["m2", "m10", "weak", NASTY]
+    assert sort("Model") == [NASTY, "m2", "m10", "weak"]
+    assert sort("Open findings")[2:] == ["weak", "m10"]
+
+
+def test_filters_apply_to_every_table(page):
+    page.get_by_label("Status").first.select_option("red")
+    assert shown(page) == ["weak"]
+    assert page.locator("#versions tbody tr:visible").count() == 2
+    page.get_by_label("Find").fill("what-if")
+    assert shown(page) == [] and page.get_by_text("No model matches.").first.is_visible()
+    assert "score = challenger" in page.locator("#versions tbody tr:visible").inner_text()
+
+
+def test_overrides_and_signatures_show_and_odd_names_link(page):
+    rows = page.locator("#models tbody tr").all_inner_texts()
+    assert "Amber" in rows[1] and "Override" in rows[1] and "Signed" in rows[3]
+    page.get_by_role("link", name=NASTY).click()
+    assert page.title() == "odd #1 2023-06"
+
+
+def test_the_page_fits_a_phone(page):
+    page.set_viewport_size({"width": 375, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+
+
+def test_a_version_that_cannot_be_read_is_not_passed_over_in_silence(project):
+    project.publish()
+    project.settings(seed=1)
+    (project.publish(overall="red").folder / "manifest.json").write_bytes(b"")
+    Outputs(project.out).refresh_index()
+    assert "leaves out m/2023-06/v2" in (project.out / "index.html").read_text(encoding="utf-8")
