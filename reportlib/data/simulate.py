@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from reportlib.metrics.inputs import Floats
+from reportlib.metrics.logistic import fit_logistic
 from reportlib.periods import add_months
 from reportlib.resources import TEMPLATES
 
@@ -126,10 +127,7 @@ def _follow_customers(
 
 
 def _fitted(features: Floats, y: NDArray[np.bool_], training: NDArray[np.bool_]) -> Floats:
-    """Probabilities from a logistic regression on the `training` rows, by Newton's method."""
-    design = np.c_[np.ones(y.size), features]
-    x, beta = design[training], np.zeros(design.shape[1])
-    for _ in range(9):
-        p = expit(x @ beta)
-        beta += np.linalg.solve((x.T * (p * (1 - p))) @ x, x.T @ (y[training] - p))
-    return np.clip(expit(design @ beta), 0.0003, 0.99)
+    """Probabilities from a logistic regression on the `training` rows."""
+    terms = np.vstack([np.ones(y.size), features.T])
+    fit = fit_logistic(terms.compress(training, axis=1), y[training], np.ones(training.sum()))
+    return np.clip(expit(fit.coefficients @ terms), 0.0003, 0.99)

@@ -45,8 +45,8 @@ class Trees:
         return total
 
 
-def expit(log_odds: Floats) -> Floats:
-    """Log-odds as probabilities."""
+def _probabilities(log_odds: Floats) -> Floats:
+    """Log-odds as probabilities, never 0 or 1, so that every record has a curvature."""
     return 1 / (1 + np.exp(-np.clip(log_odds, -30, 30)))
 
 
@@ -73,12 +73,12 @@ def fit_trees(
     log_odds = np.zeros(len(label)) + offset
     trees = []
     for turn in range(growth.n_trees):
-        chance = expit(log_odds)
+        chance = _probabilities(log_odds)
         residual, curvature = weight * (label - chance), weight * chance * (1 - chance)
         sums = _Sums(residual, curvature)
         features, code_sets, leaves = _split(codes, cells, categorical, sums, turn, growth)
-        pull, firmness = (np.bincount(leaves, v, 2**growth.depth) for v in (residual, curvature))
-        values = growth.rate * np.clip(pull / (firmness + growth.penalty), -3, 3)
+        gradient, hessian = (np.bincount(leaves, v, 2**growth.depth) for v in (residual, curvature))
+        values = growth.rate * np.clip(gradient / (hessian + growth.penalty), -3, 3)
         log_odds += values.take(leaves)
         trees.append(_Tree(features, code_sets, values))
     return Trees(trees)
@@ -102,8 +102,8 @@ class _Sums:
     def gains(self, packed: Floats, penalty: float) -> Floats:
         """The fall in loss from each cut, given sums by leaf, feature and code."""
         left = packed.cumsum(axis=-1)
-        pull, firmness = self.unpack(np.stack([left, left[..., -1:] - left]))
-        return (pull**2 / (firmness + penalty)).sum(axis=(0, 1))
+        gradient, hessian = self.unpack(np.stack([left, left[..., -1:] - left]))
+        return (gradient**2 / (hessian + penalty)).sum(axis=(0, 1))
 
 
 def _split(
@@ -116,10 +116,10 @@ def _split(
 ) -> tuple[list[int], list[np.uint32], NDArray[np.uint32]]:
     """One tree's questions, chosen greedily level by level, and the leaf of each record."""
     at_root = sums.packed_by_cell(cells, len(codes) * N_CODES).reshape(-1, N_CODES)
-    pull, firmness = sums.unpack(at_root)
-    # Codes are cut along an order: their own for numbers, that of their pull for categories.
-    by_pull = np.argsort(pull / (firmness + growth.penalty), kind="stable")
-    order = np.where(categorical[:, None], by_pull, np.arange(N_CODES))
+    gradient, hessian = sums.unpack(at_root)
+    # Codes are cut along an order: their own for numbers, that of their Newton step for categories.
+    by_step = np.argsort(gradient / (hessian + growth.penalty), kind="stable")
+    order = np.where(categorical[:, None], by_step, np.arange(N_CODES))
     gains = sums.gains(np.take_along_axis(at_root, order, axis=1)[None], growth.penalty)
 
     tried = _candidates(gains.max(axis=1), turn)

@@ -10,16 +10,15 @@ import polars as pl
 
 from reportlib.drift.domain import domain_reference, fit_domain
 from reportlib.drift.reconstruction import fit_pca
-from reportlib.drift.tally import Design, sample_design
 from reportlib.drift.univariate import ColumnDrift, fit_baseline
 from reportlib.errors import InputError, UndefinedError
-from reportlib.metrics.groups import distinct_codes, period_codes
+from reportlib.metrics.design import Design, as_design
+from reportlib.metrics.groups import period_codes
 from reportlib.metrics.inputs import (
     Integers,
     WeightKind,
     as_keys,
     as_weights,
-    check_weight_kind,
     frame_column,
 )
 from reportlib.periods import Frequency
@@ -48,22 +47,19 @@ _MULTIVARIATE = (
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class _Rows:
-    """Checked features, with the rows' weights and customers if there are any."""
+class _Features:
+    """Checked features, with the design of their rows."""
 
     features: pl.DataFrame
-    weights: np.ndarray | None
-    ids: pl.Series | None
-    weight_kind: WeightKind
+    design: Design
 
-    def design(self) -> tuple[Design, Integers | None]:
-        customers = None if self.ids is None else distinct_codes(self.ids)[1]
-        return sample_design(self.weights, self.weight_kind, customers), customers
+    @property
+    def ids(self) -> pl.Series | None:
+        keys, codes = self.design.keys, self.design.clusters
+        return None if keys is None or codes is None else keys.gather(codes)
 
-    def take(self, rows: Integers) -> "_Rows":
-        weights = None if self.weights is None else self.weights[rows]
-        ids = None if self.ids is None else self.ids.gather(rows)
-        return _Rows(self.features[rows], weights, ids, self.weight_kind)
+    def take(self, rows: Integers) -> "_Features":
+        return _Features(self.features[rows], self.design.take(rows))
 
 
 def univariate_drift(
@@ -108,15 +104,13 @@ def univariate_drift(
     old = _read(reference, "reference", features, weight, weight_kind, cluster)
     new = _read(current, "current", features, weight, weight_kind, cluster)
     values, parts = _by_period(current, period, frequency, new)
-    design, _ = old.design()
-    baselines = [fit_baseline(column, design, name=column.name) for column in old.features]
+    baselines = [fit_baseline(column, old.design, name=column.name) for column in old.features]
     rows = []
     for part in parts:
-        design, _ = part.design()
         for baseline in baselines:
             figures: dict[str, float] = {}
             with suppress(UndefinedError):
-                figures = _figures(baseline.compare(part.features[baseline.name], design))
+                figures = _figures(baseline.compare(part.features[baseline.name], part.design))
             rows.append({"feature": baseline.name, "count": part.features.height, **figures})
     periods = values.gather(np.arange(len(rows)) // len(baselines))
     return _table(periods, rows, {"feature": pl.String(), "count": pl.Int64()}, _UNIVARIATE)
@@ -154,22 +148,20 @@ def multivariate_drift(
     old = _read(reference, "reference", features, weight, weight_kind, cluster)
     new = _read(current, "current", features, weight, weight_kind, cluster)
     values, parts = _by_period(current, period, frequency, new)
-    design, customers = old.design()
     names, pca = old.features.columns, None
-    domain = domain_reference(old.features, names, design, customers=old.ids, seed=seed)
+    domain = domain_reference(old.features, names, old.design, customers=old.ids, seed=seed)
     with suppress(UndefinedError):
-        pca = fit_pca(old.features, names, design, customers=customers, seed=seed)
+        pca = fit_pca(old.features, names, old.design, seed=seed)
     rows = []
     for part in parts:
-        design, _ = part.design()
         row: dict[str, Any] = {"count": part.features.height}
         with suppress(UndefinedError):
             if pca:
-                found = pca.compare(part.features, design)
+                found = pca.compare(part.features, part.design)
                 figures = (found.error, pca.error, found.psi, found.p_value)
                 row |= zip(_MULTIVARIATE[:4], figures, strict=True)
         with suppress(UndefinedError):
-            fit = fit_domain(domain, part.features, design, customers=part.ids)
+            fit = fit_domain(domain, part.features, part.design, customers=part.ids)
             figures = (fit.auc, fit.lower, fit.upper, fit.p_value)
             row |= zip(_MULTIVARIATE[4:], figures, strict=True)
         rows.append(row)
@@ -202,8 +194,7 @@ def _read(
     weight: str | None,
     weight_kind: WeightKind,
     cluster: str | None,
-) -> _Rows:
-    check_weight_kind(weight_kind)
+) -> _Features:
     if isinstance(features, str) or not len(features):
         raise InputError(f'features must list columns, as in ["income"], but is {features!r}.')
     columns = {str(name): frame_column(frame, name, role) for name in features}
@@ -211,12 +202,12 @@ def _read(
     ids = None if cluster is None else as_keys(frame_column(frame, cluster, role), "cluster")
     if not len(frame) or (role == "reference" and weights is not None and not weights.any()):
         raise InputError(f"{role} has no rows{'' if weights is None else ' that carry weight'}.")
-    return _Rows(pl.DataFrame(columns), weights, ids, weight_kind)
+    return _Features(pl.DataFrame(columns), as_design(weights, weight_kind, ids))
 
 
 def _by_period(
-    frame: Any, period: str, frequency: Frequency | None, rows: _Rows
-) -> tuple[pl.Series, Iterator[_Rows]]:
+    frame: Any, period: str, frequency: Frequency | None, rows: _Features
+) -> tuple[pl.Series, Iterator[_Features]]:
     keys = as_keys(frame_column(frame, period, "current"), "period")
     _, values, codes = period_codes(keys, frequency)
     parts = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])

@@ -4,9 +4,10 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import chdtrc, kolmogorov, rel_entr
 
 from reportlib.metrics.inputs import Floats, Integers
-from reportlib.metrics.ordering import run_starts, stable_order, weighted_sum
+from reportlib.metrics.ordering import run_starts, stable_order
 
 _BLOCK = 16
 
@@ -21,7 +22,7 @@ def jensen_shannon(reference_counts: Floats, current_counts: Floats) -> float:
     """
     shares = [counts / counts.sum() for counts in (reference_counts, current_counts)]
     middle = (shares[0] + shares[1]) / 2
-    bits = sum(weighted_sum(p[p > 0], np.log2(p[p > 0] / middle[p > 0])) for p in shares)
+    bits = rel_entr(shares, middle).sum() / math.log(2)
     return math.sqrt(min(max(bits / 2, 0.0), 1.0))
 
 
@@ -33,8 +34,6 @@ def chi_square(reference_counts: Floats, current_counts: Floats) -> tuple[float,
     >>> [round(x, 4) for x in chi_square(np.array([50.0, 50.0]), np.array([70.0, 30.0]))]
     [8.3333, 0.0039]
     """
-    from scipy.special import chdtrc
-
     table = np.array([reference_counts, current_counts])[:, reference_counts + current_counts > 0]
     if table.shape[1] < 2:
         return 0.0, 1.0
@@ -107,6 +106,4 @@ def kolmogorov_smirnov(reference: Ecdf, current: Ecdf) -> float:
 
 def kolmogorov_p_value(gap: float, reference_size: float, current_size: float) -> float:
     """The p-value of a Kolmogorov-Smirnov gap by its limiting law. With ties it is too large."""
-    from scipy.special import kolmogorov
-
     return float(kolmogorov(gap / math.sqrt(1 / reference_size + 1 / current_size)))

@@ -15,9 +15,9 @@ from scipy.special import ndtri
 from reportlib.drift.boosting import Growth, Trees, fit_trees
 from reportlib.drift.draws import Draw, arrange, encode_rows, random_rows
 from reportlib.drift.encode import Codes, Encoder, fit_encoder
-from reportlib.drift.tally import PLAIN, Design
 from reportlib.errors import UndefinedError
 from reportlib.metrics.delong import delong, normal_tail
+from reportlib.metrics.design import UNWEIGHTED, Design
 from reportlib.metrics.inputs import Column, Floats, check_level
 
 REFERENCE_CAP = 12_000
@@ -40,7 +40,7 @@ class DomainReference:
     seed: int
 
     def draw(
-        self, current: pl.DataFrame, design: Design = PLAIN, customers: Column | None = None
+        self, current: pl.DataFrame, design: Design = UNWEIGHTED, customers: Column | None = None
     ) -> Draw:
         """At most `PERIOD_CAP` rows of a period, encoded as the reference is."""
         rows = random_rows(current.height, design, PERIOD_CAP, self.seed + 1)
@@ -74,7 +74,7 @@ class DomainFit:
 def domain_reference(
     reference: pl.DataFrame,
     features: Sequence[str],
-    design: Design = PLAIN,
+    design: Design = UNWEIGHTED,
     *,
     customers: Column | None = None,
     seed: int = 42,
@@ -95,7 +95,7 @@ def domain_reference(
 def fit_domain(
     reference: DomainReference,
     current: pl.DataFrame,
-    design: Design = PLAIN,
+    design: Design = UNWEIGHTED,
     *,
     customers: Column | None = None,
     ci_level: float = 95.0,
@@ -128,11 +128,11 @@ def fit_domain(
     is_new = np.repeat([False, True], [part.size for part in odds])
     found = delong(is_new, np.concatenate(odds), np.concatenate(weights))
     # Each side is worth fewer rows than it has if weights vary or customers repeat.
-    spread = sum(
+    inverse_sizes = sum(
         side.variances[side.held_out].sum() / weight.sum() ** 2
         for side, weight in zip(sides, weights, strict=True)
     )
-    error = math.sqrt(spread / 12)
+    error = math.sqrt(inverse_sizes / 12)
     margin = -ndtri(check_level(ci_level)) * error * 2 * math.sqrt(found.auc * (1 - found.auc))
     lower, upper = found.interval(ci_level)
     usual = np.quantile(odds[0], 0.99, weights=weights[0], method="inverted_cdf")

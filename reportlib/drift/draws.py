@@ -1,13 +1,13 @@
 """Seeded samples of rows for the learners: a part to learn from, and a part held out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from zlib import crc32
 
 import numpy as np
 import polars as pl
 
 from reportlib.drift.encode import Codes, Encoder
-from reportlib.drift.tally import Design
+from reportlib.metrics.design import Design
 from reportlib.metrics.inputs import Column, Floats, Integers, as_series
 
 TRAINING_CAP = 3_000
@@ -51,6 +51,25 @@ def random_rows(n_rows: int, design: Design, cap: int, seed: int) -> Integers:
     return usable[sample_rows(usable.size, cap, seed)]
 
 
+def random_halves(design: Design, n_rows: int, seed: int) -> list[Design]:
+    """Two independent halves of a sample, as designs in which the other half weighs nothing.
+
+    A customer's rows stay together. The records that a frequency weight counts are dealt singly.
+    """
+    rng, design = np.random.default_rng(seed), design.by_row
+    weights = design.row_weights(n_rows)
+    if design.frequencies is not None and design.clusters is None:
+        dealt = rng.binomial(weights.astype(np.int64), 0.5) + weights % 1 / 2
+        return [Design(half, "frequency") for half in (dealt, weights - dealt)]
+    units = np.arange(n_rows) if design.clusters is None else design.clusters
+    first = rng.permutation(units.max(initial=0) + 1)[units] % 2 == 0
+    variances = weights if design.variances is None else np.maximum(design.variances, weights**2)
+    return [
+        replace(design, weights=weights * half, variances=variances * half)
+        for half in (first, ~first)
+    ]
+
+
 def arrange(rows: Integers, customers: Column | None, seed: int) -> tuple[Integers, int]:
     """Shuffled rows as a `Draw` orders them, and its split.
 
@@ -61,16 +80,16 @@ def arrange(rows: Integers, customers: Column | None, seed: int) -> tuple[Intege
     names = as_series(customers, "customers").gather(rows).cast(pl.String)
     names = names.fill_null(pl.Series(rows).cast(pl.String))
     hashes = np.array([crc32(name.encode(), seed) for name in names], np.uint32)
-    places = hashes * np.uint32(2654435761) / 2**32  # Knuth's multiplier evens them out
-    return rows[np.argsort(places, kind="stable")], int(np.sum(places < _TRAINING_SHARE))
+    uniforms = hashes * np.uint32(2654435761) / 2**32  # Knuth's multiplier evens them out
+    return rows[np.argsort(uniforms, kind="stable")], int(np.sum(uniforms < _TRAINING_SHARE))
 
 
 def encode_rows(
     frame: pl.DataFrame, rows: Integers, split: int, design: Design, encoder: Encoder
 ) -> Draw:
     """The codes and weights of arranged rows."""
-    part = design.take(rows)
-    weights = np.ones(rows.size) if part.weights is None else part.weights
+    part = design.by_row.take(rows)
+    weights = part.row_weights(rows.size)
     scale = weights.mean() if rows.size else 1.0
     weights = weights / scale
     # Rows that stand for many (frequency weights) are still learnt from and tested as one row.

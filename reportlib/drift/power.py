@@ -5,18 +5,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportlib.drift.tally import Design, Tally
+from reportlib.drift.bin_counts import BinCounts, count_bins
 from reportlib.errors import UndefinedError
+from reportlib.metrics.delong import normal_tail
+from reportlib.metrics.design import Design
 from reportlib.metrics.inputs import Floats, Integers
-from reportlib.metrics.ordering import weighted_sum
+from reportlib.metrics.ordering import place_counts, weighted_sum
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Classes:
     """The non-events and the events in each of a feature's bins. Made by `count_classes`."""
 
-    others: Tally
-    events: Tally
+    others: BinCounts
+    events: BinCounts
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -42,9 +44,9 @@ class PowerChange:
 
 
 def count_classes(codes: Integers, n_bins: int, y: Integers, design: Design) -> Classes:
-    """Count the rows by bin and outcome."""
-    both = design.tally(2 * codes.astype(np.intp) + y, 2 * n_bins)
-    return Classes(*(Tally(both.counts[i::2], both.variances[i::2]) for i in (0, 1)))
+    """The weight of each class in each bin."""
+    both = count_bins(2 * codes.astype(np.intp) + y, 2 * n_bins, design)
+    return Classes(*(BinCounts(both.counts[i::2], both.variances[i::2]) for i in (0, 1)))
 
 
 def order_numbers(reference: Classes) -> Ordering:
@@ -71,17 +73,17 @@ def power_change(ordering: Ordering, current: Classes) -> PowerChange:
     """Rank both samples as the reference suggests, and test whether the Gini has fallen.
 
     The variance is DeLong's, from the counts. With few events a sample can look steadier than it
-    is, so each class takes the larger spread of the two samples.
+    is, so each class takes the larger variance of the two samples.
     """
     samples = ordering.reference, current
-    (before, old_spreads), (now, new_spreads) = (_auc(s, ordering.ranks) for s in samples)
+    (before, old_variances), (now, new_variances) = (_auc(s, ordering.ranks) for s in samples)
     sizes = np.array([[sample.others.size, sample.events.size] for sample in samples])
-    variance = weighted_sum(np.maximum(old_spreads, new_spreads), (1 / sizes).sum(axis=0))
+    variance = weighted_sum(np.maximum(old_variances, new_variances), (1 / sizes).sum(axis=0))
     if variance:
-        p_value = math.erfc((before - now) / math.sqrt(2 * variance)) / 2
+        p_value = normal_tail((before - now) / math.sqrt(variance))
     else:
         p_value = float(now >= before)
-    error = 2 * math.sqrt(weighted_sum(old_spreads, 1 / sizes[0]))
+    error = 2 * math.sqrt(weighted_sum(old_variances, 1 / sizes[0]))
     return PowerChange(2 * before - 1, error, 2 * now - 1, min(p_value * ordering.tried, 1.0))
 
 
@@ -89,12 +91,12 @@ def _auc(sample: Classes, ranks: Integers) -> tuple[float, Floats]:
     """The AUC, and the variance of a non-event's and of an event's placement."""
     if not (sample.others.total and sample.events.total):
         raise UndefinedError("It needs both events and non-events.")
-    wins = (np.sign(ranks[:, None] - ranks) + 1) / 2
-    of_events = np.einsum("ij,j->i", wins, sample.others.shares)
-    of_others = np.einsum("ij,i->j", wins, sample.events.shares)
-    area = weighted_sum(sample.events.shares, of_events)
-    spreads = [
-        weighted_sum(tally.variances, (placements - area) ** 2) / tally.variances.sum()
-        for tally, placements in ((sample.others, of_others), (sample.events, of_events))
+    placed = place_counts(
+        *(side.merged(ranks, 0).counts for side in (sample.events, sample.others))
+    )
+    area, of_events, of_others = placed.auc, placed.of_events[ranks], placed.of_non_events[ranks]
+    variances = [
+        weighted_sum(side.variances, (placements - area) ** 2) / side.variances.sum()
+        for side, placements in ((sample.others, of_others), (sample.events, of_events))
     ]
-    return area, np.array(spreads)
+    return area, np.array(variances)

@@ -1,23 +1,23 @@
 """PCA reconstruction error: do the features still hang together as they did in the reference?"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
 import polars as pl
 from threadpoolctl import ThreadpoolController
 
-from reportlib.drift.draws import sample_rows
-from reportlib.drift.tally import PLAIN, Design, random_halves
+from reportlib.drift.draws import random_halves, sample_rows
 from reportlib.drift.univariate import Baseline, fit_baseline
 from reportlib.errors import InputError, UndefinedError
+from reportlib.metrics.design import UNWEIGHTED, Design
 from reportlib.metrics.inputs import Floats, Integers
 
 EXPLAINED_VARIANCE = 0.65
-MOST_DEVIATIONS = 5.0
-MOST_ROWS = 10_000  # of a period, and of each half of the reference
-FEWEST_ROWS = 20  # in each half of the reference
+MAX_DEVIATIONS = 5.0
+MAX_ROWS = 10_000  # of a period, and of each half of the reference
+MIN_ROWS = 20  # in each half of the reference
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,9 +40,9 @@ class Scale:
     deviation: float
 
     def apply(self, frame: pl.DataFrame) -> Floats:
-        """Empty numbers take the mean, and outliers are held to `MOST_DEVIATIONS`."""
+        """Empty numbers take the mean, and outliers are held to `MAX_DEVIATIONS`."""
         numbers = _as_numbers(frame[self.name], self.categories, self.shares)
-        scaled = np.clip((numbers - self.mean) / self.deviation, -MOST_DEVIATIONS, MOST_DEVIATIONS)
+        scaled = np.clip((numbers - self.mean) / self.deviation, -MAX_DEVIATIONS, MAX_DEVIATIONS)
         scaled[np.isnan(scaled)] = 0
         return scaled
 
@@ -72,8 +72,8 @@ class PcaBaseline:
     held_out: Baseline
     seed: int
 
-    def compare(self, current: pl.DataFrame, design: Design = PLAIN) -> Reconstruction:
-        """The errors of at most `MOST_ROWS` rows of `current`."""
+    def compare(self, current: pl.DataFrame, design: Design = UNWEIGHTED) -> Reconstruction:
+        """The errors of at most `MAX_ROWS` rows of `current`."""
         names = [scale.name for scale in self.components.scales]
         rows, design = _drawn(current, names, design, self.seed)
         errors = self.components.errors(rows)
@@ -85,14 +85,13 @@ class PcaBaseline:
 def fit_pca(
     reference: pl.DataFrame,
     features: Sequence[str],
-    design: Design = PLAIN,
+    design: Design = UNWEIGHTED,
     *,
-    customers: Integers | None = None,
     seed: int = 42,
 ) -> PcaBaseline:
     """Fit components on a random half of the reference, and measure their error on the other.
 
-    A customer's rows, given by codes from 0, stay in one half.
+    A customer's rows stay in one half.
 
     Examples
     --------
@@ -101,10 +100,10 @@ def fit_pca(
     >>> round(pca.error, 6), pca.compare(pl.DataFrame({"a": x, "b": -x})).error > 1
     (0.0, True)
     """
-    halves = random_halves(design, reference.height, customers, seed)
+    halves = random_halves(design, reference.height, seed)
     (fitted, first), (held, design) = (_drawn(reference, features, half, seed) for half in halves)
-    if min(fitted.height, held.height) < FEWEST_ROWS:
-        raise UndefinedError(f"The reference needs about {2 * FEWEST_ROWS} rows or more.")
+    if min(fitted.height, held.height) < MIN_ROWS:
+        raise UndefinedError(f"The reference needs about {2 * MIN_ROWS} rows or more.")
     components = fit_components(fitted, first.weights)
     errors = components.errors(held)
     error = float(np.average(errors, weights=design.weights))
@@ -136,13 +135,14 @@ def _blas() -> ThreadpoolController:
 def _drawn(
     frame: pl.DataFrame, names: Sequence[str], design: Design, seed: int
 ) -> tuple[pl.DataFrame, Design]:
-    """At most `MOST_ROWS` of the rows that carry weight."""
+    """At most `MAX_ROWS` of the rows that carry weight, and their design."""
+    design = design.by_row
     rows = np.arange(frame.height) if design.weights is None else np.flatnonzero(design.weights)
-    if rows.size > MOST_ROWS:
-        rows = rows[np.sort(sample_rows(rows.size, MOST_ROWS, seed))]
+    if rows.size > MAX_ROWS:
+        rows = rows[np.sort(sample_rows(rows.size, MAX_ROWS, seed))]
         if design.weights is not None and design.variances is not None:
             # Once rows are drawn, one that stands for many records is still a single draw.
-            design = Design(design.weights, np.maximum(design.variances, design.weights**2))
+            design = replace(design, variances=np.maximum(design.variances, design.weights**2))
     return pl.DataFrame([frame[name].gather(rows) for name in names]), design.take(rows)
 
 

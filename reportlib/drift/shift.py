@@ -8,8 +8,9 @@ has the right tail however empty a bin is, and only its mean needs correcting.
 import math
 
 import numpy as np
+from scipy.special import chdtrc
 
-from reportlib.drift.tally import Tally
+from reportlib.drift.bin_counts import BinCounts
 from reportlib.metrics.inputs import Floats
 from reportlib.metrics.ordering import weighted_sum
 
@@ -17,7 +18,7 @@ SPARSE = 0.5  # bins with fewer rows than this expected in the smaller sample ar
 _SINGLE_BIN_SHARE = 0.1  # of the level, spent on looking at each pooled bin alone
 
 
-def shift_p_value(reference: Tally, current: Tally) -> float:
+def shift_p_value(reference: BinCounts, current: BinCounts) -> float:
     """The chance of counts this far apart with no change. In sparse tables it errs upwards.
 
     The statistic is ``G = 2 Σ observed·ln(observed / expected)`` on effective counts, read against
@@ -29,15 +30,13 @@ def shift_p_value(reference: Tally, current: Tally) -> float:
     Examples
     --------
     >>> before, after = np.array([500.0, 500.0]), np.array([30.0, 20.0])
-    >>> round(shift_p_value(Tally(before, before), Tally(after, after)), 2)
+    >>> round(shift_p_value(BinCounts(before, before), BinCounts(after, after)), 2)
     0.17
     """
-    from scipy.special import chdtrc
-
     filled = reference.counts + current.counts > 0
     if np.count_nonzero(filled) < 2:
         return 1.0
-    samples = [Tally(t.counts[filled], t.variances[filled]) for t in (reference, current)]
+    samples = [BinCounts(t.counts[filled], t.variances[filled]) for t in (reference, current)]
     deviances, expected = _deviances(*samples)
     sparse = expected.min(axis=0) < SPARSE
     alone, share = math.inf, 1.0
@@ -50,17 +49,17 @@ def shift_p_value(reference: Tally, current: Tally) -> float:
     return min(float(chdtrc(degrees, deviances.sum())) / share, alone, 1.0)
 
 
-def _deviances(reference: Tally, current: Tally) -> tuple[Floats, Floats]:
+def _deviances(reference: BinCounts, current: BinCounts) -> tuple[Floats, Floats]:
     """Each bin's part of G, and its expected counts in the two samples."""
     observed = np.array([reference.effective, current.effective])
     if any((sample.variances != sample.counts).any() for sample in (reference, current)):
-        observed /= _heaviness(reference, current)
+        observed /= _design_effects(reference, current)
     expected = observed.sum(axis=1, keepdims=True) / observed.sum() * observed.sum(axis=0)
     logs = np.log(observed / expected, out=np.zeros_like(observed), where=observed > 0)
     return np.maximum(2 * (observed * logs).sum(axis=0), 0), expected
 
 
-def _heaviness(*samples: Tally) -> Floats:
+def _design_effects(*samples: BinCounts) -> Floats:
     """How much noisier than Kish's size allows each bin is, for holding the heavier rows."""
     small, large = sorted(samples, key=lambda sample: sample.size)
     of_small, of_large = (

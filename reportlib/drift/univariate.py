@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from reportlib.drift.bin_counts import BinCounts, count_bins
 from reportlib.drift.distances import (
     Ecdf,
     chi_square,
@@ -14,9 +15,9 @@ from reportlib.drift.distances import (
     kolmogorov_smirnov,
 )
 from reportlib.drift.shift import shift_p_value
-from reportlib.drift.tally import PLAIN, Design, Tally
 from reportlib.errors import InputError, UndefinedError
 from reportlib.metrics.binning import Bins, as_floats, fit_bins
+from reportlib.metrics.design import UNWEIGHTED, Design
 from reportlib.metrics.inputs import Column, Integers, as_series
 from reportlib.metrics.psi import psi_from_counts
 
@@ -73,20 +74,20 @@ class NumericBaseline:
 
     name: str
     bins: Bins
-    tally: Tally
+    histogram: BinCounts
     distribution: Ecdf
 
-    def compare(self, current: Column, design: Design = PLAIN) -> ColumnDrift:
+    def compare(self, current: Column, design: Design = UNWEIGHTED) -> ColumnDrift:
         """The drift of `current`, whose rows count as `design` says."""
-        series = _checked(current, self.name, design)
-        before = self.tally
-        after = design.tally(self.bins.assign(series, self.name), len(self.bins.labels))
+        series, design = _checked(current, self.name, design), design.by_row
+        before = self.histogram
+        after = count_bins(self.bins.assign(series, self.name), len(self.bins.labels), design)
         numbers = as_floats(series)
         distribution = ecdf(numbers, design.weights)
         gap = gap_p_value = np.nan
         if distribution.values.size:
             gap = kolmogorov_smirnov(self.distribution, distribution)
-            sizes = (Tally(t.counts[:-1], t.variances[:-1]).size for t in (before, after))
+            sizes = (BinCounts(t.counts[:-1], t.variances[:-1]).size for t in (before, after))
             gap_p_value = kolmogorov_p_value(gap, *sizes)
         low, high = self.distribution.values[[0, -1]]
         beyond = np.flatnonzero((numbers < low) | (numbers > high))
@@ -103,36 +104,38 @@ class NumericBaseline:
             is_constant=_is_constant(distribution, after),
         )
 
-    def _extremes(self) -> Tally:
+    def _extremes(self) -> BinCounts:
         """Of n rows, two lie beyond all the others: so many new ones will, with no drift."""
-        counts = np.array([2, max(self.tally.size - 1, 0)])
-        return Tally(counts, counts)
+        counts = np.array([2, max(self.histogram.size - 1, 0)])
+        return BinCounts(counts, counts)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class CategoricalBaseline:
     """A column of categories in the reference. Made by `fit_baseline`.
 
-    `tally` has a cell for empty values and one for each category, however rare, and `bin_of` gives
+    `histogram` has a cell for empty values and one for each category, however rare. `bin_of` gives
     each cell's bin. The test reads the cells: bins that are chosen on the reference flatter it.
     """
 
     name: str
     bins: Bins
-    tally: Tally
+    histogram: BinCounts
     categories: pl.Enum
     bin_of: Integers
 
-    def compare(self, current: Column, design: Design = PLAIN) -> ColumnDrift:
+    def compare(self, current: Column, design: Design = UNWEIGHTED) -> ColumnDrift:
         """The drift of `current`, whose rows count as `design` says."""
-        series = _checked(current, self.name, design)
+        series, design = _checked(current, self.name, design), design.by_row
         known = self.bin_of.size
         self.bins.assign(series.drop_nulls().head(1), self.name)  # refuses another type
-        after = design.tally(_cells(series.cast(pl.String), self.categories), known)
-        before = self.tally.padded(after.counts.size)
+        after = count_bins(_cells(series.cast(pl.String), self.categories), known, design)
+        before = self.histogram.padded(after.counts.size)
         new_bin = np.full(after.counts.size - known, self.bins.missing - 1)
         bin_of = np.append(self.bin_of, new_bin)
-        old, new = (tally.merged(bin_of, len(self.bins.labels)) for tally in (before, after))
+        old, new = (
+            histogram.merged(bin_of, len(self.bins.labels)) for histogram in (before, after)
+        )
         statistic, statistic_p_value = chi_square(old.effective, new.effective)
         # Categories that the reference has once foretell the share of new ones (Good-Turing).
         once = before.counts**2 < 1.999 * before.variances
@@ -155,8 +158,10 @@ class CategoricalBaseline:
 Baseline = NumericBaseline | CategoricalBaseline
 
 
-def fit_baseline(reference: Column, design: Design = PLAIN, *, name: str = "current") -> Baseline:
-    """Learn a column's distribution in the reference. `name` is what errors call the column.
+def fit_baseline(
+    reference: Column, design: Design = UNWEIGHTED, *, name: str = "current"
+) -> Baseline:
+    """A column's distribution in the reference. `name` is what errors call the column.
 
     Examples
     --------
@@ -164,17 +169,17 @@ def fit_baseline(reference: Column, design: Design = PLAIN, *, name: str = "curr
     >>> drift.statistic, drift.missing.value, drift.outside.value
     (0.5, 0.25, 0.25)
     """
-    series = _checked(reference, name, design)
+    series, design = _checked(reference, name, design), design.by_row
     bins = fit_bins(series, sample_weight=design.weights, name=name)
     if bins.is_numeric:
-        tally = design.tally(bins.assign(series), len(bins.labels))
-        return NumericBaseline(name, bins, tally, ecdf(as_floats(series), design.weights))
+        histogram = count_bins(bins.assign(series), len(bins.labels), design)
+        return NumericBaseline(name, bins, histogram, ecdf(as_floats(series), design.weights))
     texts = series.cast(pl.String)
     names = texts.drop_nulls().unique().sort()
     categories = pl.Enum(names)
-    tally = design.tally(_cells(texts, categories), names.len() + 1)
+    histogram = count_bins(_cells(texts, categories), names.len() + 1, design)
     bin_of = np.concatenate([[bins.missing], bins.assign(names)])
-    return CategoricalBaseline(name, bins, tally, categories, bin_of)
+    return CategoricalBaseline(name, bins, histogram, categories, bin_of)
 
 
 def _checked(values: Column, name: str, design: Design) -> pl.Series:
@@ -197,20 +202,20 @@ def _cells(texts: pl.Series, categories: pl.Enum) -> Integers:
     return cells
 
 
-def _against_rest(design: Design, rows: Integers, whole: Tally) -> Tally:
+def _against_rest(design: Design, rows: Integers, whole: BinCounts) -> BinCounts:
     """Two bins: these rows, and the rest of the sample that `whole` counts."""
-    part = design.take(rows).tally(np.zeros(rows.size, np.intp), 1)
+    part = count_bins(np.zeros(rows.size, np.intp), 1, design.take(rows))
     counts = np.append(part.counts, max(whole.total - part.total, 0))
-    return Tally(
+    return BinCounts(
         counts, np.append(part.variances, max(whole.variances.sum() - part.variances[0], 0))
     )
 
 
-def _share(before: Tally, after: Tally) -> Share:
+def _share(before: BinCounts, after: BinCounts) -> Share:
     expected, value = float(before.shares[0]), float(after.shares[0])
     return Share(value, expected, shift_p_value(before, after) if value > expected else 1.0)
 
 
-def _is_constant(distribution: Ecdf, tally: Tally) -> bool:
+def _is_constant(distribution: Ecdf, histogram: BinCounts) -> bool:
     values = distribution.values
-    return not values.size or bool(values[0] == values[-1] and not tally.counts[-1])
+    return not values.size or bool(values[0] == values[-1] and not histogram.counts[-1])

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from scipy.special import expit
 
-from reportlib.drift.boosting import expit
 from reportlib.errors import InputError
 
 TARGET, PARTITION, SCORE_PREFIX = "target", "partition", "score"

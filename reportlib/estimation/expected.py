@@ -10,9 +10,9 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from reportlib.drift.tally import PLAIN, Design
+from reportlib.metrics.design import UNWEIGHTED, Design, kish_size
 from reportlib.metrics.inputs import Floats, Integers
-from reportlib.metrics.ordering import run_starts, stable_order, weighted_sum
+from reportlib.metrics.ordering import place_counts, run_starts, stable_order, weighted_sum
 
 CELLS = ("true_positive", "false_positive", "true_negative", "false_negative")
 AT_CUTOFF = (*CELLS, "accuracy", "precision", "recall", "f1")
@@ -20,37 +20,38 @@ METRICS = ("auc", "event_rate", *AT_CUTOFF)
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class ScoredRows:
     """Scored rows: a higher score means the event. `frame` holds their features."""
 
     score: Floats
     frame: pl.DataFrame
-    design: Design = PLAIN
+    design: Design = UNWEIGHTED
     customers: pl.Series | None = None
 
     @cached_property
     def weights(self) -> Floats:
         """Each row's weight."""
-        return np.ones(self.score.size) if self.design.weights is None else self.design.weights
+        return self.design.by_row.row_weights(self.score.size)
 
     @cached_property
     def variances(self) -> Floats:
         """What each row adds to the variance of a weighted sum, for a variance of one."""
-        return self.weights if self.design.variances is None else self.design.variances
+        variances = self.design.by_row.variances
+        return self.weights if variances is None else variances
 
     @cached_property
     def size(self) -> float:
         """The number of equal, independent rows that these are worth."""
-        return float(self.weights.sum() ** 2 / self.variances.sum())
+        return kish_size(self.weights.sum(), self.variances.sum())
 
     @cached_property
     def ties(self) -> tuple[Floats, Integers]:
-        """The distinct scores in order, and the place of each row's among them."""
+        """The distinct scores in order, and the position of each row's among them."""
         order, ordered = stable_order(self.score)
         starts = run_starts(ordered)
-        places = np.empty(order.size, np.intp)
-        places[order] = np.repeat(np.arange(starts.size), np.diff(starts, append=order.size))
-        return ordered[starts], places
+        positions = np.empty(order.size, np.intp)
+        positions[order] = np.repeat(np.arange(starts.size), np.diff(starts, append=order.size))
+        return ordered[starts], positions
 
     def by_score(self, values: Floats) -> Floats:
         """The sum of `values` at each distinct score."""
@@ -65,13 +66,13 @@ class Rows:
         """The weighted mean of `values` at each distinct score."""
         return self.by_score(self.weights * values) / self.by_score(self.weights)
 
-    def take(self, rows: Integers, *, features: bool = False) -> "Rows":
+    def take(self, rows: Integers, *, features: bool = False) -> "ScoredRows":
         """Some of the rows, by default without their features."""
         frame = self.frame[rows] if features else pl.DataFrame()
-        return Rows(self.score[rows], frame, self.design.take(rows))
+        return ScoredRows(self.score[rows], frame, self.design.by_row.take(rows))
 
 
-def expected_metrics(rows: Rows, chances: Floats, cutoff: float | None) -> Floats:
+def expected_metrics(rows: ScoredRows, chances: Floats, cutoff: float | None) -> Floats:
     """Every one of `METRICS`, NaN where undefined, given the chance at each distinct score.
 
     The cells of the confusion matrix are shares of the weight. A row at or above the cutoff is a
@@ -79,33 +80,31 @@ def expected_metrics(rows: Rows, chances: Floats, cutoff: float | None) -> Float
 
     Examples
     --------
-    >>> rows = Rows(np.array([0.2, 0.8]), pl.DataFrame())
+    >>> rows = ScoredRows(np.array([0.2, 0.8]), pl.DataFrame())
     >>> expected_metrics(rows, np.array([0.2, 0.8]), None)[:2].round(2).tolist()
     [0.8, 0.5]
     """
     events = rows.mass * chances
     others = rows.mass - events
-    pairs = events.sum() * others.sum()
-    area = weighted_sum(events, mass_below(others)) / pairs if pairs > 0 else np.nan
+    area = place_counts(events, others).auc if events.sum() * others.sum() > 0 else np.nan
     cells = _cells(events, others, _first_flagged(rows, cutoff))
     at_cutoff = _from_cells(*cells) if cutoff is not None else [np.nan] * len(AT_CUTOFF)
     return np.array([area, events.sum(), *at_cutoff])
 
 
-def realised_metrics(rows: Rows, y: Floats, cutoff: float | None) -> Floats:
+def realised_metrics(rows: ScoredRows, y: Floats, cutoff: float | None) -> Floats:
     """Every one of `METRICS` on rows whose outcomes are known."""
     return expected_metrics(rows, rows.mean_by_score(y), cutoff)
 
 
-def sampling_variances(rows: Rows, chances: Floats, cutoff: float | None) -> Floats:
-    """How much each realised metric varies by the luck of the outcomes (the delta method)."""
+def sampling_variances(rows: ScoredRows, chances: Floats, cutoff: float | None) -> Floats:
+    """The variance of each realised metric, given the chances (by the delta method)."""
     noise = rows.by_score(rows.variances) / rows.weights.sum() ** 2 * chances * (1 - chances)
     events = rows.mass * chances
     others = rows.mass - events
-    area, rate = expected_metrics(rows, chances, None)[:2]
-    outranks = mass_below(others) / (1 - rate)
-    outranked = 1 - mass_below(events) / rate
-    slope = (outranks - area) / rate - (outranked - area) / (1 - rate)
+    placed, rate = place_counts(events, others), events.sum()
+    area = placed.auc
+    gradient = (placed.of_events - area) / rate - (placed.of_non_events - area) / (1 - rate)
 
     # One more event above the cutoff turns a false positive into a true one; likewise below it.
     cut, step = _first_flagged(rows, cutoff), 1e-7 * rate
@@ -114,12 +113,7 @@ def sampling_variances(rows: Rows, chances: Floats, cutoff: float | None) -> Flo
     for move, part in (([1, -1, 0, 0], noise[cut:]), ([0, 0, -1, 1], noise[:cut])):
         moved = np.subtract(_from_cells(*cells + step * np.array(move)), _from_cells(*cells))
         at_cutoff += (moved / step) ** 2 * part.sum()
-    return np.array([weighted_sum(noise, slope**2), noise.sum(), *at_cutoff])
-
-
-def mass_below(mass: Floats) -> Floats:
-    """The mass under each distinct score, counting half of its own."""
-    return mass.cumsum() - mass / 2
+    return np.array([weighted_sum(noise, gradient**2), noise.sum(), *at_cutoff])
 
 
 def _cells(events: Floats, others: Floats, cut: int) -> Floats:
@@ -128,7 +122,7 @@ def _cells(events: Floats, others: Floats, cut: int) -> Floats:
     )
 
 
-def _first_flagged(rows: Rows, cutoff: float | None) -> int:
+def _first_flagged(rows: ScoredRows, cutoff: float | None) -> int:
     return int(rows.ties[0].searchsorted(cutoff or 0.0))
 
 

@@ -5,12 +5,12 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit
 
-from reportlib.drift.boosting import expit
 from reportlib.drift.domain import DomainFit, density_ratios
 from reportlib.drift.draws import Draw
 from reportlib.estimation.calibrators import fit_curve
-from reportlib.estimation.expected import Rows, expected_metrics, sampling_variances
+from reportlib.estimation.expected import ScoredRows, expected_metrics, sampling_variances
 from reportlib.estimation.reference import Reference, code_shares
 from reportlib.metrics.inputs import Floats
 
@@ -30,9 +30,9 @@ class Forecast:
         The best estimate that was worked out, from which `auto` and all bands start.
     size
         The number of equal, independent rows that the period is worth.
-    luck
+    sampling_variance
         The variance of the realised metric around its expected value.
-    shared, own
+    shared_variance, reweighting_variance
         The variance of `best` for want of reference rows: the part that all periods share, and
         the part that reweighting adds.
     per_slope, per_level
@@ -48,9 +48,9 @@ class Forecast:
     by_method: dict[str, Floats]
     best: Floats
     size: float
-    luck: Floats
-    shared: Floats
-    own: Floats
+    sampling_variance: Floats
+    shared_variance: Floats
+    reweighting_variance: Floats
     per_slope: Floats
     per_level: Floats
     separation: float | None
@@ -60,14 +60,14 @@ class Forecast:
 
 
 def forecast(
-    reference: Reference, rows: Rows, methods: Collection[str], domain: DomainFit | None
+    reference: Reference, rows: ScoredRows, methods: Collection[str], domain: DomainFit | None
 ) -> Forecast:
-    """Apply the reference to a period. `pape` and `auto` reweight it by `domain`, if given."""
+    """The forecast for a period. `pape` and `auto` reweight the reference by any `domain`."""
     cutoff, scores = reference.cutoff, rows.ties[0]
-    log_odds = reference.curve(reference.place(scores))
+    log_odds = reference.curve(reference.normal_score(scores))
     chances = expit(log_odds)
     best = expected_metrics(rows, chances, cutoff)
-    luck = sampling_variances(rows, chances, cutoff)
+    sampling_variance = sampling_variances(rows, chances, cutoff)
 
     by_method = {"constant": reference.realised}
     if "cbpe" in methods:
@@ -89,7 +89,8 @@ def forecast(
     # Beyond the reference's scores the calibration is a guess, and the constant is as good a one.
     low, high = reference.rows.ties[0][[0, -1]]
     beyond = float(rows.mass[(scores < low) | (scores > high)].sum())
-    guesswork = beyond * np.nan_to_num(best - reference.realised)
+    reference_variance = sampling_variance * rows.size / reference.rows.size
+    extrapolation_error = beyond * np.nan_to_num(best - reference.realised)
     draw, separation, unusual = None, None, 0.0
     if domain:
         draw, separation, unusual = domain.sample, max(2 * domain.auc - 1, 0.0), domain.uncovered
@@ -101,9 +102,9 @@ def forecast(
         by_method=by_method,
         best=best,
         size=rows.size,
-        luck=luck,
-        shared=luck * rows.size / reference.rows.size + guesswork**2,
-        own=luck * rows.size * lost,
+        sampling_variance=sampling_variance,
+        shared_variance=reference_variance + extrapolation_error**2,
+        reweighting_variance=sampling_variance * rows.size * lost,
         per_slope=per_slope / (2 * _STEP),
         per_level=per_level / (2 * _STEP),
         separation=separation,
@@ -114,36 +115,36 @@ def forecast(
 
 
 def _reweighted(
-    reference: Reference, rows: Rows, domain: DomainFit, *, with_features: bool
+    reference: Reference, rows: ScoredRows, domain: DomainFit, *, with_features: bool
 ) -> tuple[list[Floats], float]:
     """How far PAPE, and then the doubly robust estimate, move each metric; and what that costs.
 
-    Both are measured against the unweighted fit on the same two samples, so that the luck of the
+    Both are measured against the unweighted fit on the same two samples, so that the noise of the
     sampling cancels. The cost is the rise in one over the reference's effective size.
     """
     old, new = reference.sample, domain.sample
-    y, old_places = reference.y[old.rows], reference.sample_places
+    y, old_z = reference.y[old.rows], reference.sample_normal_scores
     sample = rows.take(new.rows)
-    places = reference.place(sample.ties[0])[sample.ties[1]]
-    old_odds, new_odds = reference.curve(old_places), reference.curve(places)
+    new_z = reference.normal_score(sample.ties[0])[sample.ties[1]]
+    old_odds, new_odds = reference.curve(old_z), reference.curve(new_z)
     ratios = density_ratios(domain, old.codes)
 
     def size(ratios: Floats | float) -> float:
         """As many plain rows would measure the events and the non-events as well (Kish)."""
         classes = y.astype(np.intp)
         mass = np.bincount(classes, old.weights * ratios)
-        spread = np.bincount(classes, old.variances * ratios**2) / mass**2
-        return float(mass.sum() ** 2 / mass.prod() / spread.sum())
+        inverse_sizes = np.bincount(classes, old.variances * ratios**2) / mass**2
+        return float(mass.sum() ** 2 / mass.prod() / inverse_sizes.sum())
 
     def estimate(ratios: Floats | float, before: Floats | float, after: Floats | float) -> Floats:
         weights = old.weights * ratios
-        curve = fit_curve(old_places, y, weights * size(ratios) / weights.sum(), old_odds + before)
-        chances = expit(new_odds + after + curve(places))
+        curve = fit_curve(old_z, y, weights * size(ratios) / weights.sum(), old_odds + before)
+        chances = expit(new_odds + after + curve(new_z))
         return expected_metrics(sample, sample.mean_by_score(chances), reference.cutoff)
 
     estimates = [estimate(ratios, 0.0, 0.0)]
     if with_features:
-        effects = reference.feature_effects(new.codes, places)
+        effects = reference.feature_effects(new.codes, new_z)
         estimates.append(estimate(ratios, reference.sample_feature_effects, effects))
     moves = np.nan_to_num(np.array(estimates) - estimate(1.0, 0.0, 0.0))
     return list(moves), max(1 / size(ratios) - 1 / size(1.0), 0.0)

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from reportlib.drift.tally import sample_design
 from reportlib.errors import InputError
-from reportlib.estimation.expected import Rows
+from reportlib.estimation.expected import ScoredRows
+from reportlib.metrics.design import Design
 from reportlib.metrics.groups import period_codes
 from reportlib.metrics.inputs import (
     Floats,
@@ -24,7 +24,7 @@ from reportlib.metrics.inputs import (
 )
 from reportlib.periods import Frequency
 
-MOST_PERIODS = 10_000
+MAX_PERIODS = 10_000
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -35,39 +35,42 @@ class Columns:
     name: str
     kept: Integers
     score: Floats
-    weights: Floats | None
+    design: Design
     features: pl.DataFrame
 
     def get(self, column: str) -> pl.Series:
         """Another column, for the same rows."""
         return frame_column(self.frame, column, self.name).gather(self.kept)
 
-    def rows(self, picked: Integers, weight_kind: WeightKind) -> Rows:
+    def rows(self, picked: Integers) -> ScoredRows:
         """Some of the rows, ready for the methods."""
-        weights = None if self.weights is None else self.weights[picked]
         features = self.features[picked] if self.features.width else self.features
-        return Rows(self.score[picked], features, sample_design(weights, weight_kind))
+        return ScoredRows(self.score[picked], features, self.design.take(picked))
 
     def total(self, picked: Integers) -> float:
         """The weight of some of the rows."""
-        return picked.size if self.weights is None else float(self.weights[picked].sum())
+        return float(self.design.take(picked).row_weights(picked.size).sum())
 
 
 def read_columns(
-    frame: Any, name: str, score: str, features: Sequence[str], weight: str | None
+    frame: Any,
+    name: str,
+    score: str,
+    features: Sequence[str],
+    weight: str | None,
+    weight_kind: WeightKind,
 ) -> Columns:
-    """Check the scores and weights of a frame, and take its features."""
+    """The checked scores, design and features of a frame."""
     scores = as_numbers(frame_column(frame, score, name), f"Column {score!r} of {name}")
     table = pl.DataFrame({feature: frame_column(frame, feature, name) for feature in features})
     weights = (
         as_weights(frame_column(frame, weight, name), f"Column {weight!r}") if weight else None
     )
     if weights is None:
-        return Columns(frame, name, np.arange(scores.size), scores, None, table)
+        return Columns(frame, name, np.arange(scores.size), scores, Design(), table)
     kept = np.flatnonzero(weights)
-    return Columns(
-        frame, name, kept, scores[kept], weights[kept], table[kept] if features else table
-    )
+    design = Design(weights[kept], weight_kind)
+    return Columns(frame, name, kept, scores[kept], design, table[kept] if features else table)
 
 
 def as_outcomes(column: pl.Series, target: str, name: str) -> Floats:
@@ -80,28 +83,28 @@ def divide(
 ) -> tuple[pl.Series, list[Integers]]:
     """The name of each period or chunk in time order, and its rows."""
     n_rows = columns.score.size
-    places: Integers
+    codes: Integers
     if period is None:
-        names, places = pl.Series([1]), np.zeros(n_rows, np.intp)
+        names, codes = pl.Series([1]), np.zeros(n_rows, np.intp)
     else:
-        names, places = _places(as_keys(columns.get(period), f"Column {period!r}"), frequency)
-    order = np.argsort(places, kind="stable")
+        names, codes = _period_codes(as_keys(columns.get(period), f"Column {period!r}"), frequency)
+    order = np.argsort(codes, kind="stable")
     if chunk_size:
         starts = np.arange(0, n_rows, chunk_size)
         names = pl.Series(np.arange(1, starts.size + 1))
     else:
-        starts = places[order].searchsorted(np.arange(names.len()))
-    if names.len() > MOST_PERIODS:
+        starts = codes[order].searchsorted(np.arange(names.len()))
+    if names.len() > MAX_PERIODS:
         raise InputError(
-            f"There are {names.len():,} periods or chunks, and the limit is {MOST_PERIODS:,}. "
+            f"There are {names.len():,} periods or chunks, and the limit is {MAX_PERIODS:,}. "
             'Group dates with frequency="month", or set a larger chunk_size.'
         )
     return names, np.split(order, starts[1:]) if n_rows else []
 
 
-def _places(keys: pl.Series, frequency: Frequency | None) -> tuple[pl.Series, Integers]:
+def _period_codes(keys: pl.Series, frequency: Frequency | None) -> tuple[pl.Series, Integers]:
     """Numbers and times keep their own order: they may differ in every row, to order chunks."""
-    if keys.dtype.is_integer() and keys.n_unique() <= MOST_PERIODS and not frequency:
+    if keys.dtype.is_integer() and keys.n_unique() <= MAX_PERIODS and not frequency:
         with suppress(InputError):  # but codes on the calendar follow it: 122023 before 12024
             return period_codes(keys)[1:]
     is_ordered = keys.dtype.is_numeric() or keys.dtype.is_temporal() or keys.dtype == pl.Enum

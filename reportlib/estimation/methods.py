@@ -1,10 +1,10 @@
 """The five methods side by side: from a period's forecast to each one's estimate and band."""
 
 from collections.abc import Sequence
-from statistics import NormalDist
 from typing import Literal, get_args
 
 import numpy as np
+from scipy.special import ndtri
 
 from reportlib.estimation.forecast import Forecast
 from reportlib.estimation.tracking import Band, Step, track
@@ -20,16 +20,20 @@ def bands(known: Sequence[Step], now: Step, metric: int, level: float) -> dict[s
     """The band of `auto` and of each method in the forecast, where the metric is defined.
 
     The realised value is expected in one range, whichever method is asked. So a simpler method's
-    band is `auto`'s, stretched to hold its own estimate and the luck of the outcomes around it.
+    band is `auto`'s, stretched to hold its own estimate and the sampling error around it.
     """
     if not np.isfinite(now.forecast.best[metric]):
         return {}
     auto = track(known, now, metric, level)
-    luck = NormalDist().inv_cdf((1 + level) / 2) * np.sqrt(now.forecast.luck[metric])
+    margin = ndtri((1 + level) / 2) * np.sqrt(now.forecast.sampling_variance[metric])
     found = {"auto": [auto.estimate, auto.lower, auto.upper]}
     for method, values in now.forecast.by_method.items():
         if np.isfinite(value := values[metric]):
-            found[method] = [value, min(auto.lower, value - luck), max(auto.upper, value + luck)]
+            found[method] = [
+                value,
+                min(auto.lower, value - margin),
+                max(auto.upper, value + margin),
+            ]
     return {method: Band(*np.clip(ends, 0, 1).tolist()) for method, ends in found.items()}
 
 

@@ -11,7 +11,7 @@ import polars as pl
 
 from reportlib.drift.domain import fit_domain
 from reportlib.errors import InputError, UndefinedError, nearest
-from reportlib.estimation.expected import AT_CUTOFF, CELLS, METRICS, Rows, realised_metrics
+from reportlib.estimation.expected import AT_CUTOFF, CELLS, METRICS, ScoredRows, realised_metrics
 from reportlib.estimation.forecast import Forecast, forecast
 from reportlib.estimation.inputs import as_outcomes, divide, read_columns
 from reportlib.estimation.methods import METHODS, Method, bands, coverage_warning
@@ -116,10 +116,10 @@ def estimate_performance(
     check_count(seed, "seed", 0)
     level = 1 - 2 * check_level(ci_level)
 
-    old = read_columns(reference, "reference", score, features, weight)
-    new = read_columns(current, "current", score, features, weight)
+    old = read_columns(reference, "reference", score, features, weight, weight_kind)
+    new = read_columns(current, "current", score, features, weight, weight_kind)
     y = as_outcomes(old.get(target), target, "reference")
-    fitted = Reference(old.rows(np.arange(y.size), weight_kind), y, features, cutoff, seed)
+    fitted = Reference(old.rows(np.arange(y.size)), y, features, cutoff, seed)
     periods, parts = divide(new, period, frequency, chunk_size)
     outcomes = new.get(target) if label_lag else None
 
@@ -135,32 +135,32 @@ def estimate_performance(
 
     table: list[tuple[object, ...]] = []
     history: list[Step] = []
-    for place, picked in enumerate(parts):
-        rows, step, reason = new.rows(picked, weight_kind), None, refusal
+    for position, picked in enumerate(parts):
+        rows, step, reason = new.rows(picked), None, refusal
         if not refusal:
             try:
                 expected = _forecast(fitted, rows, method, signal_model)
-                step, reason = Step(place, expected), coverage_warning(expected)
+                step, reason = Step(position, expected), coverage_warning(expected)
             except UndefinedError as error:
                 reason = f"The period is too small for this method. {error}"
         recent = history[-MEMORY - (label_lag or 0) :]
-        known = [past for past in recent if label_lag and past.place <= place - label_lag]
+        known = [past for past in recent if label_lag and past.position <= position - label_lag]
         for name, index in indices.items():
             band = bands(known, step, index, level).get(method) if step else None
             if band is None:
                 why = f"{name} is not defined for these rows. {reason}".strip() if step else reason
-                table.append((place, name, None, None, None, picked.size, "not_assessable", why))
+                table.append((position, name, None, None, None, picked.size, "not_assessable", why))
             else:
                 ends = _in_units(np.array(astuple(band)), name, new.total(picked))
-                table.append((place, name, *ends.tolist(), picked.size, None, reason or None))
-        if step and outcomes is not None and label_lag and place + label_lag < len(parts):
+                table.append((position, name, *ends.tolist(), picked.size, None, reason or None))
+        if step and outcomes is not None and label_lag and position + label_lag < len(parts):
             history += _matured(fitted, rows, step, outcomes.gather(picked), target, method)
     result = pl.DataFrame(table, schema=_SCHEMA, orient="row")
     return result.with_columns(period=periods.gather(result["period"]))
 
 
 def _forecast(
-    reference: Reference, rows: Rows, method: Method, signal_model: SignalModel | None
+    reference: Reference, rows: ScoredRows, method: Method, signal_model: SignalModel | None
 ) -> Forecast:
     domain = None
     if method in ("pape", "auto") and reference.features:
@@ -176,7 +176,12 @@ def _forecast(
 
 
 def _matured(
-    reference: Reference, rows: Rows, step: Step, outcomes: pl.Series, target: str, method: Method
+    reference: Reference,
+    rows: ScoredRows,
+    step: Step,
+    outcomes: pl.Series,
+    target: str,
+    method: Method,
 ) -> list[Step]:
     """The period as later ones may learn from it: its rows whose outcomes are known, if any."""
     known = np.flatnonzero(outcomes.is_not_null().to_numpy())
@@ -186,7 +191,7 @@ def _matured(
     if known.size < outcomes.len():
         rows = rows.take(known, features=bool(reference.features))
         expected = _forecast(reference, rows, "auto" if method == "pape" else method, None)
-    return [Step(step.place, expected, realised_metrics(rows, y, reference.cutoff))]
+    return [Step(step.position, expected, realised_metrics(rows, y, reference.cutoff))]
 
 
 def _in_units(ends: Floats, name: str, total: float) -> Floats:

@@ -9,14 +9,14 @@ from reportlib.drift.boosting import Growth, Trees, fit_trees
 from reportlib.drift.domain import DomainReference, domain_reference
 from reportlib.drift.draws import Draw, arrange, encode_rows, sample_rows
 from reportlib.drift.encode import N_CODES, Codes
-from reportlib.drift.tally import Design
 from reportlib.estimation.calibrators import Lookup, fit_curve, fit_isotonic, normal_scores
-from reportlib.estimation.expected import Rows, realised_metrics
+from reportlib.estimation.expected import ScoredRows, realised_metrics
 from reportlib.formats import counted
+from reportlib.metrics.design import Design
 from reportlib.metrics.inputs import Floats
 
-FEWEST_EVENTS = {"constant": 10, "drift_signal": 20, "cbpe": 20, "pape": 20, "auto": 20}
-FEWEST_ROWS = {"constant": 20, "drift_signal": 200, "cbpe": 100, "pape": 200, "auto": 200}
+MIN_EVENTS = {"constant": 10, "drift_signal": 20, "cbpe": 20, "pape": 20, "auto": 20}
+MIN_ROWS = {"constant": 20, "drift_signal": 200, "cbpe": 100, "pape": 200, "auto": 200}
 SAMPLE_CAP = 40_000
 
 _FEATURE_TREES = Growth(n_trees=20, depth=4, rate=0.17, penalty=20.0)
@@ -27,7 +27,7 @@ _FEATURE_CAP = 10_000  # rows that each of the two ensembles learns from
 class Reference:
     """The reference's rows and outcomes, and the choices that all periods share."""
 
-    rows: Rows
+    rows: ScoredRows
     y: Floats
     features: tuple[str, ...]
     cutoff: float | None
@@ -37,13 +37,13 @@ class Reference:
         """Why `method` cannot be fitted, or nothing if it can."""
         events = int(self.y.sum())
         needs = [
-            (events, "event", FEWEST_EVENTS[method]),
-            (self.y.size - events, "non-event", FEWEST_EVENTS[method]),
-            (self.y.size, "row", FEWEST_ROWS[method]),
+            (events, "event", MIN_EVENTS[method]),
+            (self.y.size - events, "non-event", MIN_EVENTS[method]),
+            (self.y.size, "row", MIN_ROWS[method]),
         ]
-        for count, noun, fewest in needs:
-            if count < fewest:
-                return f"The reference has {counted(count, noun)}, and this method needs {fewest}."
+        for count, noun, minimum in needs:
+            if count < minimum:
+                return f"The reference has {counted(count, noun)}, and this method needs {minimum}."
         return ""
 
     @cached_property
@@ -57,7 +57,7 @@ class Reference:
         return fit_isotonic(self.rows, self.y)
 
     @cached_property
-    def place(self) -> Lookup:
+    def normal_score(self) -> Lookup:
         """The normal score of each score."""
         return normal_scores(self.rows)
 
@@ -68,7 +68,7 @@ class Reference:
         rate = np.average(self.y, weights=rows.weights)
         start = float(np.log(rate / (1 - rate)))
         fitted = fit_curve(
-            self.place.values, rows.mean_by_score(self.y), rows.mass * rows.size, start
+            self.normal_score.values, rows.mean_by_score(self.y), rows.mass * rows.size, start
         )
         return Lookup(fitted.scores, fitted.values + start)
 
@@ -95,22 +95,22 @@ class Reference:
             chosen.append(members[sample_rows(members.size, cap, self.seed)])
             factors[members] = members.size / chosen[-1].size
         shuffled = np.random.default_rng(self.seed).permutation(np.concatenate(chosen))
-        design = Design(rows.weights * factors, rows.variances * factors**2)
+        design = Design(rows.weights * factors, variances=rows.variances * factors**2)
         arranged = arrange(shuffled, rows.customers, self.seed)
         return encode_rows(rows.frame, *arranged, design, self.domain.encoder)
 
     @cached_property
-    def sample_places(self) -> Floats:
+    def sample_normal_scores(self) -> Floats:
         """The normal scores of the sample's rows."""
-        return self.place.values[self.rows.ties[1][self.sample.rows]]
+        return self.normal_score.values[self.rows.ties[1][self.sample.rows]]
 
     @cached_property
     def _feature_model(self) -> tuple[list[Trees], Floats]:
         """Two ensembles, each from half of the sample, and each row's value under the other's."""
         sample = self.sample
-        codes = _with_score(sample.codes, self.sample_places)
+        codes = _with_score(sample.codes, self.sample_normal_scores)
         categorical = np.append(self.domain.encoder.categorical, False)
-        columns = self.y[sample.rows], self.curve(self.sample_places), sample.weights
+        columns = self.y[sample.rows], self.curve(self.sample_normal_scores), sample.weights
         halves = np.array_split(np.arange(sample.rows.size), 2)
         ensembles, crossed = [], np.empty(sample.rows.size)
         for learnt, held in (halves, halves[::-1]):
@@ -126,9 +126,9 @@ class Reference:
         """What the features add to the log-odds of the sample's rows, cross-fitted."""
         return self._feature_model[1]
 
-    def feature_effects(self, codes: Codes, places: Floats) -> Floats:
+    def feature_effects(self, codes: Codes, z: Floats) -> Floats:
         """What the features add to the log-odds that the score gives."""
-        first, second = (t.predict(_with_score(codes, places)) for t in self._feature_model[0])
+        first, second = (t.predict(_with_score(codes, z)) for t in self._feature_model[0])
         return (first + second) / 2
 
 
@@ -139,6 +139,6 @@ def code_shares(draw: Draw) -> Floats:
     )
 
 
-def _with_score(codes: Codes, places: Floats) -> Codes:
-    bins = np.clip(places * 6 + N_CODES / 2, 0, N_CODES - 1)
+def _with_score(codes: Codes, z: Floats) -> Codes:
+    bins = np.clip(z * 6 + N_CODES / 2, 0, N_CODES - 1)
     return np.vstack([codes, bins.astype(np.uint8)])

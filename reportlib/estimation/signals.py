@@ -11,17 +11,17 @@ from reportlib.drift.draws import sample_rows
 from reportlib.drift.reconstruction import fit_pca
 from reportlib.drift.univariate import fit_baseline
 from reportlib.errors import UndefinedError
-from reportlib.estimation.expected import METRICS, Rows, realised_metrics
+from reportlib.estimation.expected import METRICS, ScoredRows, realised_metrics
 from reportlib.estimation.reference import Reference
 from reportlib.formats import counted
 from reportlib.metrics.inputs import Floats
 
 Signals = Literal["univariate", "multivariate", "both"]
 
-FEWEST_CHUNKS = 4
+MIN_CHUNKS = 4
 CHUNK_ROWS = 200, 2_000  # a chunk is as large as the first period, within these limits
 _BASELINE_CAP = 10_000
-_MOST_DEVIATIONS = 3.0
+_MAX_DEVIATIONS = 3.0
 
 
 class Regressor(Protocol):
@@ -38,15 +38,15 @@ class Ridge:
     def fit(self, X: Floats, y: Floats, /) -> None:
         """Fit with a penalty equal to the number of signals."""
         self.centre, self.mean = X.mean(axis=0), y.mean()
-        spread = X.std(axis=0)
-        self.scale = np.where(spread > 1e-12, spread, np.inf)
+        deviation = X.std(axis=0)
+        self.scale = np.where(deviation > 1e-12, deviation, np.inf)
         scaled = (X - self.centre) / self.scale
         kernel = np.einsum("ik,jk->ij", scaled, scaled) + X.shape[1] * np.eye(len(y))
         self.slopes = np.einsum("ik,i->k", scaled, np.linalg.solve(kernel, y - self.mean))
 
     def predict(self, X: Floats, /) -> Floats:
         """The fitted line, which is not followed far beyond the signals that it was fitted on."""
-        scaled = np.clip((X - self.centre) / self.scale, -_MOST_DEVIATIONS, _MOST_DEVIATIONS)
+        scaled = np.clip((X - self.centre) / self.scale, -_MAX_DEVIATIONS, _MAX_DEVIATIONS)
         return self.mean + np.einsum("ik,k->i", scaled, self.slopes)
 
 
@@ -56,7 +56,7 @@ def chunk_rows_for(first_period_rows: int) -> int:
 
 
 class SignalModel:
-    """One regressor for each metric, fitted on up to `most_chunks` chunks of the reference."""
+    """One regressor for each metric, fitted on up to `max_chunks` chunks of the reference."""
 
     def __init__(
         self,
@@ -66,14 +66,14 @@ class SignalModel:
         *,
         signals: Signals,
         regressor: Regressor | None = None,
-        most_chunks: int = 60,
+        max_chunks: int = 60,
     ) -> None:
         rows, self.reference, self.chunk_rows = reference.rows, reference, chunk_rows
         n_chunks = rows.score.size // chunk_rows
-        if n_chunks < FEWEST_CHUNKS:
+        if n_chunks < MIN_CHUNKS:
             raise UndefinedError(
                 f"The reference makes {counted(n_chunks, 'chunk')} of "
-                f"{counted(chunk_rows, 'row')}, and this method needs {FEWEST_CHUNKS}."
+                f"{counted(chunk_rows, 'row')}, and this method needs {MIN_CHUNKS}."
             )
         self.baselines, self.pca = [], None
         self.with_domain = signals != "univariate"
@@ -84,7 +84,7 @@ class SignalModel:
             with suppress(UndefinedError):  # one feature has no components to drop
                 self.pca = fit_pca(rows.frame, reference.features, rows.design, seed=reference.seed)
 
-        firsts = np.linspace(0, n_chunks - 1, min(n_chunks, most_chunks)).astype(int) * chunk_rows
+        firsts = np.linspace(0, n_chunks - 1, min(n_chunks, max_chunks)).astype(int) * chunk_rows
         table, realised = [], []
         for first in firsts:
             picked = np.arange(first, first + chunk_rows)
@@ -94,11 +94,11 @@ class SignalModel:
         self.regressors = {}
         for metric in metrics:
             values = np.array(realised)[:, metric]
-            if np.count_nonzero(usable := np.isfinite(values)) >= FEWEST_CHUNKS:
+            if np.count_nonzero(usable := np.isfinite(values)) >= MIN_CHUNKS:
                 self.regressors[metric] = Ridge() if regressor is None else deepcopy(regressor)
                 self.regressors[metric].fit(np.array(table)[usable], values[usable])
 
-    def predict(self, rows: Rows) -> Floats:
+    def predict(self, rows: ScoredRows) -> Floats:
         """Each of `METRICS` for a period, NaN where no regressor was fitted."""
         # Distances shrink as samples grow, so a large period is measured on a chunk's worth.
         signals = self._signals(self._at_most(rows, self.chunk_rows))[None]
@@ -107,14 +107,14 @@ class SignalModel:
             values[metric] = np.ravel(regressor.predict(signals))[0]
         return values
 
-    def _at_most(self, rows: Rows, cap: int) -> Rows:
+    def _at_most(self, rows: ScoredRows, cap: int) -> ScoredRows:
         picked = np.sort(sample_rows(rows.score.size, cap, self.reference.seed))
         return rows.take(picked, features=True)
 
-    def _columns(self, rows: Rows) -> list[Any]:
+    def _columns(self, rows: ScoredRows) -> list[Any]:
         return [rows.score, *(rows.frame[name] for name in self.reference.features)]
 
-    def _signals(self, rows: Rows) -> Floats:
+    def _signals(self, rows: ScoredRows) -> Floats:
         values = []
         for baseline, column in zip(self.baselines, self._columns(rows), strict=False):
             drift = baseline.compare(column, rows.design)

@@ -1,6 +1,6 @@
 """What matured outcomes say about a later period's error, and how uncertain that leaves it.
 
-The error of a label-free estimate is modelled as a Gaussian process over periods. It has the luck
+The error of a label-free estimate is modelled as a Gaussian process over periods. It has the noise
 of the outcomes, the reference's own noise, and concept drift: a change in the slope and the level
 of the true log-odds. How large and how lasting that drift is, nobody knows beforehand, so there is
 a set of hypotheses, and the errors seen so far decide how much each is believed.
@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from math import hypot
 
 import numpy as np
+from scipy.special import ndtr
 
 from reportlib.estimation.expected import METRICS
 from reportlib.estimation.forecast import Forecast
@@ -50,9 +51,9 @@ class Band:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Step:
-    """A period, by its place after the reference, with its realised metrics if they are known."""
+    """A period, by its position after the reference, with its realised metrics if known."""
 
-    place: int
+    position: int
     forecast: Forecast
     realised: Floats | None = None
 
@@ -69,14 +70,14 @@ def track(known: Sequence[Step], now: Step, metric: int, level: float) -> Band:
     covariances, priors = _hypotheses([*(step for step, _ in seen), now], metric)
     factors = np.linalg.cholesky(covariances)
     past = factors[:, :-1, :-1]
-    surprises = np.linalg.solve(past, errors[:, None])[..., 0]
-    fits = np.log(priors) - (surprises**2 / 2 + np.log(past.diagonal(0, 1, 2))).sum(axis=1)
-    beliefs = np.exp(fits - fits.max())
-    beliefs /= beliefs.sum()
+    innovations = np.linalg.solve(past, errors[:, None])[..., 0]
+    fits = np.log(priors) - (innovations**2 / 2 + np.log(past.diagonal(0, 1, 2))).sum(axis=1)
+    posterior = np.exp(fits - fits.max())
+    posterior /= posterior.sum()
 
-    means = _expected(now.forecast, metric) + (factors[:, -1, :-1] * surprises).sum(axis=1)
-    lower, upper = _quantiles(beliefs, means, factors[:, -1, -1].astype(float), level)
-    return Band(float((beliefs * means).sum()), lower, upper)
+    means = _expected(now.forecast, metric) + (factors[:, -1, :-1] * innovations).sum(axis=1)
+    lower, upper = _quantiles(posterior, means, factors[:, -1, -1].astype(float), level)
+    return Band(float((posterior * means).sum()), lower, upper)
 
 
 def _expected(forecast: Forecast, metric: int) -> float:
@@ -94,10 +95,13 @@ def _drift_size(forecast: Forecast) -> float:
 def _hypotheses(steps: Sequence[Step], metric: int) -> tuple[Floats, Floats]:
     """The covariance of the steps' errors under each hypothesis, and the hypotheses' priors."""
     forecasts = [step.forecast for step in steps]
-    parts = [(f.per_slope, f.per_level, f.shared, f.luck + f.own) for f in forecasts]
+    parts = [
+        (f.per_slope, f.per_level, f.shared_variance, f.sampling_variance + f.reweighting_variance)
+        for f in forecasts
+    ]
     slope, level, shared, noise = np.array(parts)[..., metric].T
     sizes = np.array([_drift_size(f) for f in forecasts])
-    times = np.array([step.place + 1 for step in steps])
+    times = np.array([step.position + 1 for step in steps])
     apart = np.abs(times[:, None] - times)
     passing = np.outer(sizes, sizes) * np.where(apart, (1 - _FLEETING) * _PERSISTENCE**apart, 1)
 
@@ -119,11 +123,9 @@ def _hypotheses(steps: Sequence[Step], metric: int) -> tuple[Floats, Floats]:
     return reach * drifts + certain, np.array(priors)
 
 
-def _quantiles(beliefs: Floats, means: Floats, spreads: Floats, level: float) -> list[float]:
+def _quantiles(posterior: Floats, means: Floats, deviations: Floats, level: float) -> list[float]:
     """The central interval of a mixture of normal laws."""
-    from scipy.special import ndtr
-
-    points = np.sort((means[:, None] + spreads[:, None] * np.linspace(-5, 5, 21)).ravel())
+    points = np.sort((means[:, None] + deviations[:, None] * np.linspace(-5, 5, 21)).ravel())
     points = np.quantile(points, np.linspace(0, 1, 200))  # dense where the laws are
-    reached = (beliefs * ndtr((points[:, None] - means) / spreads)).sum(axis=1)
+    reached = (posterior * ndtr((points[:, None] - means) / deviations)).sum(axis=1)
     return np.interp([(1 - level) / 2, (1 + level) / 2], reached, points).tolist()

@@ -15,19 +15,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reportlib.errors import UndefinedError
-from reportlib.metrics.groups import distinct_codes
+from reportlib.metrics.design import Design, as_design
 from reportlib.metrics.inputs import (
     Column,
     Flags,
     Floats,
     Integers,
     WeightKind,
-    as_keys,
     as_sample,
     check_count,
     check_lengths,
     check_level,
-    check_weight_kind,
 )
 from reportlib.metrics.ordering import Placements, place_events, run_starts, stable_order
 
@@ -77,19 +75,17 @@ class BootstrapGini:
         self,
         y: Column,
         score: Column,
-        sample_weight: Column | None = None,
+        sample_weight: Column | Design | None = None,
         *,
         weight_kind: WeightKind = "sampling",
         cluster: Column | None = None,
     ) -> Self:
         """Resample rows, or whole customers if `cluster` names them. Arguments as for `delong`."""
-        check_weight_kind(weight_kind)
-        events, scores, weights = as_sample(y, score, sample_weight)
+        design = as_design(sample_weight, weight_kind, cluster)
+        events, scores, weights = as_sample(y, score, design.weights)
+        check_lengths(y=events, cluster=design.clusters)
         placed = place_events(events, scores, weights)
-        if cluster is None and (weights is None or weight_kind == "frequency"):
-            cells = _merged_cells(placed)
-        else:
-            cells = _row_cells(events, scores, weights, cluster)
+        cells = _merged_cells(placed) if design.is_simple else _row_cells(events, scores, design)
 
         rng = np.random.default_rng(self.seed)
         batch = min(self.n_iter, 1 + _BATCH_CELLS // len(cells.first))
@@ -145,20 +141,14 @@ def _merged_cells(placed: Placements) -> _Cells:
     return _Cells(_poisson(means), len(means), first, stop)
 
 
-def _row_cells(
-    events: Flags, scores: Floats, weights: Floats | None, cluster: Column | None
-) -> _Cells:
+def _row_cells(events: Flags, scores: Floats, design: Design) -> _Cells:
     order, ordered = stable_order(scores)
     is_event = events[order]
     rows = np.concatenate([order[is_event], order[~is_event]])
-    mass = np.ones(len(rows)) if weights is None else weights[rows]
-    units = None
-    if cluster is not None:
-        keys = as_keys(cluster, "cluster")
-        check_lengths(y=events, cluster=keys)
-        units = distinct_codes(keys)[1][rows]
-        if units.max() == 0:
-            raise UndefinedError("A bootstrap over customers needs at least two customers.")
+    design = design.take(rows)
+    mass, units = design.row_weights(len(rows)), design.clusters
+    if units is not None and units.min() == units.max():
+        raise UndefinedError("A bootstrap over customers needs at least two customers.")
     times = _poisson(np.ones(len(rows) if units is None else units.max() + 1))
 
     def draw(rng: np.random.Generator, batch: int) -> Floats:

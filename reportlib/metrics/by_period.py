@@ -76,7 +76,7 @@ def lift_by_period(
 
 def period_aucs(grouped: PeriodRows) -> Floats:
     """The AUC of each period, NaN where it has one class."""
-    if grouped.weights is None and len(grouped.events):
+    if grouped.design.weights is None and len(grouped.events):
         aucs = aucs_of_groups(grouped.events, grouped.scores, grouped.bounds)
         if aucs is not None:
             return aucs
@@ -94,8 +94,8 @@ def _each_period(
 ) -> Floats:
     values = np.full(len(grouped.periods), np.nan)
     for index, rows in enumerate(grouped.slices()):
-        events, scores, weights = grouped.sample(rows)
+        events, scores, design = grouped.sample(rows)
         with suppress(UndefinedError):
-            check_both_classes(events, weights)
-            values[index] = statistic(events, scores, weights)
+            check_both_classes(events, design.weights)
+            values[index] = statistic(events, scores, design.weights)
     return values

@@ -12,14 +12,15 @@ import polars as pl
 from reportlib.errors import InputError, UndefinedError
 from reportlib.metrics.delong import (
     AucEstimate,
-    Spread,
+    Uncertainty,
     delong,
     normal_tail,
     placement_deviations,
-    spread_of,
     student_quantile,
+    uncertainty_of,
 )
-from reportlib.metrics.groups import distinct_codes, period_codes
+from reportlib.metrics.design import Design, as_design
+from reportlib.metrics.groups import period_codes
 from reportlib.metrics.inputs import (
     Column,
     Floats,
@@ -30,6 +31,7 @@ from reportlib.metrics.inputs import (
     as_weights,
     check_lengths,
     check_level,
+    distinct_codes,
 )
 from reportlib.metrics.ordering import weighted_sum
 
@@ -97,7 +99,7 @@ def delong_test(
     y: Column,
     score: Column,
     challenger: Column,
-    sample_weight: Column | None = None,
+    sample_weight: Column | Design | None = None,
     *,
     weight_kind: WeightKind = "sampling",
     cluster: Column | None = None,
@@ -113,13 +115,14 @@ def delong_test(
     >>> round(test.gap, 3), round(test.p_value, 3)
     (-0.333, 0.221)
     """
-    events, scores, weights = as_sample(y, score, sample_weight)
+    design = as_design(sample_weight, weight_kind, cluster)
+    events, scores, weights = as_sample(y, score, design.weights)
     rival = as_numbers(challenger, "challenger")
     check_lengths(y=events, challenger=rival)
     baseline, own = placement_deviations(events, scores, weights)
     area, other = placement_deviations(events, rival, weights)
-    spread = spread_of(other - own, events, weights, weight_kind, cluster)
-    return AucGap(baseline, area, spread.standard_error)
+    uncertainty = uncertainty_of(other - own, events, design)
+    return AucGap(baseline, area, uncertainty.standard_error)
 
 
 def compare_aucs(reference: AucEstimate, current: AucEstimate) -> AucGap:
@@ -135,31 +138,31 @@ def compare_aucs(reference: AucEstimate, current: AucEstimate) -> AucGap:
     >>> round(compare_aucs(before, after).p_lower, 3)
     0.171
     """
-    spreads = [reference.spread, current.spread]
-    errors = np.array([spread.standard_error for spread in spreads])
-    matrix = correlations(spreads) * np.outer(errors, errors)
+    uncertainties = [reference.uncertainty, current.uncertainty]
+    errors = np.array([uncertainty.standard_error for uncertainty in uncertainties])
+    matrix = correlations(uncertainties) * np.outer(errors, errors)
     return AucGap.between(reference.auc, current.auc, matrix)
 
 
-def correlations(spreads: Sequence[Spread | None]) -> Floats:
+def correlations(uncertainties: Sequence[Uncertainty | None]) -> Floats:
     """The correlation matrix of statistics from samples that may share customers."""
-    matrix = np.eye(len(spreads))
+    matrix = np.eye(len(uncertainties))
     linked = [
-        (index, spread.customers, spread.influence / sqrt(spread.variance))
-        for index, spread in enumerate(spreads)
-        if spread and spread.customers is not None and spread.influence is not None
-        if spread.variance
+        (index, uncertainty.customers, uncertainty.influence / sqrt(uncertainty.variance))
+        for index, uncertainty in enumerate(uncertainties)
+        if uncertainty and uncertainty.customers is not None and uncertainty.influence is not None
+        if uncertainty.variance
     ]
     if len(linked) < 2:
         return matrix
     keys = pl.concat([ids.to_frame("id") for _, ids, _ in linked], how="vertical_relaxed")
     everyone, codes = distinct_codes(keys.to_series())
-    places = np.split(codes, np.cumsum([len(ids) for _, ids, _ in linked])[:-1])
+    positions = np.split(codes, np.cumsum([len(ids) for _, ids, _ in linked])[:-1])
     for at, (i, _, influence) in enumerate(linked):
         by_customer = np.zeros(len(everyone))
-        by_customer[places[at]] = influence
-        for (j, _, other), place in zip(linked[:at], places, strict=False):
-            matrix[i, j] = matrix[j, i] = weighted_sum(by_customer[place], other)
+        by_customer[positions[at]] = influence
+        for (j, _, other), rows in zip(linked[:at], positions, strict=False):
+            matrix[i, j] = matrix[j, i] = weighted_sum(by_customer[rows], other)
     return matrix
 
 
@@ -169,7 +172,7 @@ def ecb_auc_test(
     initial_auc: float,
     *,
     periods: Column | None = None,
-    sample_weight: Column | None = None,
+    sample_weight: Column | Design | None = None,
     weight_kind: WeightKind = "sampling",
     cluster: Column | None = None,
 ) -> EcbAucTest:
@@ -182,7 +185,7 @@ def ecb_auc_test(
     Parameters
     ----------
     grade
-        Each row's place on the rating scale, higher for riskier.
+        Each row's position on the rating scale, higher for riskier.
     periods
         To pool several yearly cohorts, as `ecb_pooled_score` does.
 
@@ -193,10 +196,10 @@ def ecb_auc_test(
     """
     if not (isinstance(initial_auc, Real) and 0 <= initial_auc <= 1):
         raise InputError(f"initial_auc must lie between 0 and 1, but is {initial_auc!r}.")
-    risk = as_numbers(grade, "grade")
+    risk, design = as_numbers(grade, "grade"), as_design(sample_weight, weight_kind, cluster)
     if periods is not None:
-        risk = ecb_pooled_score(risk, periods, sample_weight)
-    current = delong(y, risk, sample_weight, weight_kind=weight_kind, cluster=cluster)
+        risk = ecb_pooled_score(risk, periods, design.weights)
+    current = delong(y, risk, design)
     if sqrt(current.variance) < _ROUNDING:
         raise UndefinedError("The AUC has no variance, so it cannot be tested.")
     test = AucGap(float(initial_auc), current.auc, sqrt(current.variance))
@@ -223,8 +226,8 @@ def ecb_pooled_score(grade: Column, periods: Column, sample_weight: Column | Non
     pooled = np.zeros(len(risk))
     for code in range(len(calendar)):
         rows = np.flatnonzero(codes == code)
-        _, places = np.unique(-risk[rows], return_inverse=True)
-        reached = np.cumsum(np.bincount(places, None if weights is None else weights[rows]))
+        _, positions = np.unique(-risk[rows], return_inverse=True)
+        reached = np.cumsum(np.bincount(positions, None if weights is None else weights[rows]))
         if reached[-1]:
-            pooled[rows] = -reached[places] / reached[-1]
+            pooled[rows] = -reached[positions] / reached[-1]
     return pooled

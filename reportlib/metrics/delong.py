@@ -1,38 +1,37 @@
 """The uncertainty of an AUC: DeLong's variance, with weights and repeated customers."""
 
-from dataclasses import dataclass, field
-from math import erfc, log, sqrt
+from dataclasses import dataclass, field, replace
+from math import log, sqrt
 
 import numpy as np
 import polars as pl
 
 from reportlib.errors import UndefinedError
-from reportlib.metrics.groups import distinct_codes
+from reportlib.metrics.design import Design, as_design, kish_size
 from reportlib.metrics.inputs import (
     Column,
     Flags,
     Floats,
-    Integers,
     WeightKind,
-    as_keys,
     as_sample,
     check_lengths,
     check_level,
-    check_weight_kind,
+    distinct_codes,
 )
 from reportlib.metrics.ordering import (
     check_both_classes,
+    place_counts,
     run_starts,
     run_sums,
     stable_order,
     weighted_sum,
 )
 
-_MOST_SCARCITY = 0.08  # set by simulation, like the 8 beside its use: see benchmarks/coverage.py
+_MAX_SCARCITY = 0.08  # set by simulation, like the 8 beside its use: see benchmarks/coverage.py
 
 
 @dataclass(frozen=True, slots=True)
-class Spread:
+class Uncertainty:
     """The sampling variance of a statistic, and how well that variance is itself known.
 
     Attributes
@@ -65,7 +64,7 @@ class AucEstimate:
     auc: float
     n: int
     events: int
-    spread: Spread
+    uncertainty: Uncertainty
 
     @property
     def gini(self) -> float:
@@ -75,7 +74,7 @@ class AucEstimate:
     @property
     def variance(self) -> float:
         """DeLong's variance of the AUC. That of the Gini is four times this."""
-        return self.spread.variance
+        return self.uncertainty.variance
 
     def interval(self, ci_level: float = 95.0) -> tuple[float, float]:
         """The AUC's interval: Student's, on the logit scale, so that it holds with few events."""
@@ -84,13 +83,15 @@ class AucEstimate:
         tail = check_level(ci_level)
         if self.auc in (0.0, 1.0):
             # A pair that is out of order this often would most likely have been seen.
-            bound = tail ** (1 / min(self.spread.events, self.spread.non_events))
+            bound = tail ** (1 / min(self.uncertainty.events, self.uncertainty.non_events))
             return (bound, 1.0) if self.auc else (0.0, 1 - bound)
         balance = self.auc * (1 - self.auc)
         # Near 0 or 1 a few rows make up most of the variance, which is then less well known.
-        scarcity = max(1 / (8 * balance) - 1, 0) / min(self.spread.events, self.spread.non_events)
-        degrees = 1 / (1 / self.spread.degrees + min(scarcity, _MOST_SCARCITY))
-        margin = student_quantile(tail, degrees) * self.spread.standard_error / balance
+        scarcity = max(1 / (8 * balance) - 1, 0) / min(
+            self.uncertainty.events, self.uncertainty.non_events
+        )
+        degrees = 1 / (1 / self.uncertainty.degrees + min(scarcity, _MAX_SCARCITY))
+        margin = student_quantile(tail, degrees) * self.uncertainty.standard_error / balance
         centre = log(self.auc / (1 - self.auc))
         return float(expit(centre - margin)), float(expit(centre + margin))
 
@@ -108,7 +109,7 @@ class AucEstimate:
 def delong(
     y: Column,
     score: Column,
-    sample_weight: Column | None = None,
+    sample_weight: Column | Design | None = None,
     *,
     weight_kind: WeightKind = "sampling",
     cluster: Column | None = None,
@@ -121,7 +122,7 @@ def delong(
     Parameters
     ----------
     y, score, sample_weight
-        As for `auc`.
+        As for `auc`. A `Design` as `sample_weight` stands for the next two arguments as well.
     weight_kind
         Sampling weights change the estimate and add no information. Frequency weights stand for
         repeated rows.
@@ -140,15 +141,18 @@ def delong(
     >>> round(estimate.auc, 4), round(estimate.variance, 4)
     (0.8889, 0.0247)
     """
-    events, scores, weights = as_sample(y, score, sample_weight)
+    design = as_design(sample_weight, weight_kind, cluster)
+    events, scores, weights = as_sample(y, score, design.weights)
     area, deviations = placement_deviations(events, scores, weights)
-    spread = spread_of(deviations, events, weights, weight_kind, cluster)
-    return AucEstimate(area, len(events), int(np.count_nonzero(events)), spread)
+    uncertainty = uncertainty_of(deviations, events, design)
+    return AucEstimate(area, len(events), int(np.count_nonzero(events)), uncertainty)
 
 
 def normal_tail(z: float) -> float:
     """The chance that the standard normal law exceeds `z`."""
-    return erfc(z / sqrt(2)) / 2
+    from scipy.special import ndtr
+
+    return float(ndtr(-z))
 
 
 def student_quantile(tail: float, degrees: float) -> float:
@@ -167,11 +171,8 @@ def placement_deviations(
     starts = run_starts(ordered)
     is_event = events.take(order)
     mass = np.ones(len(order)) if weights is None else weights.take(order)
-    event_mass, other_mass = run_sums(mass * is_event, starts), run_sums(mass * ~is_event, starts)
-    outranks, outranked = _mid_shares(other_mass), _mid_shares(event_mass[::-1])[::-1]
-    area = min(weighted_sum(event_mass, outranks) / float(np.sum(event_mass)), 1.0)
-    if outranks[np.argmax(event_mass > 0)] == 1:
-        area = 1.0  # exactly, whatever the rounding of the weights
+    placed = place_counts(run_sums(mass * is_event, starts), run_sums(mass * ~is_event, starts))
+    area, outranks, outranked = placed.auc, placed.of_events, placed.of_non_events
     if len(starts) < len(order):
         rows = np.diff(starts, append=len(order))
         outranks, outranked = outranks.repeat(rows), outranked.repeat(rows)
@@ -180,31 +181,28 @@ def placement_deviations(
     return area, deviations
 
 
-def spread_of(
-    deviations: Floats,
-    events: Flags,
-    weights: Floats | None,
-    weight_kind: WeightKind,
-    cluster: Column | None,
-) -> Spread:
-    """The spread of a statistic whose error is the sum of each class's mean deviation."""
-    check_weight_kind(weight_kind)
-    customers, codes = (None, None) if cluster is None else _customer_codes(cluster, events)
-    are_counts = weights is not None and weight_kind == "frequency" and codes is None
+def uncertainty_of(deviations: Floats, events: Flags, design: Design) -> Uncertainty:
+    """The uncertainty of a statistic whose error is the sum of each class's mean deviation."""
+    check_lengths(y=events, cluster=design.clusters)
+    customers = None if design.clusters is None else design.keys
+    if design.clusters is not None and (customers is None or len(customers) > len(events)):
+        # Codes may come from a much larger sample. Number the customers who are present.
+        present, codes = distinct_codes(pl.Series(design.clusters))
+        customers = present if design.keys is None else design.keys.gather(present)
+        design = replace(design, clusters=codes, keys=customers)
+    n_customers = 0 if customers is None else len(customers)
+    are_counts = design.frequencies is not None and customers is None
     parts = []
     for name, flags in (("events", events), ("non-events", ~events)):
         rows = np.flatnonzero(flags)
-        mass = np.ones(len(rows)) if weights is None else weights[rows]
+        of_class = design.take(rows)
+        mass = of_class.row_weights(len(rows))
         total = float(mass.sum())
         shares = mass / total
-        errors = shares * deviations[rows]
-        if customers is not None and codes is not None:
-            shares, errors = (
-                np.bincount(codes[rows], x, len(customers)).astype(np.float64, copy=False)
-                for x in (shares, errors)
-            )
+        errors = of_class.cluster_sums(shares * deviations[rows], n_customers)
+        shares = of_class.cluster_sums(shares, n_customers)
         if (total if are_counts else np.count_nonzero(shares)) < 2:
-            unit = name if codes is None else f"customers among the {name}"
+            unit = name if customers is None else f"customers among the {name}"
             raise UndefinedError(f"An interval or a test needs at least two {unit}.")
         if are_counts:
             plain = weighted_sum(errors, deviations[rows]) / total
@@ -216,11 +214,11 @@ def spread_of(
     degrees = satterthwaite(adjusted, [part.degrees for part in parts])
     sizes = parts[0].size, parts[1].size
     if customers is None:
-        return Spread(sum(adjusted), sqrt(sum(adjusted)), degrees, *sizes)
+        return Uncertainty(sum(adjusted), sqrt(sum(adjusted)), degrees, *sizes)
     influence = parts[0].errors + parts[1].errors
     variance = weighted_sum(influence, influence)
     factor = sum(adjusted) / sum(part.variance for part in parts) if variance else 1.0
-    return Spread(variance, sqrt(variance * factor), degrees, *sizes, customers, influence)
+    return Uncertainty(variance, sqrt(variance * factor), degrees, *sizes, customers, influence)
 
 
 def satterthwaite(variances: list[float], degrees: list[float]) -> float:
@@ -256,16 +254,4 @@ def _part(errors: Floats, shares: Floats) -> _Part:
     if mean < 1e-9 * s2 or half_variance <= 0:
         raise UndefinedError("One row or customer carries nearly all the weight of its class.")
     degrees = max(mean * mean / half_variance, 1.0)
-    return _Part(errors, weighted_sum(errors, errors), s2 / mean, degrees, 1 / s2)
-
-
-def _mid_shares(mass: Floats) -> Floats:
-    """The share of the mass that lies before each entry, counting half of its own."""
-    reached = np.cumsum(mass)
-    return (reached - mass / 2) / reached[-1]
-
-
-def _customer_codes(cluster: Column, events: Flags) -> tuple[pl.Series, Integers]:
-    keys = as_keys(cluster, "cluster")
-    check_lengths(y=events, cluster=keys)
-    return distinct_codes(keys)
+    return _Part(errors, weighted_sum(errors, errors), s2 / mean, degrees, kish_size(1.0, s2))

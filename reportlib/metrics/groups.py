@@ -7,16 +7,19 @@ import numpy as np
 import polars as pl
 
 from reportlib.errors import InputError
+from reportlib.metrics.design import Design, as_design
 from reportlib.metrics.inputs import (
     Column,
     Flags,
     Floats,
     Integers,
+    WeightKind,
     as_binary,
     as_keys,
     as_sample,
     as_series,
     check_lengths,
+    distinct_codes,
 )
 from reportlib.periods import FREQUENCIES, Frequency, Period, parse_periods
 
@@ -38,17 +41,15 @@ class PeriodRows:
     bounds: Integers
     events: Flags
     scores: Floats
-    weights: Floats | None
-    customers: pl.Series | None
+    design: Design
 
     def slices(self) -> list[slice]:
         """The rows of each period."""
         return [slice(start, stop) for start, stop in pairwise(self.bounds.tolist())]
 
-    def sample(self, rows: slice) -> tuple[Flags, Floats, Floats | None]:
-        """The event flags, scores and weights of some rows."""
-        weights = None if self.weights is None else self.weights[rows]
-        return self.events[rows], self.scores[rows], weights
+    def sample(self, rows: slice) -> tuple[Flags, Floats, Design]:
+        """The event flags, scores and design of some rows."""
+        return self.events[rows], self.scores[rows], self.design.take(rows)
 
 
 def split_by_period(
@@ -58,6 +59,7 @@ def split_by_period(
     mask: Column | None = None,
     sample_weight: Column | None = None,
     frequency: Frequency | None = None,
+    weight_kind: WeightKind = "sampling",
     cluster: Column | None = None,
 ) -> PeriodRows:
     """Check the rows that `mask` keeps and group them. The others may hold anything."""
@@ -73,55 +75,33 @@ def split_by_period(
         series = {name: as_series(v, name) for name, v in columns.items() if v is not None}
         check_lengths(**series, mask=keep)
         columns |= {name: column.filter(keep) for name, column in series.items()}
-    events, scores, weights = as_sample(columns["y"], columns["score"], columns["sample_weight"])
+    design = as_design(columns["sample_weight"], weight_kind, columns["cluster"])
+    events, scores, _ = as_sample(columns["y"], columns["score"], design.weights)
     keys = as_keys(columns["periods"], "periods")
-    customers = None if cluster is None else as_keys(columns["cluster"], "cluster")
-    check_lengths(y=events, periods=keys, cluster=customers)
+    check_lengths(y=events, periods=keys, cluster=design.clusters)
 
     calendar, values, codes = period_codes(keys, frequency)
     if (codes[1:] < codes[:-1]).any():
         order = np.argsort(codes, kind="stable")  # a radix sort, for codes this small
         codes, events, scores = codes.take(order), events.take(order), scores.take(order)
-        weights = None if weights is None else weights.take(order)
-        customers = None if customers is None else customers.gather(order)
+        design = design.take(order)
     bounds = np.append(codes.searchsorted(np.arange(len(calendar), dtype=codes.dtype)), len(codes))
-    return PeriodRows(calendar, values, bounds, events, scores, weights, customers)
+    return PeriodRows(calendar, values, bounds, events, scores, design)
 
 
 def period_codes(
     keys: pl.Series, frequency: Frequency | None = None
 ) -> tuple[list[Period], pl.Series, Integers]:
-    """The periods in time order, a value that stands for each, and each row's place among them."""
+    """The periods in time order, a value that stands for each, and each row's index among them."""
     if frequency is not None and frequency not in FREQUENCIES:
         raise InputError(f"frequency must be one of {', '.join(FREQUENCIES)}, not {frequency!r}.")
     distinct, codes = distinct_codes(keys)
     read = parse_periods(distinct.to_list(), frequency)
     if isinstance(keys.dtype, pl.Enum) and all(period.kind == "label" for period in read):
-        places = distinct.cast(keys.dtype).to_physical()
-        read = [replace(period, position=at) for period, at in zip(read, places, strict=True)]
+        order = distinct.cast(keys.dtype).to_physical()
+        read = [replace(period, position=at) for period, at in zip(read, order, strict=True)]
     positions = np.array([period.position for period in read], dtype=np.int64)
     _, examples, ranks = np.unique(positions, return_index=True, return_inverse=True)
     calendar = [read[example] for example in examples]
     values = pl.Series([p.label for p in calendar]) if frequency else distinct.gather(examples)
     return calendar, values, ranks.astype(np.min_scalar_type(len(calendar))).take(codes)
-
-
-def distinct_codes(keys: pl.Series) -> tuple[pl.Series, Integers]:
-    """The distinct keys in order, and each row's position among them. No key may be null."""
-    if keys.is_empty():
-        return keys, np.empty(0, np.intp)
-    if keys.dtype in (pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.Date):
-        numbers = keys.to_physical().to_numpy()
-        lowest = int(numbers.min())
-        if (span := int(numbers.max()) - lowest + 1) <= 4 * len(numbers) + 1000:
-            offsets = np.subtract(numbers, lowest, dtype=np.intp)
-            seen = np.zeros(span, dtype=bool)
-            seen[offsets] = True
-            distinct = pl.Series(np.flatnonzero(seen) + lowest).cast(keys.dtype)
-            return distinct, offsets if len(distinct) == span else (np.cumsum(seen) - 1)[offsets]
-    if keys.dtype.is_numeric() or keys.dtype.is_temporal():
-        distinct = keys.unique().sort()
-        return distinct, distinct.search_sorted(keys).to_numpy().astype(np.intp)
-    texts = keys.cast(pl.String)
-    distinct = texts.unique().sort()
-    return distinct, texts.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.intp)

@@ -99,6 +99,27 @@ def as_sample(
     return events, scores, weights
 
 
+def distinct_codes(keys: pl.Series) -> tuple[pl.Series, Integers]:
+    """The distinct keys in order, and each row's position among them. No key may be null."""
+    if keys.is_empty():
+        return keys, np.empty(0, np.intp)
+    if keys.dtype in (pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.Date):
+        numbers = keys.to_physical().to_numpy()
+        lowest = int(numbers.min())
+        if (span := int(numbers.max()) - lowest + 1) <= 4 * len(numbers) + 1000:
+            offsets = np.subtract(numbers, lowest, dtype=np.intp)
+            seen = np.zeros(span, dtype=bool)
+            seen[offsets] = True
+            distinct = pl.Series(np.flatnonzero(seen) + lowest).cast(keys.dtype)
+            return distinct, offsets if len(distinct) == span else (np.cumsum(seen) - 1)[offsets]
+    if keys.dtype.is_numeric() or keys.dtype.is_temporal():
+        distinct = keys.unique().sort()
+        return distinct, distinct.search_sorted(keys).to_numpy().astype(np.intp)
+    texts = keys.cast(pl.String)
+    distinct = texts.unique().sort()
+    return distinct, texts.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.intp)
+
+
 def check_lengths(**columns: Sized | None) -> None:
     """Refuse columns of different lengths. Those that are None are left out."""
     lengths = {name: len(column) for name, column in columns.items() if column is not None}

@@ -6,6 +6,7 @@ becomes an integer with the same order, and what must travel with it is put into
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,9 +18,11 @@ from reportlib.metrics.inputs import Flags, Floats, Integers
 _THREADED_ROWS = 1 << 21
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Placements:
-    """Where the events lie among the non-events. One entry for each score that an event has.
+    """Where the events lie among the non-events. One entry for each score, in order.
+
+    Scores that no event has may be left out.
 
     Attributes
     ----------
@@ -35,15 +38,34 @@ class Placements:
     total_events: float
     total_non_events: float
 
+    @cached_property
+    def of_events(self) -> Floats:
+        """DeLong's V10: the share of the non-events that an event at each score outranks."""
+        return (self.below + self.tied / 2) / self.total_non_events
+
+    @property
+    def of_non_events(self) -> Floats:
+        """DeLong's V01: the share of the events that outrank a non-event at each score."""
+        reached = self.events.cumsum()
+        return (reached[-1] - reached + self.events / 2) / reached[-1]
+
     @property
     def auc(self) -> float:
         """The share of pairs in which the event has the higher score; a tie counts half."""
-        wins = weighted_sum(self.events, self.below) + weighted_sum(self.events, self.tied) / 2
-        return min(wins / self.total_events / self.total_non_events, 1.0)
+        if self.below[np.argmax(self.events > 0)] == self.total_non_events:
+            return 1.0  # exactly, whatever the rounding of the weights
+        return min(weighted_sum(self.events, self.of_events) / float(self.total_events), 1.0)
+
+
+def place_counts(events: Floats, non_events: Floats) -> Placements:
+    """The placements, given the weight of each class at each score from the lowest up."""
+    reached = np.zeros(len(non_events) + 1)
+    np.cumsum(non_events, out=reached[1:])
+    return Placements(events, reached[:-1], non_events, events.sum(), reached[-1])
 
 
 def place_events(events: Flags, scores: Floats, weights: Floats | None = None) -> Placements:
-    """Sort a checked sample once, and place its events."""
+    """The placements of a checked sample, at the scores that events have."""
     check_both_classes(events, weights)
     if weights is None and (keys := packed_keys(events, scores)) is not None:
         return _place_by_count(keys)

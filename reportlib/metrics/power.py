@@ -8,7 +8,7 @@ import polars as pl
 
 from reportlib.errors import InputError
 from reportlib.metrics.binning import Bins, fit_bins
-from reportlib.metrics.groups import distinct_codes
+from reportlib.metrics.design import in_rows
 from reportlib.metrics.inputs import (
     Column,
     Flags,
@@ -17,9 +17,10 @@ from reportlib.metrics.inputs import (
     as_series,
     as_weights,
     check_lengths,
+    distinct_codes,
 )
-from reportlib.metrics.ordering import check_both_classes
-from reportlib.metrics.psi import in_rows, psi_from_counts
+from reportlib.metrics.ordering import check_both_classes, place_counts
+from reportlib.metrics.psi import psi_from_counts
 from reportlib.metrics.rank_sums import auc_of_sample
 
 _SCHEMA = {"feature": pl.String, "gini": pl.Float64, "direction": pl.Int64, "iv": pl.Float64}
@@ -148,5 +149,6 @@ def _numeric_gini(
 
 
 def _gini_by_rate(non_events: Floats, events: Floats) -> float:
-    concordance = np.abs(np.outer(events, non_events) - np.outer(non_events, events)).sum() / 2
-    return min(float(concordance / (events.sum() * non_events.sum())), 1.0)
+    """The Gini of bins that are ranked by their own event rate."""
+    order = np.argsort(events / np.where(events > 0, events + non_events, 1), kind="stable")
+    return max(2 * place_counts(events[order], non_events[order]).auc - 1, 0.0)

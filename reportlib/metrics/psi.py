@@ -4,6 +4,7 @@ import numpy as np
 
 from reportlib.errors import InputError, UndefinedError
 from reportlib.metrics.binning import fit_bins
+from reportlib.metrics.design import in_rows
 from reportlib.metrics.inputs import Column, Floats, as_series, as_weights, check_lengths
 
 
@@ -35,13 +36,6 @@ def psi(
     return psi_from_counts(
         bins.count(before, in_rows(before_weight)), bins.count(after, in_rows(after_weight))
     )
-
-
-def in_rows(weights: Floats | None) -> Floats | None:
-    """Weights scaled so that those above zero average one, whatever their unit."""
-    if weights is None or not weights.any():
-        return weights
-    return weights * (np.count_nonzero(weights) / weights.sum())
 
 
 def psi_terms(reference_counts: Column, current_counts: Column) -> Floats:

@@ -1,4 +1,7 @@
-"""The AUC alone, of one sample or of many groups at once, from the ranks of the events."""
+"""The AUC alone, of one sample or of many groups at once, from the ranks of the events.
+
+Rank sums are the fast path for unweighted rows. Every other AUC comes from `Placements`.
+"""
 
 from itertools import pairwise
 

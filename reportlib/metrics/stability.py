@@ -12,7 +12,7 @@ import polars as pl
 from reportlib.errors import InputError, UndefinedError
 from reportlib.metrics.by_period import period_aucs, period_table
 from reportlib.metrics.comparison import correlations
-from reportlib.metrics.delong import Spread, delong, normal_tail, student_quantile
+from reportlib.metrics.delong import Uncertainty, delong, normal_tail, student_quantile
 from reportlib.metrics.groups import PeriodRows, split_by_period
 from reportlib.metrics.inputs import (
     Column,
@@ -20,7 +20,6 @@ from reportlib.metrics.inputs import (
     WeightKind,
     check_count,
     check_level,
-    check_weight_kind,
 )
 from reportlib.metrics.ordering import weighted_sum
 from reportlib.periods import Frequency
@@ -36,7 +35,7 @@ class AucTrend:
     Attributes
     ----------
     positions, aucs, fitted
-        Each period's place in the calendar, its AUC, and the line's value there.
+        Each period's position in the calendar, its AUC, and the line's value there.
     slope
         The change in AUC for each calendar period.
     p_falling
@@ -124,13 +123,16 @@ class AUCStability:
         cluster: Column | None = None,
     ) -> Self:
         """Take the AUC of each period. The arguments are those of `gini_by_period` and `delong`."""
-        check_weight_kind(weight_kind)
-        grouped = split_by_period(y, score, periods, mask, sample_weight, frequency, cluster)
+        grouped = split_by_period(
+            y, score, periods, mask, sample_weight, frequency, weight_kind, cluster
+        )
         aucs = period_aucs(grouped)
         used, slices = np.flatnonzero(~np.isnan(aucs)), grouped.slices()
-        spreads = [_spread(grouped, slices[index], weight_kind) for index in used]
+        uncertainties = [_uncertainty(grouped, slices[index]) for index in used]
         positions = [grouped.periods[index].position for index in used]
-        trend = self.trend(positions, aucs[used].tolist(), spreads, correlations(spreads))
+        trend = self.trend(
+            positions, aucs[used].tolist(), uncertainties, correlations(uncertainties)
+        )
         self.trend_ = trend
         table = period_table(grouped, "auc", aucs)
         self.period_aucs_: pl.DataFrame = table.drop("count")
@@ -144,17 +146,17 @@ class AUCStability:
         self,
         positions: Sequence[int],
         aucs: Sequence[float],
-        spreads: Sequence[Spread | None],
+        uncertainties: Sequence[Uncertainty | None],
         correlation: Floats,
     ) -> AucTrend:
-        """The same figures from each period's calendar position, AUC and spread, if it has one."""
+        """The same figures from each period's calendar position, AUC and uncertainty, if any."""
         if len(aucs) < 2:
             raise UndefinedError(
                 "A trend needs at least two periods with both events and non-events, but there "
                 f"{'is one' if len(aucs) else 'are none'}."
             )
         times, values = np.array(positions, np.float64), np.array(aucs, np.float64)
-        errors = np.array([_standard_error(spread) for spread in spreads])
+        errors = np.array([_standard_error(uncertainty) for uncertainty in uncertainties])
         matrix, tail = correlation * np.outer(errors, errors), check_level(self.ci_level)
         quantile = student_quantile(tail, np.inf)
 
@@ -200,19 +202,18 @@ class AUCStability:
         )
 
 
-def _spread(grouped: PeriodRows, rows: slice, weight_kind: WeightKind) -> Spread | None:
-    customers = None if grouped.customers is None else grouped.customers[rows]
+def _uncertainty(grouped: PeriodRows, rows: slice) -> Uncertainty | None:
     try:
-        return delong(*grouped.sample(rows), weight_kind=weight_kind, cluster=customers).spread
+        return delong(*grouped.sample(rows)).uncertainty
     except UndefinedError:
         return None
 
 
-def _standard_error(spread: Spread | None) -> float:
+def _standard_error(uncertainty: Uncertainty | None) -> float:
     """A few events say little about their own variance: take at least that of a random ranking."""
-    size = min(spread.events, spread.non_events) if spread else 1
+    size = min(uncertainty.events, uncertainty.non_events) if uncertainty else 1
     floor = sqrt(1 / (12 * size)) if round(size) < _FEW_EVENTS else 0.0
-    return max(spread.standard_error if spread else 0.0, floor)
+    return max(uncertainty.standard_error if uncertainty else 0.0, floor)
 
 
 def _largest_std(variance: float, degrees: int, tail: float) -> float:

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
+from scipy.special import expit
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import log_loss
 
-from reportlib.drift.boosting import Growth, expit, fit_trees
+from reportlib.drift.boosting import Growth, fit_trees
 
 
 def test_it_learns_about_as_well_as_scikit_learn():

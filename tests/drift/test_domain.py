@@ -5,8 +5,8 @@ from scipy.stats import norm
 
 from reportlib.drift.domain import density_ratios, domain_reference, fit_domain
 from reportlib.drift.draws import arrange
-from reportlib.drift.tally import sample_design
 from reportlib.errors import UndefinedError
+from reportlib.metrics.design import Design
 
 
 def frame(rng, n, shift=0.0, correlation=0.8):
@@ -43,7 +43,7 @@ def test_p_values_are_uniform_without_drift_though_categories_are_rare():
 
 def test_repeated_customers_raise_no_false_alarms():
     rng, ids, p_values = np.random.default_rng(3), np.tile(np.arange(150), 6), []
-    design = sample_design(customers=ids)
+    design = Design(clusters=ids)
     for _ in range(30):
         old, new = frame(rng, 150)[ids], frame(rng, 150)[ids]
         reference = domain_reference(old, old.columns, design, customers=ids)
@@ -62,7 +62,7 @@ def test_a_customer_is_on_the_same_side_in_every_sample():
 def test_weights_that_undo_a_shift_hide_it():
     rng = np.random.default_rng(4)
     reference, current = frame(rng, 4000), frame(rng, 4000, shift=0.6)
-    design = sample_design(np.exp(-0.6 * current["c"].to_numpy()))
+    design = Design(np.exp(-0.6 * current["c"].to_numpy()))
     found = fit_domain(domain_reference(reference, reference.columns), current, design)
     assert found.auc == pytest.approx(0.5, abs=0.04)
 

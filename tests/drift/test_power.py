@@ -3,9 +3,9 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from reportlib.drift.power import count_classes, order_categories, order_numbers, power_change
-from reportlib.drift.tally import PLAIN, sample_design
 from reportlib.metrics.comparison import compare_aucs
 from reportlib.metrics.delong import delong
+from reportlib.metrics.design import UNWEIGHTED, Design
 
 RISING = np.array([0.05, 0.1, 0.2, 0.3])
 
@@ -15,7 +15,7 @@ def draw(rng, rates, n):
     return codes, (rng.random(n) < rates[codes]).astype(np.int8)
 
 
-def classes(sample, n_bins=5, design=PLAIN):
+def classes(sample, n_bins=5, design=UNWEIGHTED):
     return count_classes(sample[0], n_bins, sample[1], design)
 
 
@@ -32,7 +32,7 @@ def test_the_ginis_equal_scikit_learn_and_the_test_is_near_delong():
 def test_weights_move_the_gini():
     rng = np.random.default_rng(0)
     (codes, y), weights = draw(rng, RISING, 2000), rng.lognormal(size=2000)
-    counted = classes((codes, y), design=sample_design(weights))
+    counted = classes((codes, y), design=Design(weights))
     expected = 2 * roc_auc_score(y, codes, sample_weight=weights) - 1
     assert power_change(order_numbers(counted), counted).now == pytest.approx(expected)
 

@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from reportlib.drift.tally import sample_design
 from reportlib.drift.univariate import fit_baseline
 from reportlib.errors import InputError, UndefinedError
+from reportlib.metrics.design import Design
 from reportlib.metrics.psi import psi
 
 
@@ -18,7 +18,7 @@ def test_the_psi_is_that_of_the_library(is_text, is_weighted):
     if is_text:
         before, after = before.cast(pl.String), after.cast(pl.String)
     old, new = rng.integers(0, 4, (2, 900)) * 7.0 if is_weighted else (None, None)
-    drift = fit_baseline(before, sample_design(old)).compare(after, sample_design(new))
+    drift = fit_baseline(before, Design(old)).compare(after, Design(new))
     expected = psi(before, after, reference_weight=old, current_weight=new)
     assert drift.psi == pytest.approx(expected, rel=1e-12)
 
@@ -32,8 +32,8 @@ def test_empty_values_are_a_bin_of_their_own():
 
 def test_nan_and_null_are_alike_and_join_no_numeric_bin():
     baseline = fit_baseline([-1, -1, None, np.nan, 5])
-    assert baseline.tally.counts[-1] == 2
-    assert baseline.tally.total == 5
+    assert baseline.histogram.counts[-1] == 2
+    assert baseline.histogram.total == 5
     drift = baseline.compare([np.nan, np.nan, -1, -1, 5])
     assert (drift.psi, drift.statistic, drift.jensen_shannon) == (0, 0, 0)
 
@@ -92,6 +92,6 @@ def test_no_rows_or_no_weight_is_undefined():
     baseline = fit_baseline([1, 2])
     for values, weights in (([], None), ([1], np.zeros(1))):
         with pytest.raises(UndefinedError, match="no rows"):
-            baseline.compare(values, sample_design(weights))
+            baseline.compare(values, Design(weights))
     with pytest.raises(InputError, match="2 rows, but 3 weights"):
-        baseline.compare([1, 2], sample_design(np.ones(3)))
+        baseline.compare([1, 2], Design(np.ones(3)))

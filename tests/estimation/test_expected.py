@@ -1,25 +1,25 @@
 import numpy as np
 import polars as pl
 import pytest
+from scipy.special import expit
 from sklearn import metrics
 from sklearn.isotonic import IsotonicRegression
 
-from reportlib.drift.boosting import expit
-from reportlib.drift.tally import sample_design
 from reportlib.estimation.calibrators import fit_curve, fit_isotonic
 from reportlib.estimation.expected import (
-    Rows,
+    ScoredRows,
     expected_metrics,
     realised_metrics,
     sampling_variances,
 )
+from reportlib.metrics.design import Design
 
 
 @pytest.fixture
 def sample():
     rng = np.random.default_rng(0)
     score = rng.beta(2, 5, 1500).round(2)
-    rows = Rows(score, pl.DataFrame(), sample_design(rng.lognormal(0, 0.5, 1500)))
+    rows = ScoredRows(score, pl.DataFrame(), Design(rng.lognormal(0, 0.5, 1500)))
     return rows, (rng.random(1500) < score).astype(float)
 
 

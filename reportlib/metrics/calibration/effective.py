@@ -5,12 +5,13 @@ hold. Defaulters and survivors get a design effect each, since a sample often ke
 and few of the rest: its information is then in the defaults, which Kish's single figure misses.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from reportlib.errors import InputError, UndefinedError
-from reportlib.metrics.groups import distinct_codes
+from reportlib.metrics.design import Design, as_design
 from reportlib.metrics.inputs import (
     Column,
     Flags,
@@ -18,27 +19,25 @@ from reportlib.metrics.inputs import (
     Integers,
     WeightKind,
     as_binary,
-    as_keys,
     as_numbers,
-    as_weights,
     check_lengths,
-    check_weight_kind,
 )
 
 CERTAINTY_MARGIN = 1e-6  # a PD of exactly 0 or 1 has no variance or log-odds: it is moved in
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Cohort:
-    """Checked rows. Without frequency weights `copies` is None, and so is `customers` if none
-    repeats. `is_simple` says that the weights, if any, count independent obligors."""
+    """Checked outcomes and PDs. Their design has no clusters unless a customer repeats."""
 
     events: Flags
     pd: Floats
-    weights: Floats
-    copies: Floats | None
-    customers: Integers | None
-    is_simple: bool
+    design: Design
+
+    @cached_property
+    def weights(self) -> Floats:
+        """Each row's weight."""
+        return self.design.row_weights(self.events.size)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -67,7 +66,7 @@ class GroupCounts:
 def effective_counts(
     y: Column,
     pd: Column,
-    sample_weight: Column | None = None,
+    sample_weight: Column | Design | None = None,
     *,
     weight_kind: WeightKind = "sampling",
     cluster: Column | None = None,
@@ -90,15 +89,15 @@ def effective_counts(
 def as_cohort(
     y: Column,
     pd: Column,
-    sample_weight: Column | None = None,
+    sample_weight: Column | Design | None = None,
     weight_kind: WeightKind = "sampling",
     cluster: Column | None = None,
 ) -> Cohort:
-    """Check outcomes, PDs, weights and customers."""
-    events, forecasts, weights = as_binary(y, "y"), as_numbers(pd, "pd"), as_weights(sample_weight)
-    keys = None if cluster is None else as_keys(cluster, "cluster")
-    check_lengths(y=events, pd=forecasts, sample_weight=weights, cluster=keys)
-    check_weight_kind(weight_kind)
+    """The outcomes, PDs and design, checked. `sample_weight` may be a `Design`."""
+    events, forecasts = as_binary(y, "y"), as_numbers(pd, "pd")
+    design = as_design(sample_weight, weight_kind, cluster)
+    weights = design.weights
+    check_lengths(y=events, pd=forecasts, sample_weight=weights, cluster=design.clusters)
     if not events.size or (weights is not None and not weights.any()):
         raise UndefinedError("There are no rows that carry weight.")
     if forecasts.min() < 0 or forecasts.max() > 1:
@@ -106,11 +105,9 @@ def as_cohort(
             f"pd must hold probabilities from 0 to 1, but runs from {forecasts.min():g} to "
             f"{forecasts.max():g}. If these are percentages, divide them by 100."
         )
-    customers = None if keys is None or keys.n_unique() == len(keys) else distinct_codes(keys)[1]
-    copies = weights if weight_kind == "frequency" else None
-    is_simple = customers is None and weights is copies
-    weights = np.ones(events.size) if weights is None else weights
-    return Cohort(events, forecasts, weights, copies, customers, is_simple)
+    if design.clusters is not None and np.bincount(design.clusters).max() == 1:
+        design = Design(weights, design.kind)
+    return Cohort(events, forecasts, design)
 
 
 def count_groups(cohort: Cohort, groups: Integers | None = None, size: int = 1) -> GroupCounts:
@@ -122,7 +119,7 @@ def count_groups(cohort: Cohort, groups: Integers | None = None, size: int = 1) 
     rate = _ratio(bad, weight, np.nan)
     pd = _ratio(_sums(groups, cohort.weights * cohort.pd, size), weight, np.nan)
     effect = np.ones(size)
-    if not cohort.is_simple:
+    if not cohort.design.is_simple:
         p = _uncertain(cohort.pd)
         variances = cohort.weights * p * (1 - p)
         widened = _sums(groups, variances * _row_effects(cohort, groups, size), size)
@@ -138,19 +135,11 @@ def widen(cohort: Cohort, variances: Floats) -> float:
     bands, which only the whole shows. The larger result is taken.
     """
     terms = cohort.weights * variances
-    if cohort.is_simple:
+    if cohort.design.is_simple:
         return float(terms.sum())
     bands = np.quantile(cohort.pd, np.arange(1, 10) / 10).searchsorted(cohort.pd)
     ways = (np.zeros_like(bands), bands)
     return max(float(np.sum(terms * _row_effects(cohort, groups, 10))) for groups in ways)
-
-
-def independent_squares(cohort: Cohort, terms: Floats) -> float:
-    """The sum of squares of the rows' weighted `terms`, added up by customer first."""
-    sums, copies = terms, cohort.copies
-    if cohort.customers is not None:
-        sums, copies = _add_up(cohort.customers, terms, copies)
-    return float(np.sum(sums**2 if copies is None else _ratio(sums**2, copies, 0)))
 
 
 def _row_effects(cohort: Cohort, groups: Integers, size: int) -> Floats:
@@ -172,27 +161,15 @@ def _class_effect(
     groups, errors = groups[chosen], errors[chosen]
     sums = cohort.weights[chosen] * errors
     plain = _sums(groups, sums * errors, size)
-    copies = None if cohort.copies is None else cohort.copies[chosen]
-    if cohort.customers is not None:
-        cells, units = np.unique(cohort.customers[chosen] * size + groups, return_inverse=True)
-        groups = cells % size
-        sums, copies = _add_up(units, sums, copies)
-    squares = sums**2 if copies is None else _ratio(sums**2, copies, 0)
-    return plain, _ratio(_sums(groups, squares, size), plain, 0)
+    design = cohort.design.take(chosen)
+    if design.clusters is not None:  # a customer counts apart in each group
+        cells, codes = np.unique(design.clusters * size + groups, return_inverse=True)
+        design, groups = replace(design, clusters=codes, keys=None), cells % size
+    return plain, _ratio(_sums(groups, design.squared_sums(sums), size), plain, 0)
 
 
 def _uncertain(pd: Floats) -> Floats:
     return np.clip(pd, CERTAINTY_MARGIN, 1 - CERTAINTY_MARGIN)
-
-
-def _add_up(units: Integers, terms: Floats, copies: Floats | None) -> tuple[Floats, Floats | None]:
-    """Each unit's sum, and the number of like customers that its frequency weight stands for."""
-    sums = _sums(units, terms, 0)
-    if copies is None:
-        return sums, None
-    most = np.zeros(sums.size)
-    np.maximum.at(most, units, copies)
-    return sums, most
 
 
 def _sums(groups: Integers, terms: Floats, size: int) -> Floats:

@@ -1,10 +1,9 @@
 """Upper bounds on the PDs of a book with few defaults."""
 
-from math import hypot, sqrt
-
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import betaincinv, ndtr, ndtri
+from scipy.optimize import brentq
+from scipy.special import betaincinv, ndtr
 
 from reportlib.metrics.calibration.grades import at_least
 from reportlib.metrics.counts import as_defaults, check_fraction
@@ -38,19 +37,8 @@ def _bound(defaults: float, n: float, confidence: float, rho: float) -> float:
         return 1.0
     if rho == 0:
         return float(betaincinv(defaults + 1, n - defaults, confidence))
-    # On the probit scale the chance is nearly straight in the PD, so the secant method is quick.
-    spread = ndtri(betaincinv(defaults + 1, n - defaults, [0.16, 0.5, 0.84])) * sqrt(1 - rho)
-    scale = hypot((spread[2] - spread[0]) / 2, sqrt(rho))
 
-    def miss(threshold: float) -> float:
-        return ndtri(at_least(defaults + 1, n, ndtr(threshold), rho)) - ndtri(confidence)
+    def excess(probit: float) -> float:
+        return at_least(defaults + 1, n, ndtr(probit), rho) - confidence
 
-    threshold, slope = spread[1] + ndtri(confidence) * scale, 1 / scale
-    error = miss(threshold)
-    for _ in range(30):
-        if abs(error) < 1e-9:
-            break
-        step = -error / slope
-        threshold, previous, error = threshold + step, error, miss(threshold + step)
-        slope = (error - previous) / step or slope
-    return float(ndtr(threshold))
+    return float(ndtr(brentq(excess, -40, 9)))  # these probits are PDs of exactly 0 and 1

@@ -4,17 +4,18 @@ from dataclasses import dataclass
 from math import sqrt
 
 import numpy as np
-from scipy.special import chdtrc, expit, logit, ndtr
+from scipy.special import chdtrc, logit, ndtr
 
 from reportlib.errors import UndefinedError
 from reportlib.metrics.calibration.effective import (
     CERTAINTY_MARGIN,
     Cohort,
     as_cohort,
-    independent_squares,
     widen,
 )
+from reportlib.metrics.design import Design
 from reportlib.metrics.inputs import Column, Floats, WeightKind
+from reportlib.metrics.logistic import LogisticFit, fit_logistic
 from reportlib.metrics.ordering import weighted_sum
 
 
@@ -88,7 +89,7 @@ def brier_skill(y: Column, pd: Column, sample_weight: Column | None = None) -> f
 def spiegelhalter_test(
     y: Column,
     pd: Column,
-    sample_weight: Column | None = None,
+    sample_weight: Column | Design | None = None,
     *,
     weight_kind: WeightKind = "sampling",
     cluster: Column | None = None,
@@ -116,7 +117,7 @@ def spiegelhalter_test(
 def mean_gap(
     y: Column,
     pd: Column,
-    sample_weight: Column | None = None,
+    sample_weight: Column | Design | None = None,
     *,
     weight_kind: WeightKind = "sampling",
     cluster: Column | None = None,
@@ -129,21 +130,21 @@ def mean_gap(
     MeanGap(gap=0.25, standard_error=0.5)
     """
     cohort = as_cohort(y, pd, sample_weight, weight_kind, cluster)
-    units = float(cohort.events.size if cohort.copies is None else cohort.copies.sum())
-    if cohort.customers is not None:
-        units = float(cohort.customers.max() + 1)
+    design = cohort.design
+    counted = design if design.clusters is None else Design(clusters=design.clusters)
+    units = counted.customers(np.full(cohort.events.size, True))
     if units < 2:
         raise UndefinedError("A standard error needs at least two customers.")
     errors, total = cohort.events - cohort.pd, float(cohort.weights.sum())
     gap = weighted_sum(cohort.weights, errors) / total
-    squares = independent_squares(cohort, cohort.weights * (errors - gap))
+    squares = cohort.design.sum_of_squares(cohort.weights * (errors - gap))
     return MeanGap(gap, sqrt(squares * units / (units - 1)) / total)
 
 
 def calibration_line(
     y: Column,
     pd: Column,
-    sample_weight: Column | None = None,
+    sample_weight: Column | Design | None = None,
     *,
     weight_kind: WeightKind = "sampling",
     cluster: Column | None = None,
@@ -163,15 +164,18 @@ def calibration_line(
     x = logit(cohort.pd)
     x = np.where(np.isinf(x), -np.sign(x) * logit(CERTAINTY_MARGIN), x)
     _check_overlap(cohort, x)
-    level, _, held, at_level = _fit(cohort, x, 0.0, free_slope=False)
-    intercept, slope, best, fitted = _fit(cohort, x, level, free_slope=True)
-    spread = cohort.weights * fitted * (1 - fitted)
-    centred = x - weighted_sum(spread, x) / spread.sum()
-    slope_variance, effect = _variance(cohort, fitted, centred)
-    level_variance, _ = _variance(cohort, at_level, np.ones(x.size))
-    p_value = float(chdtrc(1, max(0.0, 2 * (best - held)) / effect))
+    ones, centre = np.ones(x.size), float(np.average(x, weights=cohort.weights))
+    held = _fit(cohort, ones[None], x)
+    level = float(held.coefficients[0])
+    free = _fit(cohort, np.array([ones, x - centre]), x + level)
+    shift, turn = free.coefficients.tolist()
+    information = cohort.weights * free.fitted * (1 - free.fitted)
+    centred = x - weighted_sum(information, x) / information.sum()
+    slope_variance, effect = _variance(cohort, free.fitted, centred)
+    level_variance, _ = _variance(cohort, held.fitted, ones)
+    p_value = float(chdtrc(1, max(0.0, 2 * (free.log_likelihood - held.log_likelihood)) / effect))
     errors = sqrt(slope_variance), sqrt(level_variance)
-    return CalibrationLine(intercept, slope, level, *errors, p_value)
+    return CalibrationLine(level + shift - turn * centre, 1 + turn, level, *errors, p_value)
 
 
 def _check_overlap(cohort: Cohort, x: Floats) -> None:
@@ -185,41 +189,19 @@ def _check_overlap(cohort: Cohort, x: Floats) -> None:
         raise UndefinedError("The PDs part defaults from survivors fully, so no slope is finite.")
 
 
-def _fit(
-    cohort: Cohort, x: Floats, intercept: float, *, free_slope: bool
-) -> tuple[float, float, float, Floats]:
-    """Newton's method, halving a step that overshoots: both terms, log-likelihood and fit."""
-    weights, y = cohort.weights, cohort.events
-    terms, step, best = np.array([intercept, 1.0]), np.zeros(2), -np.inf
-    for _ in range(200):
-        odds = terms[0] + step[0] + (terms[1] + step[1]) * x
-        softplus = np.maximum(odds, 0) + np.log1p(np.exp(-np.abs(odds)))
-        likelihood = weighted_sum(weights, y * odds - softplus)
-        if likelihood < best * (1 + 1e-12):
-            step /= 2
-            continue
-        terms, best, fitted = terms + step, likelihood, expit(odds)
-        errors, spread = weights * (y - fitted), weights * fitted * (1 - fitted)
-        if not spread.any():
-            break
-        step = np.array([errors.sum() / spread.sum(), 0.0])
-        if free_slope:
-            centre = weighted_sum(spread, x) / spread.sum()
-            if not (information := weighted_sum(spread, (x - centre) ** 2)):
-                break
-            step += np.array([-centre, 1]) * weighted_sum(errors, x - centre) / information
-        if np.abs(step).max() < 1e-8:
-            return float(terms[0] + step[0]), float(terms[1] + step[1]), best, fitted
-        step /= max(1, np.abs(step).max() / (5 + np.abs(terms).max()))
-    raise UndefinedError("The fit of the calibration line does not settle.")
+def _fit(cohort: Cohort, features: Floats, offset: Floats) -> LogisticFit:
+    fit = fit_logistic(features, cohort.events, cohort.weights, offset)
+    if not fit.converged:
+        raise UndefinedError("The fit of the calibration line does not settle.")
+    return fit
 
 
 def _variance(cohort: Cohort, fitted: Floats, x: Floats) -> tuple[float, float]:
     """The variance of the coefficient of `x`, and its ratio to that for independent rows."""
     terms = fitted * (1 - fitted) * x**2
     information = weighted_sum(cohort.weights, terms)
-    if cohort.is_simple:
+    if cohort.design.is_simple:
         return 1 / information, 1.0
-    sandwich = independent_squares(cohort, cohort.weights * (cohort.events - fitted) * x)
+    sandwich = cohort.design.sum_of_squares(cohort.weights * (cohort.events - fitted) * x)
     effect = max(sandwich, widen(cohort, terms)) / information
     return effect / information, effect

@@ -114,13 +114,13 @@ def migration_z_tests(matrix: ArrayLike) -> MigrationTests:
 
 
 def grade_positions(values: pl.Series, scale: pl.Series, name: str) -> Integers:
-    """Each value's place on the scale from 0, and −1 for an empty value."""
+    """Each value's position on the scale from 0, and −1 for an empty value."""
     kind = pl.Float64 if values.dtype.is_numeric() and scale.dtype.is_numeric() else pl.String
     values, scale = values.cast(kind), scale.cast(kind)
-    places = values.replace_strict(scale, range(len(scale)), default=-1, return_dtype=pl.Int64)
-    if len(stray := values.filter((places < 0) & values.is_not_null())):
+    positions = values.replace_strict(scale, range(len(scale)), default=-1, return_dtype=pl.Int64)
+    if len(stray := values.filter((positions < 0) & values.is_not_null())):
         raise InputError(f"{name} holds {stray[0]!r}, which is not among the grades. Add it there.")
-    return places.to_numpy(writable=True)
+    return positions.to_numpy(writable=True)
 
 
 def _as_matrix(matrix: ArrayLike) -> Floats:

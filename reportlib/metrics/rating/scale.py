@@ -67,8 +67,8 @@ def concentration(amounts: ArrayLike) -> Concentration:
 
     Examples
     --------
-    >>> spread = concentration([50, 50, 0, 0])
-    >>> spread.hhi, spread.index
+    >>> found = concentration([50, 50, 0, 0])
+    >>> found.hhi, found.index
     (0.5, 0.5)
     """
     totals = as_counts(amounts, "amounts")
