@@ -21,7 +21,7 @@ import polars as pl
 from scipy.optimize import brentq
 from scipy.special import expit, ndtr
 
-from reportlib.policy import overall
+from reportlib.checks import overall
 from reportlib.results import Finding, Section
 
 NOTEBOOK = Path(__file__).parents[1] / "notebooks" / "validation.ipynb"

@@ -28,7 +28,6 @@ CHAPTERS = {
     "features": "Features",
     "estimation": "Estimated performance",
 }
-WITHIN_CHANCE = "Past the limit, but chance cannot be ruled out."
 PLACEHOLDER = "to be filled: "
 
 _LAZY = ConfigDict(defer_build=True, extra="forbid")
@@ -61,13 +60,13 @@ class Measure:
 
     @property
     def key(self) -> tuple[str, str, str, str]:
-        """What no two measures of a report share."""
+        """The unique key: metric, period, segment and subject."""
         return self.metric, self.period, self.segment, self.subject
 
     @property
-    def within_chance(self) -> bool:
-        """Whether it is green for want of evidence only: its gap is past the limit."""
-        return self.reason == WITHIN_CHANCE
+    def interval(self) -> tuple[float, float] | None:
+        """`lower` and `upper`, if it has them."""
+        return None if self.lower is None or self.upper is None else (self.lower, self.upper)
 
 
 @dataclass(frozen=True, config=_LAZY)
@@ -264,13 +263,6 @@ class Cover(_Displayed):
 
 
 Result = Annotated[Section | Cover | Block, Field(discriminator="type")]
-
-
-def light(measure: Measure | None) -> Light | None:
-    """A measure's status as a table cell."""
-    if not (measure and measure.status):
-        return None
-    return Light(measure.status, measure.key, within_chance=measure.within_chance)
 
 
 @cache

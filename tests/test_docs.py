@@ -54,7 +54,8 @@ def demo(demo_files, tmp_path, monkeypatch):
 
 @for_each([page for page in PAGES if blocks(page, "python")])
 def test_python_examples_run(page, demo):
-    namespace = {"__name__": "__main__"}
+    portfolio = open_book(load_setups("validation.toml", ["sme_pd"])[0]).portfolio()
+    namespace = {"__name__": "__main__", "portfolio": portfolio}
     for number, code in enumerate(blocks(page, "python"), 1):
         exec(compile(code, f"{page.name}, example {number}", "exec"), namespace)
 
@@ -72,6 +73,7 @@ def test_the_example_cells_reach_the_report(demo):
     assert {"near_limit", "divergence"} < {*pl.read_csv(report.folder / "results.csv")["metric"]}
     page = (report.folder / "report.html").read_text(encoding="utf-8")
     assert "Median income by period" in page and "Divergence by period" in page
+    assert "Divergence against the reference" in page and "Divergence by segment" in page
     assert "Accounts near their limit" in page and page.count("<img") == 1
     assert report.overall != "green"  # the standard chapters were deleted
 

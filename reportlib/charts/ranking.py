@@ -34,6 +34,7 @@ def gini_over_time(
     positions: Sequence[int],
     reference: float | None,
     limits: tuple[float, float] | None,
+    label: str = "Gini",
 ) -> Figure:
     """Each period's Gini with its interval and light, against the reference and the limits."""
     figure, (axes,) = canvas(3.1, right=0.85)
@@ -41,9 +42,7 @@ def gini_over_time(
     lower, upper = np.array([ends or (None, None) for ends in intervals], dtype=np.float64).T
     size = 5 if len(places) <= MOST_MARKERS else 3
     axes.vlines(places, lower, upper, color=PRIMARY, alpha=0.35, linewidth=size / 3)
-    axes.plot(
-        places, values, color=PRIMARY, marker="o", markersize=size - 1, label="Gini", zorder=3
-    )
+    axes.plot(places, values, color=PRIMARY, marker="o", markersize=size - 1, label=label, zorder=3)
     if reference is not None:
         axes.axhline(reference, color=MUTED, linewidth=1, label="Reference")
     lights: tuple[Status, ...] = ("amber", "red", "not_assessable")
@@ -61,7 +60,7 @@ def gini_over_time(
                 label=STATUS_WORDS[status],
                 zorder=4,
             )
-    axes.set_ylabel("Gini")
+    axes.set_ylabel(label)
     add_count_bars(axes, places, counts)
     label_periods(axes, periods, positions)
     legend(figure)
@@ -90,21 +89,23 @@ def roc_and_cap(labels: Sequence[str], curves: Sequence[Mapping[str, Sequence[fl
 
 @themed
 def gini_intervals(
-    names: Sequence[str], series: Mapping[str, Sequence[tuple[float | None, Interval]]]
+    names: Sequence[str],
+    series: Mapping[str, Sequence[tuple[float | None, Interval]]],
+    label: str = "Gini",
 ) -> Figure:
     """A row for each name, with the Gini and interval of the reference and of a later sample."""
     shown = [shorten(name, 38) for name in names]
     left = 0.3 + 0.062 * max(map(len, shown))
     figure, (axes,) = canvas(0.95 + 0.3 * len(names), left=left)
-    for index, (label, results) in enumerate(series.items()):
+    for index, (name, results) in enumerate(series.items()):
         drawn = [(row, gini, *ends) for row, (gini, ends) in enumerate(results) if ends]
         rows, ginis, lower, upper = np.array(drawn, dtype=np.float64).reshape(-1, 4).T
         rows += 0.3 * (index - (len(series) - 1) / 2)
         colour, marker = (PRIMARY, "o") if index == len(series) - 1 else (MUTED, "s")
         axes.hlines(rows, lower, upper, color=colour, linewidth=1.2, alpha=0.6)
-        axes.plot(ginis, rows, marker, color=colour, label=label)
+        axes.plot(ginis, rows, marker, color=colour, label=name)
     axes.set_yticks(range(len(names)), shown)
-    axes.set(ylim=(len(names) - 0.5, -0.5), xlabel="Gini")
+    axes.set(ylim=(len(names) - 0.5, -0.5), xlabel=label)
     axes.grid(False, axis="y")
     axes.grid(axis="x")
     legend(figure)

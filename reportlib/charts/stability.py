@@ -54,11 +54,15 @@ def plot_stability_comparison(models: Mapping[str, AUCStability]) -> Figure:
 
 @themed
 def auc_trend(
-    periods: Sequence[str], trend: AucTrend, counts: Sequence[int], title: str = ""
+    periods: Sequence[str],
+    trend: AucTrend,
+    counts: Sequence[int],
+    title: str = "",
+    label: str = "AUC",
 ) -> Figure:
     """The AUC by period with its mean and trend, above bars of rows."""
     figure, (axes,) = canvas(2.9, right=0.85)
-    _draw_trend(axes, periods, trend, named=True)
+    _draw_trend(axes, periods, trend, named=True, label=label)
     axes.set_title(title)
     add_count_bars(axes, trend.positions, counts)
     legend(figure)
@@ -66,7 +70,9 @@ def auc_trend(
 
 
 @themed
-def trends_compared(models: Sequence[tuple[str, Sequence[str], AucTrend]]) -> Figure:
+def trends_compared(
+    models: Sequence[tuple[str, Sequence[str], AucTrend]], label: str = "AUC"
+) -> Figure:
     """The AUC by period and the trend of several scores in one panel."""
     figure, (axes,) = canvas(2.9)
     calendar: dict[float, str] = {}
@@ -76,26 +82,28 @@ def trends_compared(models: Sequence[tuple[str, Sequence[str], AucTrend]]) -> Fi
         calendar.update(zip(trend.positions, periods, strict=True))
     places = sorted(calendar)
     label_periods(axes, [calendar[place] for place in places], places)
-    _auc_axis(axes)
+    _auc_axis(axes, label)
     legend(figure)
     return figure
 
 
-def _draw_trend(axes: Axes, periods: Sequence[str], trend: AucTrend, named: bool) -> None:
+def _draw_trend(
+    axes: Axes, periods: Sequence[str], trend: AucTrend, named: bool, label: str = "AUC"
+) -> None:
     """With `named`, the legend states the mean and the slope."""
     mean, slope = (f" ({show(trend.mean)})", f" ({show(trend.slope, 'slope')} a period)")
-    draw_line(axes, trend.positions, trend.aucs, 0, "AUC")
+    draw_line(axes, trend.positions, trend.aucs, 0, label)
     axes.axhline(trend.mean, color=MUTED, linewidth=1, label="Mean" + mean * named)
     axes.plot(trend.positions, trend.fitted, "--", color=ACCENT, label="Trend" + slope * named)
-    _auc_axis(axes)
+    _auc_axis(axes, label)
     label_periods(axes, periods, trend.positions.tolist())
 
 
-def _auc_axis(axes: Axes) -> None:
+def _auc_axis(axes: Axes, label: str) -> None:
     """Show a tenth of the AUC's range at least, or mere noise would fill the chart."""
     low, high = axes.get_ylim()
     margin = max(0.1 - (high - low), 0) / 2
-    axes.set(ylim=(low - margin, high + margin), ylabel="AUC")
+    axes.set(ylim=(low - margin, high + margin), ylabel=label)
 
 
 def _fitted(stability: AUCStability, name: str) -> tuple[list[str], AucTrend]:

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from reportlib.config import Model, Policy, Setup
+from reportlib.data import slices
 from reportlib.data.sample import Sample
+from reportlib.data.slices import Slice
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +50,16 @@ class Portfolio:
     def judged(self) -> Sample | None:
         """The latest mature period, on which ranking and calibration are judged."""
         return self.mature[-1] if self.mature else None
+
+    @property
+    def deciding(self) -> list[Sample]:
+        """The samples on which the report's verdicts rest."""
+        return list(dict.fromkeys(filter(None, (self.reference, self.judged, self.current))))
+
+    def slices(self, column: str) -> list[Slice]:
+        """The values of a segment, with the small ones pooled, the same for every chapter."""
+        sample = (self.judged or self.reference).tested
+        return slices.by_segment(sample, column, self.model.label(column), self.policy.min_cell)
 
     def before(self, sample: Sample | None) -> Sample | None:
         """The monitored period before `sample`."""

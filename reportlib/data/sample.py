@@ -55,6 +55,10 @@ class Sample:
     def __getitem__(self, column: str) -> pl.Series:
         return self.select(column).to_series()
 
+    def get(self, column: str) -> pl.Series | None:
+        """A column, or None if the sample has none of that name."""
+        return self.select(column).to_series() if column in self else None
+
     def select(self, *columns: str | pl.Expr) -> pl.DataFrame:
         """A frame of these columns alone."""
         return self.source.select(*columns).collect(engine="in-memory")
@@ -131,6 +135,11 @@ class Sample:
         """The weights, if the settings name any."""
         return self[roles.WEIGHT].to_numpy() if roles.WEIGHT in self else None
 
+    @property
+    def has_weight(self) -> bool:
+        """Whether any row counts."""
+        return bool(self.n) and (self.weight is None or bool(self.weight.any()))
+
     @cached_property
     def design(self) -> Design:
         """The weights, their kind, and the customers if any repeats."""
@@ -162,6 +171,13 @@ class Sample:
         """A pickle holds the source and the small facts, and no column that was loaded."""
         kept = {"n", "digest", *(each.name for each in fields(self))}
         return {name: value for name, value in vars(self).items() if name in kept}
+
+
+def pooled(samples: Sequence[Sample]) -> Sample:
+    """The rows of several periods as one sample, labelled FIRST..LAST."""
+    label = f"{samples[0].label}..{samples[-1].label}"
+    source = pl.concat([sample.source for sample in samples], how="diagonal")
+    return replace(samples[-1], label=label, source=source, parents=tuple(samples), recipe="")
 
 
 def customer_codes(samples: Sequence[Sample]) -> list[Integers] | None:

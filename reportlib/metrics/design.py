@@ -122,15 +122,13 @@ class Design:
         weights = part.row_weights(int(np.count_nonzero(chosen)))
         return kish_size(weights.sum(), part.sum_of_squares(weights))
 
-    def customers(self, chosen: Flags) -> float:
-        """The number of distinct customers behind the `chosen` rows."""
-        if self.frequencies is None and self.clusters is None:
-            return float(np.count_nonzero(chosen))
-        part = self.take(chosen)
-        if (copies := part._copies()) is not None:
-            return float(copies.sum())
-        assert part.clusters is not None
-        return float(np.count_nonzero(np.bincount(part.clusters)))
+    def customers(self, groups: Integers, n_groups: int) -> Floats:
+        """The number of distinct customers in each group, given each row's group from 0."""
+        if self.clusters is None:
+            return np.bincount(groups, self.frequencies, n_groups).astype(np.float64)
+        cells, codes = np.unique(self.clusters * n_groups + groups, return_inverse=True)
+        copies = replace(self, clusters=codes, keys=None)._copies()
+        return np.bincount(cells % n_groups, copies, n_groups).astype(np.float64)
 
     def _copies(self) -> Floats | None:
         """Under frequency weights, the number of like customers that each one stands for."""

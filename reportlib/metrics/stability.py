@@ -130,9 +130,13 @@ class AUCStability:
         used, slices = np.flatnonzero(~np.isnan(aucs)), grouped.slices()
         uncertainties = [_uncertainty(grouped, slices[index]) for index in used]
         positions = [grouped.periods[index].position for index in used]
-        trend = self.trend(
-            positions, aucs[used].tolist(), uncertainties, correlations(uncertainties)
-        )
+        errors = [
+            floored_error(each.standard_error, min(each.events, each.non_events))
+            if each
+            else floored_error(None, 1)
+            for each in uncertainties
+        ]
+        trend = self.trend(positions, aucs[used].tolist(), errors, correlations(uncertainties))
         self.trend_ = trend
         table = period_table(grouped, "auc", aucs)
         self.period_aucs_: pl.DataFrame = table.drop("count")
@@ -146,17 +150,17 @@ class AUCStability:
         self,
         positions: Sequence[int],
         aucs: Sequence[float],
-        uncertainties: Sequence[Uncertainty | None],
+        standard_errors: Sequence[float],
         correlation: Floats,
     ) -> AucTrend:
-        """The same figures from each period's calendar position, AUC and uncertainty, if any."""
+        """The same figures from each period's calendar position, AUC and standard error."""
         if len(aucs) < 2:
             raise UndefinedError(
                 "A trend needs at least two periods with both events and non-events, but there "
                 f"{'is one' if len(aucs) else 'are none'}."
             )
         times, values = np.array(positions, np.float64), np.array(aucs, np.float64)
-        errors = np.array([_standard_error(uncertainty) for uncertainty in uncertainties])
+        errors = np.array(standard_errors)
         matrix, tail = correlation * np.outer(errors, errors), check_level(self.ci_level)
         quantile = student_quantile(tail, np.inf)
 
@@ -209,11 +213,11 @@ def _uncertainty(grouped: PeriodRows, rows: slice) -> Uncertainty | None:
         return None
 
 
-def _standard_error(uncertainty: Uncertainty | None) -> float:
-    """A few events say little about their own variance: take at least that of a random ranking."""
-    size = min(uncertainty.events, uncertainty.non_events) if uncertainty else 1
+def floored_error(standard_error: float | None, events: float) -> float:
+    """An AUC's standard error. On few events it is at least that of a random ranking."""
+    size = 1 if standard_error is None else events
     floor = sqrt(1 / (12 * size)) if round(size) < _FEW_EVENTS else 0.0
-    return max(uncertainty.standard_error if uncertainty else 0.0, floor)
+    return max(standard_error or 0.0, floor)
 
 
 def _largest_std(variance: float, degrees: int, tail: float) -> float:

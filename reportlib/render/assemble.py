@@ -10,10 +10,10 @@ from typing import Any, TypeGuard
 
 from nbformat import NotebookNode
 
+from reportlib.checks import overall
 from reportlib.config.commentary import Commentary
 from reportlib.errors import ReportError
 from reportlib.formats import Status
-from reportlib.policy import overall
 from reportlib.render import appendix, review, summary
 from reportlib.results import (
     PLACEHOLDER,

@@ -79,7 +79,7 @@ def _grid(table: results.Table) -> Grid:
     align = ["right" if numeric(index) else "left" for index in range(len(formats))]
     note = table.note
     if any(entry.light and entry.light.within_chance for row in rows for entry in row):
-        note = f"* {results.WITHIN_CHANCE} {note}".strip()
+        note = f"* {'Past the limit, but chance cannot be ruled out.'} {note}".strip()
     return Grid(header, rows, align, table.caption, note, table.strong)
 
 

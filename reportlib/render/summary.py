@@ -1,7 +1,7 @@
 """The one-page summary, gathered from the notebook's sections."""
 
+from reportlib.checks import SEVERITY, overall
 from reportlib.formats import STATUS_WORDS, Status, counted, listed
-from reportlib.policy import SEVERITY, overall
 from reportlib.results import (
     CHAPTERS,
     Block,

@@ -2,14 +2,14 @@
 
 from numpy import format_float_positional
 
+from reportlib.checks import CALIBRATION_SHARE, GRADE_SHARE, OTHER_SHARE, RANKING_SHARE, RED_SHARE
 from reportlib.config.limits import Limit, Significance
 from reportlib.data.portfolio import Portfolio
 from reportlib.formats import counted, listed, show_limit
-from reportlib.policy import CALIBRATION_SHARE, GRADE_SHARE, OTHER_SHARE, RANKING_SHARE, RED_SHARE
 from reportlib.provenance import code_digest, versions
 from reportlib.results import Cell, Column, Section, Table
 
-MOST_COLUMNS = 50
+MAX_COLUMNS = 50
 SCORE_KINDS = {
     "probability": "a probability of the event",
     "higher_is_riskier": "higher is riskier",
@@ -72,9 +72,9 @@ def inputs(portfolio: Portfolio) -> Section:
         "Outcome column": model.target,
         "Score column": f"{model.score} ({SCORE_KINDS[model.score_kind]})",
         "Period column": model.period,
-        "Challenger columns": listed(model.challengers, MOST_COLUMNS),
-        "Segment columns": listed(model.segments, MOST_COLUMNS),
-        "Feature columns": listed(model.features, MOST_COLUMNS),
+        "Challenger columns": listed(model.challengers, MAX_COLUMNS),
+        "Segment columns": listed(model.segments, MAX_COLUMNS),
+        "Feature columns": listed(model.features, MAX_COLUMNS),
         "Outcome window": counted(model.outcome_months, "month"),
         "Population": model.where or "All rows",
         "Weights": model.weight and f"{model.weight} ({model.weight_kind})",

@@ -1,19 +1,55 @@
-"""What the chapters share."""
+"""What the chapters share: putting a section together, drawing, and the names of samples."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from importlib import import_module
 from typing import Any
 
+import numpy as np
+
 from reportlib.cache import cached
+from reportlib.checks import Check, too_few, too_few_events
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
-from reportlib.formats import Status, counted
-from reportlib.results import REFERENCE, Block, Figure, Measure, Section, Text
+from reportlib.formats import Format
+from reportlib.results import REFERENCE, Figure, Finding, KeyFigure, Measure, Note, Section, Text
 
 NO_MATURE_PERIOD = "No monitored period has mature outcomes yet."
-MOST_BODY_ROWS = 13
+NO_FEATURES = "The settings name no features."
 
 _LISTS = ("blocks", "findings", "measures", "key_figures", "details", "methods", "not_run")
+_LIST_OF = {Finding: "findings", Measure: "measures", KeyFigure: "key_figures"}
+
+
+def section(chapter: str, *parts: Any, **lists: Iterable[Any]) -> Section:
+    """A section of `parts`: checks, measures, findings, key figures, blocks and other sections.
+
+    A part may be a list of such, or None. `lists` add to `details`, `methods` and `not_run`.
+    """
+    found: dict[str, Any] = {name: [] for name in _LISTS}
+    for part in _flat(parts):
+        if isinstance(part, Section):
+            for name in _LISTS:
+                found[name] += getattr(part, name)
+        elif isinstance(part, Check):
+            found["measures"].append(part.measure)
+        else:
+            found[_LIST_OF.get(type(part), "blocks")].append(part)
+    for name, items in lists.items():
+        found[name] += items
+    return Section(chapter, **found)
+
+
+def _flat(parts: Iterable[Any]) -> Iterator[Any]:
+    for part in parts:
+        if isinstance(part, list | tuple):
+            yield from _flat(part)
+        elif part is not None:
+            yield part
+
+
+def skipped(chapter: str, test: str, reason: str, *, is_said: bool = False) -> Section:
+    """A test that was not run. The appendix says why, and the body too if it `is_said`."""
+    return Section(chapter, [Text(reason)] if is_said else [], not_run=[Note(test, reason)])
 
 
 def figure(caption: str, chart: str, *args: Any, note: str = "", **options: Any) -> Figure:
@@ -32,10 +68,16 @@ def _svg(chart: str, args: tuple[Any, ...], options: dict[str, Any]) -> str:
     return to_svg(getattr(import_module(f"reportlib.charts.{module}"), function)(*args, **options))
 
 
-def measure(metric: str, value: float | None, sample: Sample, **fields: Any) -> Measure:
+def measure(
+    metric: str,
+    value: float | None,
+    sample: Sample,
+    interval: tuple[float, float] | None = None,
+    **fields: Any,
+) -> Measure:
     """A measure of `sample`, with its period and its counts of rows and events."""
-    events = sample.events if sample.mature else None
-    own: dict[str, Any] = {"period": sample.label, "n": sample.n, "events": events}
+    lower, upper = interval or (None, None)
+    own = {"period": sample.label, "lower": lower, "upper": upper, **sample.counts}
     return Measure(metric, value, **own | fields)
 
 
@@ -44,16 +86,56 @@ def unassessed(metric: str, sample: Sample, reason: str, **fields: Any) -> Measu
     return measure(metric, None, sample, status="not_assessable", reason=reason, **fields)
 
 
+def key_figure(
+    name: str, format: Format, period: str, values: Sequence[Any], check: Check | None = None
+) -> KeyFigure:
+    """A line of the summary. `values` are for `period`, the reference and the one before."""
+    now, reference, previous = values
+    light = check.light if check else None
+    return KeyFigure(name, format, period_name(period), now, reference, previous, light)
+
+
+@cached
+def effective_sizes(sample: Sample, by_outcome: bool = True) -> tuple[float, ...]:
+    """The independent rows that a tested sample's events and non-events, or all rows, are worth."""
+    groups = (sample.y == 1, sample.y == 0) if by_outcome else (np.full(sample.n, True),)
+    return tuple(sample.design.effective_size(rows) for rows in groups)
+
+
+def lacks_events(portfolio: Portfolio, tested: Sample) -> str:
+    """Why a tested sample is too small for a test of its outcomes. Empty if it is not."""
+    if not tested.has_events:
+        return lacks_rows(portfolio, tested)
+    events, non_events = effective_sizes(tested)
+    rows = tested.events, tested.n - tested.events
+    return too_few_events(rows, (events, non_events), portfolio.policy, named(tested))
+
+
+def lacks_rows(portfolio: Portfolio, *samples: Sample) -> str:
+    """Why one of the samples is too small to be called unchanged. Empty if none is."""
+    minimum = portfolio.policy.min_cell
+    reasons = (
+        too_few("row", s.n, effective_sizes(s, False)[0], minimum, named(s)) for s in samples
+    )
+    return next(filter(None, reasons), "")
+
+
 def period_name(label: str) -> str:
     """A sample's label as a table or the start of a sentence has it."""
-    return "Reference" if label == REFERENCE else label
+    return "Reference" if label == REFERENCE else label.replace("..", " to ")
 
 
-def place(sample: Sample) -> str:
+def named(sample: Sample) -> str:
     """A sample's name inside a sentence."""
-    if sample.period is None:
+    if sample.label == REFERENCE:
         return "the reference"
-    return sample.label if sample.period.last_day else f"period {sample.label}"
+    is_number = sample.period and not sample.period.last_day
+    return f"period {period_name(sample.label)}" if is_number else period_name(sample.label)
+
+
+def positions(samples: Sequence[Sample]) -> list[int]:
+    """Where monitored periods lie in the calendar."""
+    return [sample.period.position for sample in samples if sample.period]
 
 
 def interval_title(portfolio: Portfolio) -> str:
@@ -61,26 +143,6 @@ def interval_title(portfolio: Portfolio) -> str:
     return f"{portfolio.model.confidence * 100:g}% interval"
 
 
-def earlier_warnings(history: Sequence[Measure]) -> str:
-    """A sentence on past periods, lest a last one that is green or untested hide them."""
-    raised = [past.period for past in history if past.status in ("amber", "red")]
-    if not raised or history[-1].status in ("amber", "red"):
-        return ""
-    return f"It was amber or red in {counted(len(raised), 'earlier period')}, last in {raised[-1]}."
-
-
-def why_not_red(statuses: Iterable[Status | None]) -> list[Block]:
-    """The note under an amber finding that has red figures."""
-    text = (
-        "Some figures here are red. The finding is amber at most, because they do not by "
-        "themselves show that the model performs worse."
-    )
-    return [Text(text, note=True)] if "red" in statuses else []
-
-
-def joined(*parts: Section) -> Section:
-    """One section with all that the parts hold, in their order."""
-    lists: dict[str, Any] = {
-        name: [item for part in parts for item in getattr(part, name)] for name in _LISTS
-    }
-    return Section(parts[0].chapter, **lists)
+def capitalised(text: str) -> str:
+    """`text` with a capital first letter, and the others as they are."""
+    return text[:1].upper() + text[1:]

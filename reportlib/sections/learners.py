@@ -7,23 +7,21 @@ import numpy as np
 import polars as pl
 
 from reportlib.cache import cached
+from reportlib.checks import Undefined
 from reportlib.data import roles
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
 from reportlib.drift.domain import DomainFit, fit_domain
-from reportlib.drift.tally import sample_design
 from reportlib.errors import UndefinedError
-from reportlib.estimation.expected import Rows
+from reportlib.estimation.expected import ScoredRows
 from reportlib.estimation.reference import Reference
-from reportlib.metrics.inputs import WeightKind
 
 
 @dataclass(frozen=True, slots=True)
-class Choices:
+class LearnerSettings:
     """The settings that the learners depend on. `cutoff` is on the scale of `Sample.risk`."""
 
     features: tuple[str, ...]
-    weight_kind: WeightKind
     cutoff: float | None
     seed: int
     ci_level: float
@@ -39,52 +37,56 @@ class DomainTest:
     p_value: float
 
 
-def choices_of(portfolio: Portfolio) -> Choices:
-    """The model's settings. A separate reference may lack some of the features."""
+def learner_settings(portfolio: Portfolio) -> LearnerSettings:
+    """Those of the model. A separate reference may lack some of the features."""
     model = portfolio.model
-    features = tuple(name for name in model.features if name in portfolio.reference.rows)
-    turned = model.cutoff is not None and portfolio.reference.higher_is_safer
-    cutoff = -model.cutoff if turned and model.cutoff else model.cutoff
-    return Choices(features, model.weight_kind, cutoff, model.seed, 100 * model.confidence)
+    features = tuple(name for name in model.features if name in portfolio.reference)
+    is_turned = portfolio.reference.higher_is_safer
+    cutoff = -model.cutoff if is_turned and model.cutoff else model.cutoff
+    return LearnerSettings(features, cutoff, model.seed, 100 * model.confidence)
 
 
-def domain_test(portfolio: Portfolio, sample: Sample) -> DomainTest | str:
+def domain_test(portfolio: Portfolio, sample: Sample) -> DomainTest | Undefined:
     """How well a classifier tells all rows of `sample` from the reference's, or why it cannot."""
-    return _domain_test(portfolio.reference, sample, choices_of(portfolio))
+    return _domain_test(portfolio.reference, sample, learner_settings(portfolio))
 
 
-def weighty(sample: Sample) -> Sample:
+def with_weight(sample: Sample) -> Sample:
     """The rows whose weight is above zero."""
     return sample if sample.weight is None else sample.where(pl.col(roles.WEIGHT) > 0)
 
 
-def rows_of(sample: Sample, choices: Choices) -> Rows:
+def rows_of(sample: Sample, settings: LearnerSettings) -> ScoredRows:
     """The rows that carry weight, as the methods of estimation take them."""
-    sample = weighty(sample)
-    design = sample_design(sample.weight, choices.weight_kind, sample.design.clusters)
-    return Rows(sample.risk, sample.rows, design, sample.rows.get_column(roles.ID, default=None))
+    sample = with_weight(sample)
+    features = sample.select(roles.SCORE, *(name for name in settings.features if name in sample))
+    return ScoredRows(sample.risk, features, sample.design, sample.get(roles.ID))
 
 
 @lru_cache(maxsize=2)
-def fitted_reference(reference: Sample, choices: Choices) -> Reference:
+def fitted_reference(reference: Sample, settings: LearnerSettings) -> Reference:
     """What is learnt from the reference. All but its `domain` needs a `tested` sample."""
-    y = weighty(reference).y.astype(np.float64)
-    return Reference(rows_of(reference, choices), y, choices.features, choices.cutoff, choices.seed)
+    y = with_weight(reference).y.astype(np.float64)
+    return Reference(
+        rows_of(reference, settings), y, settings.features, settings.cutoff, settings.seed
+    )
 
 
 @lru_cache(maxsize=128)
-def fitted_domain(reference: Sample, sample: Sample, choices: Choices) -> DomainFit:
+def fitted_domain(reference: Sample, sample: Sample, settings: LearnerSettings) -> DomainFit:
     """The classifier of one period."""
-    rows, domain = rows_of(sample, choices), fitted_reference(reference, choices).domain
+    rows, domain = rows_of(sample, settings), fitted_reference(reference, settings).domain
     return fit_domain(
-        domain, rows.frame, rows.design, customers=rows.customers, ci_level=choices.ci_level
+        domain, rows.frame, rows.design, customers=rows.customers, ci_level=settings.ci_level
     )
 
 
 @cached
-def _domain_test(reference: Sample, sample: Sample, choices: Choices) -> DomainTest | str:
+def _domain_test(
+    reference: Sample, sample: Sample, settings: LearnerSettings
+) -> DomainTest | Undefined:
     try:
-        fit = fitted_domain(reference, sample, choices)
+        fit = fitted_domain(reference, sample, settings)
     except UndefinedError as error:
-        return str(error)
+        return Undefined(str(error))
     return DomainTest(fit.auc, fit.lower, fit.upper, fit.p_value)

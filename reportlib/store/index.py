@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
+from reportlib.checks import SEVERITY
 from reportlib.formats import show
-from reportlib.policy import SEVERITY
 from reportlib.render.environment import environment
 from reportlib.resources import TEMPLATES
 from reportlib.store.manifest import Summary

@@ -76,7 +76,7 @@ def test_fifty_rows_past_the_limit_are_called_chance(frame, make_portfolio):
     section = score_drift(make_portfolio(frame[:4050]))
     assert found(section, "psi").value > 0.1
     assert section.findings[0].status == "green"
-    assert "on 50 rows chance cannot be ruled out" in section.findings[0].text
+    assert "but chance cannot be ruled out" in section.findings[0].text
 
 
 def test_one_row_has_a_psi_but_no_pass_and_no_chart_of_its_own(frame, make_portfolio):
@@ -84,7 +84,7 @@ def test_one_row_has_a_psi_but_no_pass_and_no_chart_of_its_own(frame, make_portf
     sections = run_sections(portfolio)
     assert found(sections[1], "psi").value > 0
     assert {f.status for section in sections[1:] for f in section.findings} == {"not_assessable"}
-    assert "2023-05 has 1 row" in sections[1].findings[0].text
+    assert "In 2023-05 there is 1 row" in sections[1].findings[0].text
     assert not [m for s in sections for m in s.measures if m.segment and m.period == "2023-05"]
 
 

@@ -65,9 +65,8 @@ def test_lost_power_is_amber_and_comes_first(frame, make_portfolio, column, valu
     (finding,) = section.findings
     assert (finding.status, by_subject(section, "power_kept")[column].status) == ("amber", "red")
     assert words in finding.text
-    why_amber, table, *_ = section.blocks
-    assert "amber at most" in why_amber.text
-    assert table.rows[0][0] == column
+    assert "amber at most" in finding.text
+    assert section.blocks[0].rows[0][0] == column
 
 
 def test_too_few_events_are_not_assessable(frame, make_portfolio):

@@ -8,7 +8,8 @@ from sklearn.metrics import roc_auc_score
 from reportlib.metrics.comparison import compare_aucs, ecb_auc_test
 from reportlib.metrics.delong import delong
 from reportlib.sections import ranking
-from reportlib.sections.ranking.chapter import TITLE
+
+TITLE = "Ranking against the reference"
 
 LAST = pl.col("month") == date(2023, 9, 1)
 IN_REFERENCE = pl.col("month") <= date(2023, 3, 1)
@@ -104,7 +105,7 @@ def test_many_rows_of_a_few_defaulted_customers_are_too_few(loans, make_portfoli
     frame = loans().with_columns(id=pl.when(LAST & (pl.col("y") == 1)).then(few).otherwise("id"))
     (finding,) = ranking.by_period(make_portfolio(frame, id="id")).findings
     assert finding.status == "not_assessable"
-    assert "worth only 4" in finding.text
+    assert "worth 4 given" in finding.text
 
 
 def test_customers_shared_with_the_reference_enter_the_test(loans, make_portfolio):

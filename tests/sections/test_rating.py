@@ -96,7 +96,7 @@ def test_a_sound_scale_is_green(chapter, loans):
 @pytest.mark.parametrize(
     ("grade", "words"),
     [
-        (pl.col("grade").replace({"C": "D", "D": "C"}), "C ("),
+        (pl.col("grade").replace({"C": "D", "D": "C"}), "C and D ("),
         (pl.col("grade").replace(list("ABCDE"), list("EDCBA")), "do not put risk in order"),
         (pl.col("grade").shuffle(1), "do not put risk in order"),
     ],

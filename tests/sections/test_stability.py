@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from reportlib.metrics.stability import AUCStability
-from reportlib.sections.ranking.stability import auc_trend
+from reportlib.sections.ranking import auc_trend
 
 
 def figures(section):

@@ -132,7 +132,7 @@ def mean_gap(
     cohort = as_cohort(y, pd, sample_weight, weight_kind, cluster)
     design = cohort.design
     counted = design if design.clusters is None else Design(clusters=design.clusters)
-    units = counted.customers(np.full(cohort.events.size, True))
+    units = float(counted.customers(np.zeros(cohort.events.size, np.intp), 1)[0])
     if units < 2:
         raise UndefinedError("A standard error needs at least two customers.")
     errors, total = cohort.events - cohort.pd, float(cohort.weights.sum())

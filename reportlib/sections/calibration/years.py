@@ -15,7 +15,7 @@ from reportlib.periods import PER_YEAR, Period
 from reportlib.results import Measure, Note, Section, Text
 from reportlib.sections.calibration.groups import Group
 
-MOST_COLOURED_YEARS = 9
+MAX_COLOURED_YEARS = 9
 
 
 def multi_year(portfolio: Portfolio, history: dict[Sample, Group]) -> Section:
@@ -44,7 +44,7 @@ def multi_year(portfolio: Portfolio, history: dict[Sample, Group]) -> Section:
     )
     not_run = []
     try:
-        colours = four_colour_test(*zip(*counts[-MOST_COLOURED_YEARS:], strict=True))
+        colours = four_colour_test(*zip(*counts[-MAX_COLOURED_YEARS:], strict=True))
         measures.append(Measure("four_colour_test", colours.statistic, p_value=colours.p_value))
         text += f" The Basel four-colour test of the same question gives {show_p(colours.p_value)}."
     except UndefinedError as error:
@@ -78,17 +78,15 @@ def _periods_apart(portfolio: Portfolio, samples: list[Sample], last: Period) ->
     """How far apart two periods must be to share no event."""
     per_year, months = PER_YEAR.get(last.kind, 1), portfolio.model.outcome_months
     window = ceil(months * per_year / 12)
-    if roles.ID in samples[0].rows:
-        defaulters = [
-            s.rows.select(pl.col(roles.ID).filter(pl.col(roles.TARGET) == 1)) for s in samples
-        ]
+    if roles.ID in samples[0]:
+        defaulters = [s.select(pl.col(roles.ID).filter(pl.col(roles.TARGET) == 1)) for s in samples]
         ids = pl.concat(rows.drop_nulls().unique() for rows in defaulters)[roles.ID]
         repeats = ids.unique_counts()
         if len(repeats) == len(ids):
             return 1
         # Without a stated window, the number of periods in which an event shows gives it away.
         window = window or int(repeats.quantile(0.9, "higher") or 1)
-        if months and any(sample.rows[roles.PERIOD].n_unique() > 1 for sample in samples):
+        if months and any(sample[roles.PERIOD].n_unique() > 1 for sample in samples):
             window += 1  # a period's last snapshot looks further ahead than its first
     return max(window, int(per_year)) if window > 1 else 1
 

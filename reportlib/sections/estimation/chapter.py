@@ -19,8 +19,8 @@ from reportlib.results import (
     Section,
     Text,
 )
-from reportlib.sections.common import MOST_BODY_ROWS, measure, unassessed
-from reportlib.sections.estimation.display import (
+from reportlib.sections.common import measure, section, unassessed
+from reportlib.sections.estimation.exhibits import (
     band_title,
     chart,
     cutoff_table,
@@ -49,36 +49,39 @@ def estimates(portfolio: Portfolio) -> Section:
     records = back_test(baseline, periods)
     findings = [] if portfolio.current.mature else [_finding(portfolio, baseline, periods[-1])]
 
-    blocks: list[Block] = []
-    if any(period.band(method) for period in periods):
-        blocks.append(chart(portfolio, baseline, periods))
-    if waiting:
-        blocks.append(waiting_table(portfolio, waiting[-MOST_BODY_ROWS:]))
-        blocks += _coverage(portfolio, waiting)
-        if waiting[-1].band(method, "accuracy"):
-            blocks.append(cutoff_table(portfolio, baseline, waiting[-1]))
-    blocks += [Heading("How far the estimate can be trusted"), Text(trust(records, method))]
-    if records:
-        blocks.append(record_table(records, method))
-    blocks.append(Text(BLIND_SPOT))
-    details: list[Block] = [every_period(periods)] if any(p.bands for p in periods) else []
-    if not waiting:
-        text = "Every period's outcomes are mature, so none needs an estimate. The appendix shows "
-        blocks, details = [Text(f"{text}how well one would have done.")], [*blocks, *details]
-
-    measures = [m for period in periods for m in _measures(portfolio, baseline, period)]
-    return Section(
+    back_tested = section(
         "estimation",
-        blocks=blocks,
-        findings=findings,
-        measures=measures
-        + record_measures(records, method)
-        + _reference_measures(portfolio, baseline),
-        key_figures=_key_figures(portfolio, baseline, periods),
-        details=details,
+        chart(portfolio, baseline, periods) if any(p.band(method) for p in periods) else None,
+        _waiting(portfolio, baseline, waiting),
+        [Heading("How far the estimate can be trusted"), Text(trust(records, method))],
+        record_table(records, method),
+        Text(BLIND_SPOT),
+    )
+    if not waiting:
+        text = Text(
+            "Every period's outcomes are mature, so none needs an estimate. The appendix shows "
+            "how well one would have done."
+        )
+        back_tested = section("estimation", text, details=back_tested.blocks)
+    return section(
+        "estimation",
+        [findings, back_tested, every_period(periods)],
+        [_measures(portfolio, baseline, period) for period in periods],
+        record_measures(records, method),
+        _reference_measures(portfolio, baseline),
+        _key_figures(portfolio, baseline, periods),
         methods=METHOD_NOTES,
         not_run=[Note(NAMES[name], why) for name, why in baseline.refusals.items()],
     )
+
+
+def _waiting(portfolio: Portfolio, baseline: Baseline, waiting: list[Estimated]) -> list:
+    """What is shown of the periods whose outcomes are not mature."""
+    if not waiting:
+        return []
+    has_cutoff = waiting[-1].band(portfolio.model.estimation, "accuracy")
+    at_cutoff = cutoff_table(portfolio, baseline, waiting[-1]) if has_cutoff else None
+    return [waiting_table(portfolio, waiting), _coverage(portfolio, waiting), at_cutoff]
 
 
 def _fall(baseline: Baseline, gini: Band) -> float | None:
@@ -117,7 +120,7 @@ def _finding(portfolio: Portfolio, baseline: Baseline, period: Estimated) -> Fin
     key = ("estimated_gini", label, "", method)
     if (gini := period.gini(method)) is None:
         return Finding(
-            TITLE, "not_assessable", f"No estimate can be made. {period.shortage}", key=key
+            TITLE, "not_assessable", f"No estimate can be made. {period.problem}", key=key
         )
     text = (
         f"The Gini in {label}, whose outcomes are not mature, is estimated at "
@@ -137,13 +140,13 @@ def _finding(portfolio: Portfolio, baseline: Baseline, period: Estimated) -> Fin
 
 def _measures(portfolio: Portfolio, baseline: Baseline, period: Estimated) -> list[Measure]:
     chosen, sample = portfolio.model.estimation, period.sample
-    if period.shortage:
+    if period.problem:
         metrics = ("estimated_auc", "estimated_gini")
-        return [unassessed(metric, sample, period.shortage, subject=chosen) for metric in metrics]
+        return [unassessed(metric, sample, period.problem, subject=chosen) for metric in metrics]
 
     def of(metric: str, method: str, band: Band) -> Measure:
-        ends = {"lower": band.lower, "upper": band.upper}
-        return measure(f"estimated_{metric}", band.estimate, sample, subject=method, **ends)
+        ends = band.lower, band.upper
+        return measure(f"estimated_{metric}", band.estimate, sample, ends, subject=method)
 
     measures = []
     for method, band in period.bands["auc"].items():

@@ -5,11 +5,12 @@ from math import sqrt
 from statistics import fmean
 
 from reportlib.formats import counted, show
-from reportlib.results import Cell, Column, Measure, Table
+from reportlib.results import Measure, Section
 from reportlib.sections.estimation.runs import Baseline, Estimated
 from reportlib.sections.estimation.words import NAMES
+from reportlib.tables import Columns, table
 
-FEWEST_PERIODS = 3
+MIN_PERIODS = 3
 _CLEAR_GAP = 0.1  # between two methods' MASTE, as a share of the constant's
 
 
@@ -62,7 +63,7 @@ def trust(records: dict[str, Record], method: str) -> str:
     if method != "constant":
         text += f", against {show(constant.mean_error)} for assuming no change"
     text += f". Its band held the realised value in {record.held} of {record.periods}. "
-    if record.periods < FEWEST_PERIODS:
+    if record.periods < MIN_PERIODS:
         return text + "That is too few periods to say how far it can be trusted."
     if record.held < 0.75 * record.periods:
         side = "high" if record.bias > 0 else "low"
@@ -74,16 +75,16 @@ def trust(records: dict[str, Record], method: str) -> str:
     return text + "It has been about as good a guide as the reference's Gini."
 
 
-def record_table(records: dict[str, Record], method: str) -> Table:
+def record_table(records: dict[str, Record], method: str) -> Section:
     """The methods side by side, the report's own emphasised."""
-    columns = [
-        Column("Method"),
-        Column("Periods", "count"),
-        Column("Mean error in Gini", "number"),
-        Column("Bias", "signed"),
-        Column("MASTE", "ratio"),
+    columns: Columns = [
+        ("Method", "text"),
+        ("Periods", "count"),
+        ("Mean error in Gini", "number"),
+        ("Bias", "signed"),
+        ("MASTE", "ratio"),
     ]
-    rows: list[list[Cell]] = [
+    rows = [
         [NAMES[name], record.periods, record.mean_error, record.bias, record.maste]
         for name, record in records.items()
     ]
@@ -91,8 +92,10 @@ def record_table(records: dict[str, Record], method: str) -> Table:
         "A positive bias means that the estimates were too high. MASTE is the mean error in "
         "standard errors: lower is better, and a perfect method would score about 0.8."
     )
-    strong = tuple(place for place, name in enumerate(records) if name == method)
-    return Table("Back-test of the methods on the mature periods", columns, rows, note, strong)
+    strong = tuple(index for index, name in enumerate(records) if name == method)
+    return table(
+        "Back-test of the methods on the mature periods", columns, rows, note, strong=strong
+    )
 
 
 def record_measures(records: dict[str, Record], method: str) -> list[Measure]:

@@ -2,39 +2,32 @@
 
 from dataclasses import dataclass
 
+from reportlib.checks import Check, Gap, Rule, Undefined, judge
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
 from reportlib.drift.domain import PERIOD_CAP
 from reportlib.drift.draws import TRAINING_CAP
-from reportlib.drift.reconstruction import EXPLAINED_VARIANCE, MOST_DEVIATIONS, MOST_ROWS
-from reportlib.formats import show, show_p
-from reportlib.policy import at_most_amber, worst
-from reportlib.results import (
-    REFERENCE,
-    Block,
-    Cell,
-    Column,
-    Finding,
-    Measure,
-    Note,
-    Section,
-    Table,
-    Text,
-    light,
-)
+from reportlib.drift.reconstruction import EXPLAINED_VARIANCE, MAX_DEVIATIONS, MAX_ROWS
+from reportlib.findings import finding, untested
+from reportlib.formats import show
+from reportlib.results import REFERENCE, Figure, Measure, Note, Section
 from reportlib.sections.common import (
+    NO_FEATURES,
     figure,
     interval_title,
+    lacks_rows,
     measure,
-    place,
+    named,
+    positions,
+    section,
+    skipped,
     unassessed,
-    why_not_red,
 )
 from reportlib.sections.learners import domain_test
-from reportlib.sections.population.lights import NO_FEATURES, NO_VALUES, too_small, verdict
+from reportlib.sections.population.lines import CHAPTER, NO_VALUES
 from reportlib.sections.population.measured_drift import reconstruction
 from reportlib.sections.population.measured_power import comparable_features
-from reportlib.sections.population.scores import CHAPTER
+from reportlib.tables import Columns, table
 
 TITLE = "Joint drift of the features"
 DOMAIN, PCA = "Domain classifier", "PCA reconstruction error"
@@ -48,10 +41,10 @@ METHODS = [
     ),
     Note(
         PCA,
-        f"Features are standardised, held to {MOST_DEVIATIONS:g} standard deviations and reduced "
+        f"Features are standardised, held to {MAX_DEVIATIONS:g} standard deviations and reduced "
         f"to the principal components with {EXPLAINED_VARIANCE:.0%} of the variance in half of the "
         "reference; a category counts as its frequency. A row's error is its distance from its "
-        f"reconstruction, and is measured on at most {MOST_ROWS:,} random rows. Higher is worse: "
+        f"reconstruction, and is measured on at most {MAX_ROWS:,} random rows. Higher is worse: "
         "if the mean has risen, the light judges the PSI of the errors against the other half "
         "(Jackson and Mudholkar, 1979).",
     ),
@@ -60,11 +53,11 @@ METHODS = [
 
 @dataclass(frozen=True, slots=True)
 class _Period:
-    """`usual` is the PCA error of the reference, and `spread` the PSI of the errors."""
+    """The checks of the classifier and of the PCA errors. `usual` is the reference's mean error."""
 
-    domain: Measure
-    error: Measure
-    spread: Measure
+    domain: Check
+    errors: Check
+    mean_error: Measure
     usual: float | None
 
 
@@ -72,98 +65,75 @@ def joint_drift(portfolio: Portfolio) -> Section:
     """Look in every period for changes that no single feature shows, such as in correlations."""
     if not comparable_features(portfolio):
         reason = NO_VALUES if portfolio.model.features else NO_FEATURES
-        return Section(CHAPTER, [Text(reason)], not_run=[Note(TITLE, reason)])
-    periods = [_period(portfolio, sample) for sample in portfolio.periods]
+        return skipped(CHAPTER, TITLE, reason, is_said=True)
+    periods = [_Period(_domain(portfolio, s), *_errors(portfolio, s)) for s in portfolio.periods]
     now = periods[-1]
-    measures = [m for period in periods for m in (period.domain, period.error, period.spread)]
     usual = next((period.usual for period in periods if period.usual is not None), None)
-    if usual is not None:
-        measures.append(Measure("pca_error", usual, REFERENCE))
-    table = _table(portfolio, periods, usual)
-    charts = _chart(portfolio, periods, usual)
-    return Section(
+    chart, checks = _chart(portfolio, periods, usual), [now.domain, now.errors]
+    return section(
         CHAPTER,
-        blocks=[*why_not_red([now.domain.status, now.spread.status]), *(charts or [table])],
-        findings=[_finding(portfolio, now)],
-        measures=measures,
-        details=[table] if charts else [],
+        finding(TITLE, checks, _lead(portfolio, now)),
+        chart,
+        _table(portfolio, periods, usual, is_drawn=chart is not None),
+        [(period.domain, period.mean_error, period.errors) for period in periods],
+        None if usual is None else Measure("pca_error", usual, REFERENCE),
         methods=METHODS,
-        not_run=[
-            Note(name, m.reason)
-            for name, m in ((DOMAIN, now.domain), (PCA, now.spread))
-            if m.status == "not_assessable"
-        ],
+        not_run=untested(TITLE, checks),
     )
 
 
-def _period(portfolio: Portfolio, sample: Sample) -> _Period:
-    model, policy, small = portfolio.model, portfolio.policy, too_small(portfolio, sample)
-    if isinstance(test := domain_test(portfolio, sample), str):
-        domain = unassessed("domain_auc", sample, test)
-    else:
-        status, reason = verdict(test.auc, policy.domain_auc, test.p_value, policy, small, tests=2)
-        fields = {"lower": test.lower, "upper": test.upper, "p_value": test.p_value}
-        domain = measure("domain_auc", test.auc, sample, status=status, reason=reason, **fields)
-    features = comparable_features(portfolio)
-    found = reconstruction(portfolio.reference, sample, features, model.weight_kind, model.seed)
-    if isinstance(found, str):
-        error, spread = (unassessed(metric, sample, found) for metric in ("pca_error", "pca_psi"))
-        return _Period(domain, error, spread, None)
+def _domain(portfolio: Portfolio, sample: Sample) -> Check:
+    policy, test = portfolio.policy, domain_test(portfolio, sample)
+    rule = Rule(policy.domain_auc, "classifier's AUC", "number", is_warning=True, tests=2)
+    if isinstance(test, Undefined):
+        return judge(measure("domain_auc", None, sample), test, rule, policy, name=DOMAIN)
+    found = measure("domain_auc", test.auc, sample, (test.lower, test.upper), p_value=test.p_value)
+    gap = Gap(test.auc, test.p_value, lacks_rows(portfolio, portfolio.reference, sample))
+    return judge(found, gap, rule, policy, name=DOMAIN)
+
+
+def _errors(portfolio: Portfolio, sample: Sample) -> tuple[Check, Measure, float | None]:
+    policy, features = portfolio.policy, comparable_features(portfolio)
+    found = reconstruction(portfolio.reference, sample, features, portfolio.model.seed)
+    fault = "The features no longer fit together as they did."
+    rule = Rule(policy.psi, "PSI of the errors", "number", fault, is_warning=True, tests=2)
+    if isinstance(found, Undefined):
+        check = judge(measure("pca_psi", None, sample), found, rule, policy, name=PCA)
+        return check, unassessed("pca_error", sample, found.reason), None
     usual, pca = found
     # Customers whom the components were fitted on have smaller errors, so a fall proves nothing.
-    gap = pca.psi if pca.error > usual else 0.0
-    status, reason = verdict(gap, policy.psi, pca.p_value, policy, small, tests=2)
-    spread = measure("pca_psi", pca.psi, sample, p_value=pca.p_value, status=status, reason=reason)
-    return _Period(domain, measure("pca_error", pca.error, sample), spread, usual)
+    size = pca.psi if pca.error > usual else 0.0
+    gap = Gap(size, pca.p_value, lacks_rows(portfolio, portfolio.reference, sample))
+    psi = measure("pca_psi", pca.psi, sample, p_value=pca.p_value)
+    return judge(psi, gap, rule, policy, name=PCA), measure("pca_error", pca.error, sample), usual
 
 
-def _finding(portfolio: Portfolio, now: _Period) -> Finding:
-    domain, spread, period = now.domain, now.spread, place(portfolio.current)
-    status = at_most_amber(worst([domain.status, spread.status]))
-    if status == "not_assessable":
-        return Finding(TITLE, status, f"Too little data for {period}. {domain.reason}")
+def _lead(portfolio: Portfolio, now: _Period) -> str:
     sentences = []
-    if domain.p_value is not None:
-        limits = portfolio.policy.domain_auc
-        outcome = f"That is under the limit of {show(limits.amber, 'ratio')}."
-        if _is_flagged(domain):
-            passed = limits.red if domain.status == "red" else limits.amber
-            outcome = f"That is past the {domain.status} limit of {show(passed, 'ratio')} "
-            outcome += f"({show_p(domain.p_value)})."
-        elif domain.reason:
-            outcome = domain.reason
+    if (auc := now.domain.measure.value) is not None:
         sentences.append(
-            f"From all the features, {period} can be told from the reference with an AUC of "
-            f"{show(domain.value)}, where 0.5 means no difference. {outcome}"
+            f"From all the features, {named(portfolio.current)} can be told from the reference "
+            f"with an AUC of {show(auc)}, where 0.5 means no difference."
         )
-    errors = f"{show(now.error.value)} against {show(now.usual)} in the reference"
-    if _is_flagged(spread):
+    if now.usual is not None:
         sentences.append(
-            "The features no longer fit together as they did: the reconstruction error is "
-            f"{errors}."
+            f"The reconstruction error is {show(now.mean_error.value)}, against {show(now.usual)} "
+            "in the reference."
         )
-    elif not sentences:
-        sentences.append(f"The reconstruction error has not clearly risen: it is {errors}.")
-    key = next((m.key for m in (domain, spread) if _is_flagged(m)), None)
-    within_chance = status == "green" and domain.within_chance
-    return Finding(TITLE, status, " ".join(sentences), key=key, within_chance=within_chance)
+    return " ".join(sentences)
 
 
-def _is_flagged(measure: Measure) -> bool:
-    return measure.status in ("amber", "red")
-
-
-def _chart(portfolio: Portfolio, periods: list[_Period], usual: float | None) -> list[Block]:
-    aucs = [(period.domain.value, period.domain.status) for period in periods]
-    errors = [(period.error.value, period.spread.status) for period in periods]
-    if max(sum(x != "not_assessable" for _, x in series) for series in (aucs, errors)) < 2:
-        return []
+def _chart(portfolio: Portfolio, periods: list[_Period], usual: float | None) -> Figure | None:
+    aucs = [(period.domain.measure.value, period.domain.status) for period in periods]
+    errors = [(period.mean_error.value, period.errors.status) for period in periods]
+    if max(sum(value is not None for value, _ in series) for series in (aucs, errors)) < 2:
+        return None
     limit = portfolio.policy.domain_auc
-    chart = figure(
+    return figure(
         "Joint drift by period",
         "drift.joint_by_period",
         [sample.label for sample in portfolio.periods],
-        [sample.period.position for sample in portfolio.periods if sample.period],
+        positions(portfolio.periods),
         aucs,
         (limit.amber, limit.red),
         errors,
@@ -172,30 +142,31 @@ def _chart(portfolio: Portfolio, periods: list[_Period], usual: float | None) ->
         "rows from the reference's; 0.5 means not at all. Right: how badly the reference's "
         "correlations describe the period's rows.",
     )
-    return [chart]
 
 
-def _table(portfolio: Portfolio, periods: list[_Period], usual: float | None) -> Table:
-    columns = [
-        Column("Period"),
-        Column("Classifier's AUC", "number"),
-        Column(interval_title(portfolio), "number"),
-        Column("Status of the AUC", "light"),
-        Column("Reconstruction error", "number"),
-        Column("PSI of the errors", "number"),
-        Column("Status of the errors", "light"),
+def _table(
+    portfolio: Portfolio, periods: list[_Period], usual: float | None, is_drawn: bool
+) -> Section:
+    columns: Columns = [
+        ("Period", "text"),
+        ("Classifier's AUC", "number"),
+        (interval_title(portfolio), "number"),
+        ("Status of the AUC", "light"),
+        ("Reconstruction error", "number"),
+        ("PSI of the errors", "number"),
+        ("Status of the errors", "light"),
     ]
-    rows: list[list[Cell]] = [
-        [
-            p.domain.period,
-            p.domain.value,
-            (p.domain.lower, p.domain.upper),
-            light(p.domain),
-            p.error.value,
-            p.spread.value,
-            light(p.spread),
-        ]
+    rows = [
+        [auc.period, auc, auc.interval, p.domain, p.mean_error, p.errors.measure, p.errors]
         for p in periods
+        if (auc := p.domain.measure)
     ]
     note = f"The reference's reconstruction error is {show(usual)}; only a rise is judged."
-    return Table("Joint drift in every period", columns, rows, "" if usual is None else note)
+    return table(
+        "Joint drift in every period",
+        columns,
+        rows,
+        "" if usual is None else note,
+        keep="latest",
+        placement="appendix" if is_drawn else "body",
+    )

@@ -7,6 +7,7 @@ from functools import lru_cache
 from reportlib.cache import cached
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
+from reportlib.drift.draws import random_halves
 from reportlib.drift.power import (
     Ordering,
     PowerChange,
@@ -15,12 +16,10 @@ from reportlib.drift.power import (
     order_numbers,
     power_change,
 )
-from reportlib.drift.tally import random_halves
 from reportlib.errors import UndefinedError
 from reportlib.metrics.binning import Bins, fit_bins
-from reportlib.metrics.inputs import WeightKind
 from reportlib.metrics.power import class_counts, feature_power
-from reportlib.sections.population.measured_drift import design_of, shown_bins
+from reportlib.sections.population.measured_drift import shown_bins
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,11 +40,11 @@ class BinRate:
     rate: float
 
 
+@lru_cache(maxsize=1)
 def comparable_features(portfolio: Portfolio) -> tuple[str, ...]:
     """The features of which the reference has any value."""
-    rows = portfolio.reference.rows
-    names = portfolio.model.features
-    return tuple(name for name in names if name in rows and rows[name].null_count() < rows.height)
+    reference = portfolio.reference
+    return tuple(x for x in portfolio.model.features if x in reference and reference[x].count())
 
 
 @lru_cache(maxsize=1)
@@ -58,9 +57,7 @@ def reference_power(portfolio: Portfolio) -> dict[str, Power]:
 def power(sample: Sample, features: tuple[str, ...]) -> dict[str, Power]:
     """Each feature's power in a tested sample, strongest first. Empty if it lacks a class."""
     try:
-        table = feature_power(
-            {name: sample.rows[name] for name in features}, sample.y, sample.weight
-        )
+        table = feature_power({name: sample[name] for name in features}, sample.y, sample.weight)
     except UndefinedError:
         return {}
     return {name: Power(*figures) for name, *figures in table.iter_rows()}
@@ -71,17 +68,14 @@ def power_changes(
     reference: Sample,
     sample: Sample,
     features: tuple[str, ...],
-    weight_kind: WeightKind,
     min_cell: int,
     seed: int,
 ) -> dict[str, PowerChange]:
     """How well each feature's order in the reference still ranks a tested sample."""
-    design = design_of(sample, weight_kind)
+    design = sample.design
     changes = {}
-    for name, (bins, ordering) in _orderings(
-        reference, features, weight_kind, min_cell, seed
-    ).items():
-        now = count_classes(bins.assign(sample.rows[name]), len(bins.labels), sample.y, design)
+    for name, (bins, ordering) in _orderings(reference, features, min_cell, seed).items():
+        now = count_classes(bins.assign(sample[name]), len(bins.labels), sample.y, design)
         with suppress(UndefinedError):
             changes[name] = power_change(ordering, now)
     return changes
@@ -93,7 +87,7 @@ def bin_rates(
 ) -> dict[str, BinRate | None]:
     """A tested sample's event rate in each of the shown bins; None under `min_cell` rows."""
     bins = shown_bins(reference, column, min_cell)
-    values, y = sample.rows[column], sample.y.astype(bool)
+    values, y = sample[column], sample.y.astype(bool)
     plain, weighted = (class_counts(bins, values, y, w) for w in (None, sample.weight))
     return {
         label: BinRate(int(others + events), int(events), float(bad / (good + bad)))
@@ -105,18 +99,18 @@ def bin_rates(
 
 @lru_cache(maxsize=1)
 def _orderings(
-    reference: Sample, features: tuple[str, ...], weight_kind: WeightKind, min_cell: int, seed: int
+    reference: Sample, features: tuple[str, ...], min_cell: int, seed: int
 ) -> dict[str, tuple[Bins, Ordering]]:
     tested = reference.tested
-    y, design = tested.y, design_of(tested, weight_kind)
-    halves = random_halves(design, tested.n, tested.design.clusters, seed)
+    y, design = tested.y, tested.design
+    halves = random_halves(design, tested.n, seed)
     orderings = {}
     for name in features:
         bins = shown_bins(reference, name, min_cell)
         if not bins.is_numeric:
             # A chart's pool of small categories is large and mixed, so chance would place it.
-            bins = fit_bins(reference.rows[name], min_cell=min_cell)
-        codes, size = bins.assign(tested.rows[name]), len(bins.labels)
+            bins = fit_bins(reference[name], min_cell=min_cell)
+        codes, size = bins.assign(tested[name]), len(bins.labels)
         if bins.is_numeric:
             ordering = order_numbers(count_classes(codes, size, y, design))
         else:

@@ -1,34 +1,24 @@
 """The feature chapter: does each feature still tell events from non-events?"""
 
-from dataclasses import dataclass
-
+from reportlib.checks import Check, Gap, Rule, judge
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
-from reportlib.drift.power import PowerChange
-from reportlib.formats import counted, listed, show, show_limit
-from reportlib.policy import at_most_amber, worst
-from reportlib.results import (
-    Block,
-    Cell,
-    Column,
-    Finding,
-    Measure,
-    Note,
-    Section,
-    Table,
-    Text,
-    light,
-)
+from reportlib.findings import finding
+from reportlib.formats import counted, listed, show
+from reportlib.results import Finding, Measure, Note, Section
 from reportlib.sections.common import (
-    MOST_BODY_ROWS,
+    NO_FEATURES,
     NO_MATURE_PERIOD,
+    lacks_events,
     measure,
+    named,
     period_name,
-    place,
+    section,
+    skipped,
     unassessed,
-    why_not_red,
 )
-from reportlib.sections.population.lights import NO_FEATURES, NO_VALUES, verdict
+from reportlib.sections.population.distributions import in_pairs
+from reportlib.sections.population.lines import NO_VALUES
 from reportlib.sections.population.measured_power import (
     Power,
     bin_rates,
@@ -37,14 +27,13 @@ from reportlib.sections.population.measured_power import (
     power_changes,
     reference_power,
 )
-from reportlib.sections.population.scores import in_pairs
-from reportlib.sections.ranking.measured import ranked
+from reportlib.tables import Columns, table
 
 CHAPTER = "features"
 TITLE = "Power of the features"
 WEAK_GINI = 0.05  # a feature under this in the reference has no power to lose
 WEAK_ERRORS = 2.5  # nor has one within so many standard errors of zero
-MOST_DRAWN = 4
+MAX_DRAWN = 4
 METHODS = [
     Note(
         "Gini and information value (IV) of a feature",
@@ -64,91 +53,58 @@ METHODS = [
 ]
 
 
-@dataclass(frozen=True, slots=True)
-class _Line:
-    name: str
-    title: str
-    before: Power
-    now: Power | None
-    kept: Measure | None
-
-    @property
-    def is_flagged(self) -> bool:
-        return self.kept is not None and self.kept.status in ("amber", "red")
-
-
 def feature_power(portfolio: Portfolio) -> Section:
     """Compare each feature's power in the latest mature period with the reference."""
     model, reference = portfolio.model, portfolio.reference.tested
     before = reference_power(portfolio)
     if not before:
-        reason = ranked(portfolio, portfolio.reference).shortage or NO_VALUES
-        reason = reason if model.features else NO_FEATURES
-        return Section(CHAPTER, [Text(reason)], not_run=[Note(TITLE, reason)])
-    sample = portfolio.judged.tested if portfolio.judged else None
-    reason = NO_MATURE_PERIOD
-    if portfolio.judged:
-        shortages = (ranked(portfolio, s).shortage for s in (portfolio.reference, portfolio.judged))
-        reason = next(filter(None, shortages), "")
-    compared = None if reason else sample
-    lines = _lines(portfolio, before, compared)
+        reason = lacks_events(portfolio, reference) or NO_VALUES
+        return skipped(CHAPTER, TITLE, reason if model.features else NO_FEATURES, is_said=True)
+    sample, problem = portfolio.judged and portfolio.judged.tested, NO_MATURE_PERIOD
+    if sample:
+        problem = lacks_events(portfolio, reference) or lacks_events(portfolio, sample)
+    compared = None if problem else sample
+    now = power(compared, comparable_features(portfolio)) if compared else {}
+    checks = _checks(portfolio, compared) if compared else {}
 
-    measures = [line.kept for line in lines if line.kept]
-    for line in lines:
-        measures += _power_measures(line.name, line.before, reference, "")
-        if sample:
-            measures += _power_measures(line.name, line.now, sample, reason)
-    standing = sorted(lines, key=lambda line: not line.is_flagged)
-    rates, rate_measures = _event_rates(portfolio, standing[:MOST_DRAWN], compared)
-    shown = standing[: min(max(sum(x.is_flagged for x in lines), 10), MOST_BODY_ROWS)]
-    label = sample.label if sample else "now"
-    is_cut = len(shown) < len(lines)
-    caption = "Power of the leading features" if is_cut else "Power of every feature"
-    finding = _finding(portfolio, lines, place(sample) if sample else "", reason)
-    not_run = [Note(TITLE, finding.text)] if finding.status == "not_assessable" else []
-    if absent := [model.label(name) for name in model.features if name not in before]:
-        not_run.append(Note(f"Power of {listed(absent)}", NO_VALUES))
-    return Section(
+    verdict = Finding(TITLE, "not_assessable", problem or "No feature had clear power to lose.")
+    if compared and checks:
+        lead = f"Each feature that had power in the reference is tested in {named(compared)}."
+        verdict = finding(TITLE, list(checks.values()), lead, noun="feature")
+    measures = [_measures(name, found, reference, "") for name, found in before.items()]
+    measures += [_measures(name, now.get(name), sample, problem) for name in before if sample]
+    names = sorted(before, key=lambda name: not (name in checks and checks[name].is_raised))
+    absent = [model.label(name) for name in model.features if name not in before]
+    return section(
         CHAPTER,
-        [
-            *why_not_red(line.kept.status for line in lines if line.kept),
-            _table(caption, shown, label),
-            *rates[:1],
-        ],
-        [finding],
-        [*measures, *rate_measures],
-        details=[*[_table("Power of every feature", lines, label)] * is_cut, *rates[1:]],
+        verdict,
+        _table(portfolio, names, now, checks),
+        [*checks.values(), measures],
+        _event_rates(portfolio, names[:MAX_DRAWN], compared),
         methods=METHODS,
-        not_run=not_run,
+        not_run=[Note(f"Power of {listed(absent)}", NO_VALUES)] if absent else [],
     )
 
 
-def _lines(portfolio: Portfolio, before: dict[str, Power], sample: Sample | None) -> list[_Line]:
-    model, policy = portfolio.model, portfolio.policy
-    if sample is None:
-        return [_Line(name, model.label(name), old, None, None) for name, old in before.items()]
-    features = comparable_features(portfolio)
-    now = power(sample, features)
-    changes = power_changes(
-        portfolio.reference, sample, features, model.weight_kind, policy.min_cell, model.seed
-    )
-
-    def kept(name: str, change: PowerChange | None) -> Measure | None:
-        if change is None or change.before < max(WEAK_GINI, WEAK_ERRORS * change.before_error):
-            return None
-        share, p_value = change.now / change.before, change.p_value
-        status, reason = verdict(1 - share, policy.gini_drop, p_value, policy, "", len(features))
-        return measure(
-            "power_kept", share, sample, subject=name, p_value=p_value, status=status, reason=reason
-        )
-
-    return [
-        _Line(name, model.label(name), old, now.get(name), kept(name, changes.get(name)))
-        for name, old in before.items()
-    ]
+def _checks(portfolio: Portfolio, sample: Sample) -> dict[str, Check]:
+    """The share of its power that each feature has kept, if it had any."""
+    model, policy, features = portfolio.model, portfolio.policy, comparable_features(portfolio)
+    rule = Rule(policy.gini_drop, "loss of power", is_warning=True, tests=len(features))
+    changes = power_changes(portfolio.reference, sample, features, policy.min_cell, model.seed)
+    checks = {}
+    for name, change in changes.items():
+        if change.before >= max(WEAK_GINI, WEAK_ERRORS * change.before_error):
+            share, p_value = change.now / change.before, change.p_value
+            kept = measure("power_kept", share, sample, subject=name, p_value=p_value)
+            detail = (
+                f"{show(share, 'percent')} kept" if share >= 0 else "it now points the other way"
+            )
+            gap = Gap(1 - share, p_value)
+            checks[name] = judge(kept, gap, rule, policy, name=model.label(name), detail=detail)
+    return checks
 
 
-def _power_measures(name: str, found: Power | None, sample: Sample, reason: str) -> list[Measure]:
+def _measures(name: str, found: Power | None, sample: Sample, reason: str) -> list[Measure]:
     if found is None:
         reason = reason or "One class carries no weight."
         return [unassessed(metric, sample, reason, subject=name) for metric in ("gini", "iv")]
@@ -156,74 +112,50 @@ def _power_measures(name: str, found: Power | None, sample: Sample, reason: str)
     return [measure(metric, value, sample, subject=name) for metric, value in figures.items()]
 
 
-def _finding(portfolio: Portfolio, lines: list[_Line], period: str, reason: str) -> Finding:
-    judged = [(line, line.kept) for line in lines if line.kept]
-    if not judged:
-        reason = reason or "No feature has clear power in the reference."
-        return Finding(TITLE, "not_assessable", reason)
-    status = at_most_amber(worst(kept.status for _, kept in judged))
-    among = f"{counted(len(judged), 'feature')} that had power in the reference"
-    if lost := [(line, kept) for line, kept in judged if line.is_flagged]:
-        names = [f"{line.title} ({_how_much(kept.value or 0)})" for line, kept in lost]
-        text = f"In {period}, {len(lost):,} of the {among} lost part of it: {listed(names, 4)}."
-        return Finding(TITLE, status, text, key=lost[0][1].key)
-    limit = show_limit(portfolio.policy.gini_drop.amber)
-    text = f"In {period}, of the {among}, none "
-    if noisy := sum(kept.within_chance for _, kept in judged):
-        text += f"has clearly lost it. The fall is past the limit of {limit} for {noisy:,} of "
-        text += "them, but chance cannot be ruled out."
-    else:
-        text += f"has lost {limit} of it."
-    return Finding(TITLE, status, text, within_chance=bool(noisy))
-
-
-def _how_much(share: float) -> str:
-    return f"{show(share, 'percent')} kept" if share >= 0 else "it now points the other way"
-
-
-def _table(caption: str, lines: list[_Line], period: str) -> Table:
-    columns = [
-        Column("Feature"),
-        Column("Gini, reference", "number"),
-        Column(f"Gini, {period}", "number"),
-        Column("IV, reference", "number"),
-        Column(f"IV, {period}", "number"),
-        Column("Power kept", "percent"),
-        Column("Status", "light"),
+def _table(
+    portfolio: Portfolio, names: list[str], now: dict[str, Power], checks: dict[str, Check]
+) -> Section:
+    period = period_name(portfolio.judged.label) if portfolio.judged else "now"
+    columns: Columns = [
+        ("Feature", "text"),
+        ("Gini, reference", "number"),
+        (f"Gini, {period}", "number"),
+        ("IV, reference", "number"),
+        (f"IV, {period}", "number"),
+        ("Power kept", "percent"),
+        ("Status", "light"),
     ]
-    rows: list[list[Cell]] = []
-    for line in lines:
-        old, (gini, iv) = line.before, (line.now.gini, line.now.iv) if line.now else (None, None)
-        kept = line.kept.value if line.kept else None
-        rows.append([line.title, old.gini, gini, old.iv, iv, kept, light(line.kept)])
+    rows = []
+    for name in names:
+        old, new, check = reference_power(portfolio)[name], now.get(name), checks.get(name)
+        figures = [old.gini, new and new.gini, old.iv, new and new.iv, check and check.measure]
+        rows.append([portfolio.model.label(name), *figures, check])
     note = (
         "Gini and information value (IV) measure each feature alone; higher is stronger. Power "
         "kept says how well the reference's order of the bins still ranks, and is negative if that "
         "order has reversed. The Gini takes each period's own order, so the two can disagree. A "
         "feature with no clear power in the reference is not judged."
     )
-    return Table(caption, columns, rows, note)
+    return table("Power of the features", columns, rows, note)
 
 
-def _event_rates(
-    portfolio: Portfolio, lines: list[_Line], sample: Sample | None
-) -> tuple[list[Block], list[Measure]]:
+def _event_rates(portfolio: Portfolio, names: list[str], sample: Sample | None) -> Section:
     reference, min_cell = portfolio.reference, portfolio.policy.min_cell
     samples = [reference.tested, *([sample] if sample else [])]
     panels, measures = [], []
-    for line in lines:
-        rates = [bin_rates(reference, either, line.name, min_cell) for either in samples]
+    for name in names:
+        rates = [bin_rates(reference, either, name, min_cell) for either in samples]
         labels = [label for label in rates[0] if any(found[label] for found in rates)]
         series = [[(b := found[label]) and b.rate for label in labels] for found in rates]
         if labels:
-            panels.append((line.title, labels, series))
+            panels.append((portfolio.model.label(name), labels, series))
         measures += [
-            Measure(
+            measure(
                 "bin_event_rate",
                 found.rate,
-                either.label,
-                f"{line.name}={label}",
-                line.name,
+                either,
+                segment=f"{name}={label}",
+                subject=name,
                 n=found.rows,
                 events=found.events,
             )
@@ -233,7 +165,8 @@ def _event_rates(
         ]
     note = (
         "Features that lost power come first, then the strongest. Bins come from the reference; a "
-        f"rate on fewer than {counted(min_cell, 'row')} is left out."
+        f"rate on fewer than {counted(min_cell, 'customer')} is left out."
     )
-    names = [period_name(either.label) for either in samples]
-    return in_pairs("Event rate by bin", "features.event_rates", panels, names, note=note), measures
+    periods = [period_name(either.label) for either in samples]
+    figures = in_pairs("Event rate by bin", "features.event_rates", panels, periods, note=note)
+    return section(CHAPTER, figures, measures)

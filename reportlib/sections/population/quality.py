@@ -1,40 +1,34 @@
 """Data quality: missing values, features that do not vary, and what the reference covers."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
+from reportlib.checks import Gap, Rule, judge
 from reportlib.config import Limit
 from reportlib.data import roles
 from reportlib.data.portfolio import Portfolio
 from reportlib.drift.univariate import ColumnDrift, Share
-from reportlib.formats import counted, listed, show
-from reportlib.policy import at_most_amber, judge, worst
-from reportlib.results import (
-    Block,
-    Cell,
-    Column,
-    Finding,
-    Measure,
-    Note,
-    Section,
-    Table,
-    light,
-)
-from reportlib.sections.common import MOST_BODY_ROWS, joined, measure, place, why_not_red
-from reportlib.sections.population.lights import (
+from reportlib.findings import finding
+from reportlib.formats import listed, show
+from reportlib.results import Finding, Measure, Note, Section
+from reportlib.sections.common import (
     NO_FEATURES,
-    NO_VALUES,
-    Line,
-    drift_lines,
-    too_small,
-    verdict,
+    capitalised,
+    effective_sizes,
+    lacks_rows,
+    measure,
+    named,
+    section,
+    skipped,
 )
-from reportlib.sections.population.measured_drift import size_of
+from reportlib.sections.population.lines import NO_VALUES, Line, drift_lines
 from reportlib.sections.population.quality_rows import CHAPTER, duplicates, ranges
+from reportlib.tables import Columns, table
 
 MISSING_TITLE = "Missing values"
 COVER_TITLE = "Coverage by the reference"
 FLAT_TITLE = "Empty or constant features"
-FEWEST_FOR_CONSTANT = 100  # independent rows; fewer can miss a rare value altogether
+MIN_FOR_CONSTANT = 100  # independent rows; fewer can miss a rare value altogether
 _THROUGHOUT = "in the reference and in every period"
 MISSING_METHOD = Note(
     MISSING_TITLE,
@@ -48,198 +42,129 @@ COVER_METHOD = Note(
     "categories the share of those that occur once (Good, 1953). Higher is worse.",
 )
 
-Judged = list[tuple[Line, Share, Measure]]
-
 
 def data_quality(portfolio: Portfolio) -> Section:
     """Test the report's period for missing values, duplicates, ranges and unfamiliar values."""
-    return joined(
-        _missing(portfolio),
-        _unvaried(portfolio),
-        duplicates(portfolio),
-        ranges(portfolio),
-        _coverage(portfolio),
-    )
+    tests = (_missing, _unvaried, duplicates, ranges, _coverage)
+    return section(CHAPTER, [test(portfolio) for test in tests])
 
 
 def _missing(portfolio: Portfolio) -> Section:
-    features, period = portfolio.model.features, place(portfolio.current)
-    limit = portfolio.policy.missing_rise
-    judged = _judge(portfolio, features, "missing_rise", limit, lambda drift: drift.missing)
-    if not judged:
-        reason = (too_small(portfolio, portfolio.current) or NO_VALUES) if features else NO_FEATURES
-        return Section(CHAPTER, not_run=[Note(MISSING_TITLE, reason)])
-    filled = [row for row in judged if row[1].value or row[1].expected]
-    risen = [
-        f"{line.title} (from {show(share.expected, 'percent')} to {show(share.value, 'percent')})"
-        for line, share, _ in _flagged(judged)
-    ]
-    if risen:
-        text = f"In {period} more values are missing than in the reference for {listed(risen, 4)}."
-    elif any(share.value for _, share, _ in filled):
-        line, share, _ = max(filled, key=lambda row: row[1].value)
-        text = (
-            f"In {period} values are missing in {sum(row[1].value > 0 for row in filled):,} of "
-            f"{counted(len(judged), 'feature')}, most in {line.title} "
-            f"({show(share.value, 'percent')}). {_no_rise(judged, limit)}"
-        )
-    else:
-        text = f"In {period} no value is missing in the {counted(len(judged), 'feature')} tested."
-    reference = portfolio.reference
+    features, period = portfolio.model.features, named(portfolio.current)
+    if not features:
+        return skipped(CHAPTER, MISSING_TITLE, NO_FEATURES)
+    lines = _compared(portfolio, features)
     before = [
-        measure("missing_share", share.expected, reference, subject=line.psi.subject)
-        for line, share, _ in judged
+        measure("missing_share", drift.missing.expected, portfolio.reference, subject=x.psi.subject)
+        for x, drift in lines
     ]
-    titles = ("Feature", "Missing in the reference", f"Missing in {period}")
-    section = _section(MISSING_TITLE, text, judged, filled, titles, MISSING_METHOD)
-    return joined(section, Section(CHAPTER, measures=before))
+    rises = _rises(
+        portfolio,
+        MISSING_METHOD,
+        "missing_rise",
+        Rule(portfolio.policy.missing_rise, "rise", is_warning=True, tests=len(features)),
+        lines,
+        lambda drift: drift.missing,
+        f"The share of missing values in {period} is compared with the reference's.",
+        ("Missing in the reference", f"Missing in {period}"),
+    )
+    return section(CHAPTER, rises, before)
 
 
 def _coverage(portfolio: Portfolio) -> Section:
-    period, limit = place(portfolio.current), portfolio.policy.outside_share
     columns = (roles.SCORE, *portfolio.model.features)
-    judged = _judge(portfolio, columns, "uncovered_rise", limit, lambda drift: drift.outside)
-    if not judged:
-        return Section(
-            CHAPTER, not_run=[Note(COVER_TITLE, too_small(portfolio, portfolio.current))]
-        )
-    reference = f"The reference ({portfolio.reference_span})"
-    outside = [row for row in judged if row[1].value]
-    shares = [
-        f"{x.title} ({show(share.value, 'percent')} of rows)" for x, share, _ in _flagged(judged)
-    ]
-    if shares:
-        text = (
-            f"{reference} no longer represents all of the book: {period} has values that it never "
-            f"had in {listed(shares, 4)}. What it shows of the model may not hold for those rows."
-        )
-    elif outside:
-        line, share, _ = max(outside, key=lambda row: row[1].value)
-        text = (
-            f"In {period} the column with the most values that the reference never had is "
-            f"{line.title} ({show(share.value, 'percent')} of rows). {_no_rise(judged, limit)}"
-        )
-    else:
-        text = f"{reference} covers the range and the categories of every column in {period}."
-    titles = ("Column", "Expected by chance", "Outside the reference")
-    return _section(COVER_TITLE, text, judged, outside, titles, COVER_METHOD)
+    return _rises(
+        portfolio,
+        COVER_METHOD,
+        "uncovered_rise",
+        Rule(portfolio.policy.outside_share, "excess", is_warning=True, tests=len(columns)),
+        _compared(portfolio, columns),
+        lambda drift: drift.outside,
+        f"The reference ({portfolio.reference_span}) may not speak for rows of "
+        f"{named(portfolio.current)} with values that it never had.",
+        ("Expected by chance", "Outside the reference"),
+    )
 
 
-def _judge(
+def _compared(portfolio: Portfolio, columns: tuple[str, ...]) -> list[tuple[Line, ColumnDrift]]:
+    lines = (drift_lines(portfolio)[column][-1] for column in columns)
+    return [(line, line.drift) for line in lines if line.drift and line.psi.value is not None]
+
+
+def _rises(
     portfolio: Portfolio,
-    columns: tuple[str, ...],
+    method: Note,
     metric: str,
-    limit: Limit,
-    pick: Callable[[ColumnDrift], Share],
-) -> Judged:
-    """The rise in one share of each column that can be compared, the largest first."""
-    current, small = portfolio.current, too_small(portfolio, portfolio.current)
-    judged = []
-    for line in (drift_lines(portfolio)[column][-1] for column in columns):
-        if line.drift and line.psi.value is not None:
-            share = pick(line.drift)
-            p_value = share.p_value
-            status, reason = verdict(
-                share.rise, limit, p_value, portfolio.policy, small, len(columns)
-            )
-            fields = {"subject": line.psi.subject, "status": status, "reason": reason}
-            judged.append(
-                (line, share, measure(metric, share.rise, current, p_value=p_value, **fields))
-            )
-    return sorted(judged, key=lambda row: (not _flagged([row]), -row[1].rise))
-
-
-def _flagged(judged: Judged) -> Judged:
-    return [row for row in judged if row[2].status in ("amber", "red")]
-
-
-def _no_rise(judged: Judged, limit: Limit) -> str:
-    points = f"{100 * limit.amber:g} percentage points"
-    if any(rise.reason for *_, rise in judged):
-        return f"Where the rise is past the limit of {points}, chance cannot be ruled out."
-    return f"No share has risen by the limit of {points}."
-
-
-def _section(
-    title: str, text: str, judged: Judged, shown: Judged, titles: tuple[str, str, str], method: Note
+    rule: Rule,
+    lines: list[tuple[Line, ColumnDrift]],
+    share_of: Callable[[ColumnDrift], Share],
+    lead: str,
+    titles: tuple[str, str],
 ) -> Section:
-    """The finding, and a table: in the chapter for what is flagged, else in the appendix."""
-    first = judged[0][2]
-    status = at_most_amber(worst(rise.status for *_, rise in judged))
-    columns = [Column(titles[0]), *(Column(name, "percent") for name in titles[1:])]
-    columns += [Column("p-value of a rise", "p"), Column("Status", "light")]
-
-    def table(caption: str, rows: Judged) -> Table:
-        cells: list[list[Cell]] = [
-            [line.title, share.expected, share.value, share.p_value, light(rise)]
-            for line, share, rise in rows
-        ]
-        return Table(
-            f"{caption}, {first.period}",
-            columns,
-            cells,
-            "Columns with no such values are not listed.",
-        )
-
-    in_chapter = len(shown) <= MOST_BODY_ROWS and status == "amber"
-    tables: list[Block] = [table(title, shown)] if shown else []
-    if status == "not_assessable":
-        text = first.reason
-    within_chance = status == "green" and any(rise.within_chance for *_, rise in judged)
-    return Section(
+    """Judge the rise in one share of each column, the largest first."""
+    current = portfolio.current
+    too_few = lacks_rows(portfolio, portfolio.reference, current)
+    if not lines:
+        return skipped(CHAPTER, method.name, too_few or NO_VALUES)
+    checks, rows = [], []
+    for line, drift in sorted(lines, key=lambda pair: -share_of(pair[1]).rise):
+        share = share_of(drift)
+        rise = measure(metric, share.rise, current, subject=line.psi.subject, p_value=share.p_value)
+        detail = f"from {show(share.expected, 'percent')} to {show(share.value, 'percent')}"
+        gap = Gap(share.rise, share.p_value, too_few)
+        checks.append(judge(rise, gap, rule, portfolio.policy, name=line.title, detail=detail))
+        if share.value or share.expected > 0.001:
+            rows.append([line.title, share.expected, share.value, share.p_value, checks[-1]])
+    columns: Columns = [
+        ("Column", "text"),
+        *((title, "percent") for title in titles),
+        ("p-value of a rise", "p"),
+        ("Status", "light"),
+    ]
+    caption, note = f"{method.name}, {current.label}", "Columns with no such values are not listed."
+    return section(
         CHAPTER,
-        blocks=[*tables, *why_not_red(rise.status for *_, rise in judged)] * in_chapter,
-        findings=[
-            Finding(
-                title,
-                status,
-                text,
-                key=first.key if status == "amber" else None,
-                within_chance=within_chance,
-            )
-        ],
-        measures=[rise for *_, rise in judged],
-        details=tables * (not in_chapter),
+        finding(method.name, checks, lead, noun="column"),
+        table(caption, columns, rows, note, placement="body_if_raised"),
+        checks,
         methods=[method],
     )
 
 
-def _unvaried(portfolio: Portfolio) -> Section:
+def _unvaried(portfolio: Portfolio) -> Section | None:
     """Features that are wholly empty or constant, unless few rows explain it."""
     model, samples = portfolio.model, (portfolio.reference, *portfolio.periods)
-    is_thin = sum(size_of(sample, model.weight_kind) for sample in samples) < FEWEST_FOR_CONSTANT
+    is_thin = sum(effective_sizes(sample, False)[0] for sample in samples) < MIN_FOR_CONSTANT
     kinds: dict[str, list[str]] = {}
     measures = []
     for name in model.features:
         if kind := _flatness(portfolio, drift_lines(portfolio)[name]):
             kinds.setdefault(kind, []).append(model.label(name))
             status = None if is_thin and kind == f"constant {_THROUGHOUT}" else "amber"
-            fields = {"subject": name, "status": status, "reason": f"The feature is {kind}."}
-            measures.append(measure("unvaried", 1, portfolio.current, **fields))
+            found = measure("unvaried", 1, portfolio.current, subject=name, status=status)
+            measures.append(replace(found, reason=f"The feature is {kind}."))
     if not kinds:
-        return Section(CHAPTER)
-    text = " ".join(f"{k[0].upper()}{k[1:]}: {listed(names, 8)}." for k, names in kinds.items())
+        return None
+    text = " ".join(f"{capitalised(kind)}: {listed(names, 8)}." for kind, names in kinds.items())
+    verdict = Finding(FLAT_TITLE, None, f"{text} On so few rows, that may be chance.")
     if first := next((found for found in measures if found.status), None):
         text += " Such a feature tells nothing; check its source."
-        finding = Finding(FLAT_TITLE, "amber", text, key=first.key)
-    else:
-        finding = Finding(FLAT_TITLE, None, f"{text} On so few rows, that may be chance.")
-    return Section(CHAPTER, findings=[finding], measures=measures)
+        verdict = Finding(FLAT_TITLE, "amber", text, key=first.key)
+    return section(CHAPTER, verdict, measures)
 
 
 def _flatness(portfolio: Portfolio, history: list[Line]) -> str:
-    now, period = history[-1], place(portfolio.current)
-    if not (drift := now.drift):
+    if not (drift := history[-1].drift):
         return ""
     state = "wholly empty" if drift.missing.value == 1 else "constant"
     drifts = [line.drift for line in history if line.drift]
     if drift.was_constant and all(d.is_constant and not d.jensen_shannon for d in drifts):
         return f"{state} {_THROUGHOUT}"
-    policy, tests = portfolio.policy, len(portfolio.model.features)
-    if judge(1, Limit(amber=0, red=0), drift.p_value, policy, tests=tests) == "green":
+    any_change = Rule(Limit(amber=0, red=0), tests=len(portfolio.model.features))
+    if not judge(Measure(""), Gap(1, drift.p_value), any_change, portfolio.policy).is_raised:
         return ""
     if drift.is_constant:
-        return f"{state} in {period}"
+        return f"{state} in {named(portfolio.current)}"
     if drift.was_constant:
         return f"{'wholly empty' if drift.missing.expected == 1 else 'constant'} in the reference"
     return ""

@@ -6,14 +6,16 @@ import numpy as np
 import polars as pl
 
 from reportlib.cache import cached
+from reportlib.checks import Check, Gap, Rule, judge
 from reportlib.data import roles
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
-from reportlib.formats import Status, counted, listed, show
+from reportlib.findings import finding
+from reportlib.formats import counted, listed, show
 from reportlib.metrics.ordering import run_starts
-from reportlib.policy import at_most_amber, judge_size, worst
-from reportlib.results import Block, Cell, Column, Finding, Measure, Note, Section, Table, light
-from reportlib.sections.common import MOST_BODY_ROWS, measure, period_name, place
+from reportlib.results import Finding, Note, Section
+from reportlib.sections.common import measure, named, period_name, section, skipped
+from reportlib.tables import Columns, table
 
 CHAPTER = "data"
 DUPLICATES_TITLE = "Duplicate rows"
@@ -37,61 +39,58 @@ class Repeats:
 
 def duplicates(portfolio: Portfolio) -> Section:
     """Count repeated rows in every sample, and judge those on which the verdicts rest."""
-    samples, deciding = (portfolio.reference, *portfolio.periods), _deciding(portfolio)
-    counts = {sample: count_repeats(sample).rows for sample in samples}
-    policy, measures = portfolio.policy, {}
+    policy, deciding = portfolio.policy, portfolio.deciding
+    fault = "They stay in all figures, so check whether they were loaded twice."
+    rule = Rule(policy.faulty_share, "share", fault=fault, is_warning=True)
+    counts = {s: count_repeats(s).rows for s in (portfolio.reference, *portfolio.periods)}
+    checks: dict[Sample, Check] = {}
+    measures, rows = [], []
     for sample, count in counts.items():
-        share = count / sample.n
-        excess = share - _look_alikes(portfolio, sample) if count else 0.0
-        status = judge_size(excess, policy.faulty_share) if excess > 0 else "green"
-        is_open = status == "green" and count and share >= policy.faulty_share.amber
-        measures[sample] = measure(
-            "duplicate_share", share, sample, status=None if is_open else status
-        )
-    lights = [measures[sample].status for sample in deciding]
-    overall: Status | None = at_most_amber(worst(lights))
-    if overall != "amber" and None in lights:  # too many to pass, and perhaps no duplicates at all
-        overall = None
-    text = "No row repeats another in all the columns used."
-    details: list[Block] = []
-    key = None
+        share = measure("duplicate_share", count / sample.n, sample)
+        excess = count / sample.n - _look_alikes(portfolio, sample) if count else 0.0
+        check = judge(share, Gap(excess), rule, policy)
+        # Otherwise there are too many to pass, and perhaps no duplicates at all.
+        if check.is_raised or not count or count / sample.n < policy.faulty_share.amber:
+            checks[sample] = check
+        measures += [checks.get(sample, share), measure("duplicates", count, sample)]
+        if count:
+            rows.append([period_name(sample.label), sample.n, count, share, checks.get(sample)])
+
+    lead = "No row repeats another in all the columns used."
     if total := sum(counts.values()):
-        shares = [f"{show(measures[s].value, 'percent')} of {place(s)}" for s in deciding]
-        text = f"The data has {counted(total, 'duplicate')}, alike in all the columns used. "
-        text += f"Duplicates make up {listed(shares)}."
-        if overall == "amber":
-            text += " They stay in all figures, so check whether they were loaded twice."
-            key = next(m.key for s in deciding if (m := measures[s]).status in ("amber", "red"))
-        elif not portfolio.model.id:
-            text += " With no identifier in the settings, these may be different records."
-        columns = [Column("Period"), Column("Rows", "count"), Column("Duplicates", "count")]
-        columns += [Column("Share", "percent"), Column("Status", "light")]
-        rows: list[list[Cell]] = [
-            [period_name(s.label), s.n, count, measures[s].value, light(measures[s])]
-            for s, count in counts.items()
-            if count
+        shares = [
+            f"{show(counts[s] / s.n, 'percent')} of {named(s)}" for s in deciding if counts[s]
         ]
-        details = [Table("Periods with duplicate rows", columns, rows)]
-    return Section(
-        CHAPTER,
-        findings=[Finding(DUPLICATES_TITLE, overall, text, key=key)],
-        measures=[*measures.values(), *(measure("duplicates", n, s) for s, n in counts.items())],
-        details=details,
-        methods=[DUPLICATES_METHOD],
-    )
+        lead = f"The data has {counted(total, 'duplicate')}, alike in all the columns used"
+        lead += f": {listed(shares)}." if shares else ", none in the periods that are judged."
+        if not portfolio.model.id:
+            lead += " With no identifier in the settings, these may be different records."
+    judged = [checks[sample] for sample in deciding if sample in checks]
+    verdict = Finding(DUPLICATES_TITLE, None, lead)
+    if len(judged) == len(deciding) or any(check.is_raised for check in judged):
+        verdict = finding(DUPLICATES_TITLE, judged, lead)
+    columns: Columns = [
+        ("Period", "text"),
+        ("Rows", "count"),
+        ("Duplicates", "count"),
+        ("Share", "percent"),
+        ("Status", "light"),
+    ]
+    shown = table("Periods with duplicate rows", columns, rows, placement="appendix")
+    return section(CHAPTER, verdict, shown, measures, methods=[DUPLICATES_METHOD])
 
 
 @cached
 def count_repeats(sample: Sample, ignored: tuple[str, ...] = ()) -> Repeats:
     """Compare the rows in all columns but the `ignored`, by a 64-bit hash."""
-    hashes = np.sort(sample.rows.drop(ignored, strict=False).hash_rows().to_numpy())
+    hashes = np.sort(sample.select(pl.exclude(ignored)).hash_rows().to_numpy())
     sizes = np.diff(run_starts(hashes), append=hashes.size)
     return Repeats(hashes.size - sizes.size, int(np.sum(sizes * (sizes - 1) // 2)))
 
 
 def _look_alikes(portfolio: Portfolio, sample: Sample) -> float:
     """The largest share of repeats that different records could give by chance."""
-    if roles.ID in sample.rows and not sample.rows[roles.ID].has_nulls():
+    if roles.ID in sample and not sample[roles.ID].has_nulls():
         return 0.0
     reference = portfolio.reference
     if reference.n < 2:
@@ -104,57 +103,38 @@ def _look_alikes(portfolio: Portfolio, sample: Sample) -> float:
 
 def ranges(portfolio: Portfolio) -> Section:
     """Count the values outside the ranges of the settings."""
-    model, limit = portfolio.model, portfolio.policy.faulty_share
+    model, policy = portfolio.model, portfolio.policy
     if not model.ranges:
-        return Section(CHAPTER, not_run=[Note(RANGES_TITLE, "The settings give no ranges.")])
-    samples, deciding = (portfolio.reference, *portfolio.periods), _deciding(portfolio)
+        return skipped(CHAPTER, RANGES_TITLE, "The settings give no ranges.")
+    rule = Rule(policy.faulty_share, "share of values outside their range", is_warning=True)
     by_role = {model.exposure: roles.EXPOSURE, model.score: roles.SCORE}
-    measures: list[Measure] = []
-    rows: list[list[Cell]] = []
-    breaches = []
+    measures, largest, rows = [], [], []
     for name, (low, high) in model.ranges.items():
-        column, title = by_role.get(name, name), model.label(name)
-        counts = {s: _outside(s.rows[column], low, high) for s in samples if column in s.rows}
-        shares = {}
-        for sample, count in counts.items():
-            status = judge_size(count / sample.n, limit) if count else "green"
-            shares[sample] = measure(
-                "out_of_range_share", count / sample.n, sample, subject=name, status=status
-            )
-        measures += shares.values()
-        measures += [measure("out_of_range", n, s, subject=name) for s, n in counts.items()]
-        most = max((s for s in deciding if s in counts), key=lambda s: counts[s] / s.n)
-        allowed = f"{low:,.15g} to {high:,.15g}".replace("-", "−")
-        rows.append([title, allowed, *(counts.get(s) for s in deciding), light(shares[most])])
-        if counts[most]:
-            where = f"{counted(counts[most], 'row')}, {show(shares[most].value, 'percent')}"
-            breaches.append((shares[most], f"{title} ({where} of {place(most)})"))
-    breaches.sort(key=lambda breach: -(breach[0].value or 0))
-    text = f"No value lies outside its allowed range in {listed([*map(place, deciding)])}."
-    finding = Finding(RANGES_TITLE, "green", text)
-    if breaches:
-        text = f"Values lie outside their allowed range in {listed([b for _, b in breaches], 4)}."
-        largest = breaches[0][0]
-        finding = Finding(
-            RANGES_TITLE, at_most_amber(worst([largest.status])), text, key=largest.key
-        )
-    columns = [Column("Column"), Column("Allowed")]
-    columns += [
-        *(Column(period_name(s.label), "count") for s in deciding),
-        Column("Status", "light"),
+        column, title, checks = by_role.get(name, name), model.label(name), {}
+        for sample in (portfolio.reference, *portfolio.periods):
+            if column in sample:
+                count = int((~sample[column].is_between(low, high)).sum())
+                share = measure("out_of_range_share", count / sample.n, sample, subject=name)
+                detail = (
+                    f"{counted(count, 'row')}, {show(share.value, 'percent')} of {named(sample)}"
+                )
+                gap = Gap(count / sample.n)
+                checks[sample] = judge(share, gap, rule, policy, name=title, detail=detail)
+                measures += [checks[sample], measure("out_of_range", count, sample, subject=name)]
+        judged = [checks[sample] for sample in portfolio.deciding if sample in checks]
+        largest.append(min(judged, key=lambda check: check.concern))
+        allowed, worst = f"{low:,.15g} to {high:,.15g}".replace("-", "−"), largest[-1].measure
+        rows.append([title, allowed, period_name(worst.period), worst, largest[-1]])
+    columns: Columns = [
+        ("Column", "text"),
+        ("Allowed", "text"),
+        ("Worst judged period", "text"),
+        ("Rows outside", "percent"),
+        ("Status", "light"),
     ]
-    table = Table("Rows outside the allowed ranges", columns, rows)
-    in_chapter = bool(breaches) and len(rows) <= MOST_BODY_ROWS
-    return Section(
-        CHAPTER, [table] * in_chapter, [finding], measures, details=[table] * (not in_chapter)
+    return section(
+        CHAPTER,
+        finding(RANGES_TITLE, largest, noun="column"),
+        table("Rows outside the allowed ranges", columns, rows, placement="body_if_raised"),
+        measures,
     )
-
-
-def _outside(values: pl.Series, low: float, high: float) -> int:
-    return int((~values.is_between(low, high)).sum())
-
-
-def _deciding(portfolio: Portfolio) -> list[Sample]:
-    """The samples on which the report's verdicts rest."""
-    samples = (portfolio.reference, portfolio.judged, portfolio.current)
-    return list(dict.fromkeys(sample for sample in samples if sample))

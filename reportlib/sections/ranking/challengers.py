@@ -1,23 +1,32 @@
 """Challengers: does another model rank the same rows better, or more steadily?"""
 
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from math import hypot
 
-from reportlib.cache import cached
+from reportlib.checks import Check, Gap, Undefined, judge
 from reportlib.data import roles
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
 from reportlib.errors import UndefinedError
-from reportlib.formats import counted, listed, show, show_limit, show_p
-from reportlib.metrics.comparison import AucGap, delong_test
-from reportlib.metrics.inputs import WeightKind
-from reportlib.policy import SEVERITY, at_most_amber, doubt, judge
-from reportlib.results import Cell, Column, Finding, Measure, Note, Section, Table, Text, light
-from reportlib.sections.common import NO_MATURE_PERIOD, figure, interval_title, period_name, place
-from reportlib.sections.ranking.measured import Ranked, ci_level, ranked, verdict
-from reportlib.sections.ranking.stability import METHODS as STABILITY_METHODS
-from reportlib.sections.ranking.stability import History, history, step
+from reportlib.findings import finding, untested
+from reportlib.formats import counted, listed
+from reportlib.metrics.comparison import AucGap
+from reportlib.results import Finding, Measure, Note, Section, Text
+from reportlib.sections.common import (
+    NO_MATURE_PERIOD,
+    figure,
+    interval_title,
+    measure,
+    named,
+    period_name,
+    section,
+    skipped,
+)
+from reportlib.sections.ranking import trend
+from reportlib.sections.ranking.gini import GINI
+from reportlib.sections.ranking.metric import Measured, Metric, measured
+from reportlib.tables import Columns, table
 
 TITLE = "Challengers"
 NO_CHALLENGERS = "The settings name no challengers."
@@ -32,196 +41,165 @@ METHOD = Note(
 
 
 @dataclass(frozen=True, slots=True)
-class _Duel:
-    """The model and one challenger on the rows of one sample that both score.
+class _Comparison:
+    """The model and one challenger on the rows that both score. `unscored` rows are left out."""
 
-    `shortfall` is the share of the challenger's Gini that the model lacks.
-    """
-
-    name: str
-    model: Ranked
-    challenger: Ranked
-    gap: Measure
-    shortfall: float = 0.0
+    model: Measured
+    challenger: Measured
+    lead: Measure
+    check: Check | None
+    unscored: int
 
 
-def against_challengers(portfolio: Portfolio) -> Section:
+def against_challengers(portfolio: Portfolio, metric: Metric = GINI) -> Section:
     """Each challenger against the model, in the reference and in the judged period."""
-    model = portfolio.model
-    if not model.challengers:
-        return Section("challengers", [Text(NO_CHALLENGERS)], not_run=[Note(TITLE, NO_CHALLENGERS)])
-    samples = [portfolio.reference, *portfolio.mature[-1:]]
-    duels = [_duel(portfolio, sample, name) for sample in samples for name in model.challengers]
-    measures = [duel.gap for duel in duels]
-    for duel in duels:
-        subject = duel.gap.subject
-        measures.append(duel.challenger.gini_measure("challenger_gini", subject=subject))
-        measures.append(duel.model.gini_measure("challenged_model_gini", subject=subject))
-    judged = duels[len(model.challengers) :]
-    return Section(
+    names = portfolio.model.challengers
+    if not names:
+        return skipped("challengers", TITLE, NO_CHALLENGERS, is_said=True)
+    samples = filter(None, (portfolio.reference, portfolio.judged))
+    found = [_compare(portfolio, metric, sample, name) for sample in samples for name in names]
+    title = TITLE if metric is GINI else f"{TITLE} by {metric.label}"
+    verdict = Finding(title, "not_assessable", NO_MATURE_PERIOD)
+    if checks := [comparison.check for comparison in found if comparison.check]:
+        verdict = finding(title, checks, _lead(found[-len(names) :]))
+    return section(
         "challengers",
-        blocks=[_table(portfolio, duels)],
-        findings=[_finding(portfolio, judged)],
-        measures=measures,
+        verdict,
+        _table(portfolio, metric, found),
+        [comparison.check or comparison.lead for comparison in found],
+        [
+            (
+                each.challenger.measure(f"challenger_{metric.name}", subject=each.lead.subject),
+                each.model.measure(f"challenged_model_{metric.name}", subject=each.lead.subject),
+            )
+            for each in found
+        ],
         methods=[METHOD],
-        not_run=[
-            Note(f"Challenger {d.name}", d.gap.reason)
-            for d in judged
-            if d.gap.status == "not_assessable"
-        ]
-        if judged
-        else [Note(TITLE, NO_MATURE_PERIOD)],
+        not_run=untested(title, checks),
     )
 
 
-def challengers_over_time(portfolio: Portfolio) -> Section:
-    """The AUC by period of the model and of each challenger, and their stability side by side."""
-    model = portfolio.model
+def _compare(portfolio: Portfolio, metric: Metric, sample: Sample, name: str) -> _Comparison:
+    column, area = roles.challenger(name), metric.area or metric
+    challenger = measured(portfolio, metric, sample, column)
+    both = challenger.sample
+    own, other = measured(portfolio, area, both), measured(portfolio, area, sample, column)
+    size = None if own.value is None or other.value is None else other.value - own.value
+    lead = measure(f"challenger_{area.name}_gap", size, both, subject=name)
+    gap: Gap | Undefined
+    try:
+        test = _paired_test(own, other, column)
+        lower, upper = test.interval(100 * portfolio.model.confidence)
+        lead = replace(lead, lower=lower, upper=upper, p_value=test.p_value)
+        above_chance = test.auc - area.chance
+        gap = Gap(test.gap / above_chance if above_chance > 0 else 0.0, test.p_value)
+    except UndefinedError as error:
+        gap = Undefined(str(error))
+        lead = replace(lead, status="not_assessable", reason=gap.reason)
+    check = None
+    if sample is not portfolio.reference:
+        tests = len(portfolio.model.challengers)
+        rule = metric.rule(portfolio, noun="model's shortfall", cap="amber", tests=tests)
+        check = judge(lead, gap, rule, portfolio.policy, name=portfolio.model.label(name))
+    model = measured(portfolio, metric, both)
+    return _Comparison(model, challenger, lead, check, sample.tested.n - both.n)
+
+
+def _paired_test(own: Measured, other: Measured, column: str) -> AucGap:
+    if other.problem or not (own.estimate and other.estimate):
+        raise UndefinedError(other.problem or own.problem)
+    if other.metric.paired_error:
+        error = other.metric.paired_error(other.sample, column)
+    else:
+        error = hypot(own.estimate.standard_error or 0, other.estimate.standard_error or 0)
+    return AucGap(own.estimate.value, other.estimate.value, error)
+
+
+def _lead(judged: list[_Comparison]) -> str:
+    """The numbers of the challenger on which the finding rests."""
+    tested = [(c.check.concern, c.check.name, c) for c in judged if c.check and c.lead.p_value]
+    if not tested:
+        return ""
+    _, name, first = min(tested, key=lambda each: each[0])
+    among = f", of {counted(len(tested), 'challenger')}," if len(tested) > 1 else ""
+    return (
+        f"In {named(first.model.sample)}, {name}{among} has a {first.model.metric.label} of "
+        f"{first.challenger.shown} against the model's {first.model.shown}."
+    )
+
+
+def _table(portfolio: Portfolio, metric: Metric, found: list[_Comparison]) -> Section:
+    area, label = metric.area or metric, portfolio.model.label
+    columns: Columns = [
+        ("Challenger", "text"),
+        ("Period", "text"),
+        (f"Model's {metric.label}", metric.format),
+        (f"Its {metric.label}", metric.format),
+        (f"Gap in {area.label}", "signed"),
+        (interval_title(portfolio), "signed"),
+        ("p-value", "p"),
+        ("Status", "light"),
+    ]
+    rows, notes = [], [f"The gap is the challenger's {area.label} less the model's."]
+    for each in found:
+        lead, name = each.lead, label(each.lead.subject)
+        values = [each.model.value, each.challenger.value, lead, lead.interval, lead.p_value]
+        rows.append([name, period_name(lead.period), *values, each.check])
+        if each.unscored:
+            notes.append(
+                f"In {named(each.model.sample)}, {name} has no score for "
+                f"{counted(each.unscored, 'row')}, which both sides leave out."
+            )
+    return table("Challengers against the model, on the same rows", columns, rows, " ".join(notes))
+
+
+def challengers_over_time(portfolio: Portfolio, metric: Metric = GINI) -> Section:
+    """A metric by period for the model and each challenger, and their stability side by side."""
+    model, metric = portfolio.model, metric.area or metric
     if not model.challengers:
-        return Section("challengers", [Text(NO_CHALLENGERS)])
-    histories: dict[str, History] = {}
+        return section("challengers", Text(NO_CHALLENGERS))
+    histories: dict[str, trend.History] = {}
     for name in ("", *model.challengers):
         with suppress(UndefinedError):
             column = roles.challenger(name) if name else roles.SCORE
-            histories[name] = history(portfolio, portfolio.mature, column)
+            histories[name] = trend.history(portfolio, metric, column)
     missing = [model.label(name) for name in model.challengers if name not in histories]
     reason = "It takes two mature periods with events and non-events to compare stability."
     not_run = [Note(f"Stability of {listed(missing)}", reason)] if missing else []
     if len(histories) < 2:
-        return Section("challengers", [Text(reason)], not_run=not_run)
+        return section("challengers", Text(reason), not_run=not_run)
 
-    names = {name: model.label(name) if name else "Model" for name in histories}
-    measures: list[Measure] = []
-    rows: list[list[Cell]] = []
+    measures, rows, lines = [], [], []
     for name, found in histories.items():
-        trend = found.trend
-        figures = (trend.mean, trend.slope, trend.slope_interval, trend.score, trend.score_interval)
-        rows.append([names[name], *figures])
-        measures += _stability_measures(found, name or model.score, is_model=not name)
-    columns = [
-        Column("Score"),
-        Column("Mean AUC", "number"),
-        Column(f"Slope, for each {step(portfolio)}", "slope"),
-        Column(interval_title(portfolio), "slope"),
-        Column("Stability score", "number"),
-        Column(interval_title(portfolio), "number"),
+        # The model's figures have names of their own here, as the stability chapter may be absent.
+        prefix, subject = ("challenger_", name) if name else ("challenged_model_", model.score)
+        mean, slope, score = found.measures(prefix, subject=subject)
+        measures += [mean, slope, score]
+        measures += [r.measure(prefix + metric.name, subject=subject) for r in found.periods]
+        title = model.label(name) if name else "Model"
+        rows.append([title, mean, slope, slope.interval, score, score.interval])
+        lines.append((title, found.labels, found.trend))
+    columns: Columns = [
+        ("Score", "text"),
+        (f"Mean {metric.label}", "number"),
+        (f"Slope, for each {trend.step(portfolio)}", "slope"),
+        (interval_title(portfolio), "slope"),
+        ("Stability score", "number"),
+        (interval_title(portfolio), "number"),
     ]
     note = "Each challenger is measured on the rows that it and the model both score."
-    chart = figure(
-        "AUC by period of the model and its challengers",
-        "stability.trends_compared",
-        [(names[name], found.labels, found.trend) for name, found in histories.items()],
-        note="Dashed lines are the trends.",
-    )
-    table = Table("Stability of the model and its challengers", columns, rows, note, strong=(0,))
-    return Section(
-        "challengers", [chart, table], measures=measures, methods=STABILITY_METHODS, not_run=not_run
-    )
-
-
-def _stability_measures(found: History, subject: str, is_model: bool) -> list[Measure]:
-    """The model's figures have names of their own here, as the stability chapter may be absent."""
-    trend, prefix = found.trend, "challenged_model_" if is_model else "challenger_"
-    return [
-        found.measure(f"{prefix}mean_auc", trend.mean, subject=subject),
-        found.measure(f"{prefix}auc_slope", trend.slope, trend.slope_interval, subject=subject),
-        found.measure(
-            f"{prefix}stability_score", trend.score, trend.score_interval, subject=subject
+    caption = f"{metric.label} by period of the model and its challengers"
+    return section(
+        "challengers",
+        figure(
+            caption,
+            "stability.trends_compared",
+            lines,
+            label=metric.label,
+            note="Dashed lines are the trends.",
         ),
-        *(r.measure(f"{prefix}auc", r.auc, r.interval, subject=subject) for r in found.periods),
-    ]
-
-
-@cached
-def _paired(both: Sample, column: str, weight_kind: WeightKind) -> AucGap:
-    scores = both.risk, both.risk_of(column)
-    return delong_test(
-        both.y, *scores, both.weight, weight_kind=weight_kind, cluster=both.design.clusters
+        table("Stability of the model and its challengers", columns, rows, note, strong=[0]),
+        measures,
+        methods=trend.METHODS,
+        not_run=not_run,
     )
-
-
-def _duel(portfolio: Portfolio, sample: Sample, name: str) -> _Duel:
-    model, policy, column = portfolio.model, portfolio.policy, roles.challenger(name)
-    challenger = ranked(portfolio, sample, column)
-    own = ranked(portfolio, challenger.sample)
-    gap = None if challenger.auc is None or own.auc is None else challenger.auc - own.auc
-    measure = partial(challenger.measure, "challenger_auc_gap", gap, subject=name)
-    duel = partial(_Duel, model.label(name), own, challenger)
-    if challenger.shortage:
-        return duel(measure())
-    try:
-        test = _paired(challenger.sample, column, model.weight_kind)
-    except UndefinedError as error:
-        return duel(measure(status="not_assessable", reason=str(error)))
-    shortfall = test.gap / (test.auc - 0.5) if test.auc > 0.5 else 0.0
-    status, reason = None, ""
-    if sample is not portfolio.reference:
-        tests = len(model.challengers)
-        status = at_most_amber(
-            judge(shortfall, policy.gini_drop, test.p_value, policy, tests=tests)
-        )
-        reason = doubt(status, shortfall, policy.gini_drop)
-    interval = test.interval(ci_level(portfolio))
-    return duel(measure(interval, p_value=test.p_value, status=status, reason=reason), shortfall)
-
-
-def _finding(portfolio: Portfolio, duels: list[_Duel]) -> Finding:
-    if not duels:
-        return Finding(TITLE, "not_assessable", NO_MATURE_PERIOD)
-    tested = [(duel, duel.gap.p_value) for duel in duels if duel.gap.p_value is not None]
-    if not tested:
-        return Finding(TITLE, "not_assessable", duels[0].gap.reason, key=duels[0].gap.key)
-    best, p_value = max(tested, key=lambda t: (SEVERITY[t[0].gap.status], t[0].gap.value or 0))
-    among = f", the best of {counted(len(tested), 'challenger')}," if len(tested) > 1 else ""
-    text = (
-        f"In {place(best.model.sample)}, {best.name}{among} has a Gini of "
-        f"{show(best.challenger.gini)} against the model's {show(best.model.gini)}."
-    )
-    limit = portfolio.policy.gini_drop
-    if best.gap.status == "amber":
-        text += (
-            f" The model's is {show(best.shortfall, 'percent')} lower, which is past the limit of "
-            f"{show_limit(limit.amber)} and is unlikely to be chance "
-            f"({show_p(p_value)})."
-        )
-    elif best.shortfall > 0:
-        what = f"model's shortfall of {show(best.shortfall, 'percent')}"
-        text += " " + verdict("green", best.shortfall, limit, p_value, tests=len(duels), what=what)
-    return Finding(
-        TITLE, best.gap.status, text, key=best.gap.key, within_chance=best.gap.within_chance
-    )
-
-
-def _table(portfolio: Portfolio, duels: list[_Duel]) -> Table:
-    columns = [
-        Column("Challenger"),
-        Column("Period"),
-        Column("Model's Gini", "number"),
-        Column("Its Gini", "number"),
-        Column("Gap in AUC", "signed"),
-        Column(interval_title(portfolio), "signed"),
-        Column("p-value", "p"),
-        Column("Status", "light"),
-    ]
-    rows: list[list[Cell]] = [
-        [
-            duel.name,
-            period_name(duel.gap.period),
-            duel.model.gini,
-            duel.challenger.gini,
-            duel.gap.value,
-            None if duel.gap.lower is None else (duel.gap.lower, duel.gap.upper),
-            duel.gap.p_value,
-            light(duel.gap),
-        ]
-        for duel in duels
-    ]
-    note = "The gap is the challenger's AUC less the model's, and half the gap in Gini."
-    samples = {sample.label: sample for sample in (portfolio.reference, *portfolio.mature[-1:])}
-    for duel in duels:
-        if unscored := samples[duel.gap.period].tested.n - duel.challenger.sample.n:
-            note += (
-                f" In {place(duel.model.sample)}, {duel.name} has no score for "
-                f"{counted(unscored, 'row')}, which both sides leave out."
-            )
-    return Table("Challengers against the model, on the same rows", columns, rows, note)

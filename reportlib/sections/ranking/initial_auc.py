@@ -1,22 +1,28 @@
-"""Ranking: the ECB's test of the AUC against its value at the initial validation."""
-
-from typing import Any
+"""The ECB's test of the AUC against its value at the initial validation."""
 
 import numpy as np
 
 from reportlib.cache import cached
+from reportlib.checks import Gap, judge
 from reportlib.data import roles
 from reportlib.data.portfolio import Portfolio
-from reportlib.data.sample import Sample, customer_codes
+from reportlib.data.sample import Sample, pooled
 from reportlib.errors import UndefinedError
+from reportlib.findings import finding
 from reportlib.formats import show
 from reportlib.metrics.comparison import EcbAucTest, ecb_auc_test
-from reportlib.metrics.inputs import Floats, WeightKind
-from reportlib.metrics.ranking import auc
-from reportlib.policy import doubt, judge
-from reportlib.results import Cell, Column, Finding, Measure, Note, Section, Table, Text
-from reportlib.sections.common import NO_MATURE_PERIOD, place
-from reportlib.sections.ranking.measured import ranked, verdict
+from reportlib.results import Measure, Note, Section, Text
+from reportlib.sections.common import (
+    NO_MATURE_PERIOD,
+    lacks_events,
+    measure,
+    named,
+    period_name,
+    section,
+)
+from reportlib.sections.ranking.gini import AUC
+from reportlib.sections.ranking.metric import measured
+from reportlib.tables import Columns, table
 
 TITLE = "ECB test against the initial AUC"
 POOLED_PERIODS = 3
@@ -29,10 +35,19 @@ METHOD = Note(
     "Instructions for reporting the validation results of internal models (2019), section "
     "2.5.4.1 and Annex 1.",
 )
+_COLUMNS: Columns = [
+    ("Period", "text"),
+    ("Events", "count"),
+    ("Initial AUC", "number"),
+    ("AUC", "number"),
+    ("Standard error", "number"),
+    ("Statistic S", "ratio"),
+    ("p-value", "p"),
+]
 
 
 def ecb_test(portfolio: Portfolio) -> Section:
-    """The test for the judged period, and for the latest three mature periods pooled.
+    """The test for the latest mature period, and for the latest three pooled.
 
     It is judged only if the settings give `initial_auc`. Otherwise the reference's AUC stands in.
     """
@@ -40,127 +55,73 @@ def ecb_test(portfolio: Portfolio) -> Section:
     column = roles.GRADE if model.grade else roles.SCORE
     try:
         initial = model.initial_auc or _reference_auc(portfolio, column)
-        tests = _tests(portfolio, column, initial)
+        tests = [(s, _test(s, column, initial)) for s in _samples(portfolio, column)]
     except UndefinedError as error:
         text = Text(f"The ECB's test against the initial AUC was not run. {error}")
-        return Section("ranking", blocks=[text], not_run=[Note(TITLE, str(error))])
+        return section("ranking", text, not_run=[Note(TITLE, str(error))])
 
-    measures = [Measure("ecb_initial_auc", initial)]
-    rows: list[list[Cell]] = []
-    findings: list[Finding] = []
-    for samples, test in tests:
-        first, last = samples[0].label, samples[-1].label
-        pooled = "_pooled" if len(samples) > 1 else ""
-        n, events = sum(sample.n for sample in samples), sum(sample.events for sample in samples)
-        fields: dict[str, Any] = {"period": last, "n": n, "events": events}
-        finding = None
-        if model.initial_auc and initial > 0.5 and not findings:
-            name = f"{first} to {last} pooled" if pooled else place(samples[0])
-            finding = _finding(portfolio, test, name, (f"ecb_auc_test{pooled}", last, "", ""))
-            findings.append(finding)
-        status = finding.status if finding else None
-        measures += [
-            Measure(f"ecb_auc{pooled}", test.auc, **fields),
-            Measure(f"ecb_auc_variance{pooled}", test.variance, **fields),
-            Measure(
-                f"ecb_auc_test{pooled}",
-                test.statistic,
-                p_value=test.p_value,
-                status=status,
-                **fields,
-            ),
-        ]
-        label = f"{first} to {last}, pooled" if pooled else last
-        figures = (initial, test.auc, test.variance**0.5, test.statistic, test.p_value)
-        rows.append([label, events, *figures])
-    table = _table(portfolio, rows)
-    return Section("ranking", [table], findings, measures, methods=[METHOD])
+    parts: list = [Measure("ecb_initial_auc", initial)]
+    for sample, test in tests:
+        suffix, period = "_pooled" if _is_pooled(sample) else "", portfolio.mature[-1].label
+        figures = {f"ecb_auc{suffix}": test.auc, f"ecb_auc_variance{suffix}": test.variance}
+        parts += [measure(name, value, sample, period=period) for name, value in figures.items()]
+        found = measure(
+            f"ecb_auc_test{suffix}", test.statistic, sample, period=period, p_value=test.p_value
+        )
+        is_judged = model.initial_auc and initial > 0.5 and sample is tests[0][0]
+        parts.append(_judged(portfolio, sample, test, found) if is_judged else found)
 
-
-def _reference_auc(portfolio: Portfolio, column: str) -> float:
-    result = ranked(portfolio, portfolio.reference.having(column))
-    if result.shortage:
-        raise UndefinedError(result.shortage)
-    return _auc(result.sample, column)
-
-
-def _tests(
-    portfolio: Portfolio, column: str, initial: float
-) -> list[tuple[list[Sample], EcbAucTest]]:
-    """The tests that have enough events. Pooling can help where one period has too few."""
-    results = [ranked(portfolio, s.having(column)) for s in portfolio.mature[-POOLED_PERIODS:]]
-    if not results:
-        raise UndefinedError(NO_MATURE_PERIOD)
-    samples = [result.sample for result in results]
-    groups = [] if results[-1].shortage else [samples[-1:]]
-    events, rows = sum(sample.events for sample in samples), sum(sample.n for sample in samples)
-    if len(samples) > 1 and (groups or min(events, rows - events) >= portfolio.policy.min_events):
-        groups.append(samples)
-    if not groups:
-        raise UndefinedError(results[-1].shortage)
-    return [(group, _test(group, column, initial, portfolio.model.weight_kind)) for group in groups]
-
-
-def _risk(sample: Sample, column: str) -> Floats:
-    return sample.risk if column == roles.SCORE else sample.rows[column].to_numpy()
-
-
-@cached
-def _auc(sample: Sample, column: str) -> float:
-    return auc(sample.y, _risk(sample, column), sample.weight)
-
-
-@cached
-def _test(
-    samples: list[Sample], column: str, initial: float, weight_kind: WeightKind
-) -> EcbAucTest:
-    customers = customer_codes(samples)
-    weights = [sample.weight for sample in samples if sample.weight is not None]
-    periods = np.repeat(np.arange(len(samples)), [sample.n for sample in samples])
-    return ecb_auc_test(
-        np.concatenate([sample.y for sample in samples]),
-        np.concatenate([_risk(sample, column) for sample in samples]),
-        initial,
-        periods=periods if len(samples) > 1 else None,
-        sample_weight=np.concatenate(weights) if weights else None,
-        weight_kind=weight_kind,
-        cluster=np.concatenate(customers) if customers else None,
-    )
-
-
-def _finding(
-    portfolio: Portfolio, test: EcbAucTest, name: str, key: tuple[str, str, str, str]
-) -> Finding:
-    policy = portfolio.policy
-    fall = (test.initial_auc - test.auc) / (test.initial_auc - 0.5)
-    status = judge(fall, policy.gini_drop, test.p_value, policy)
-    text = (
-        f"The AUC {'of the grades ' if portfolio.model.grade else ''}in {name} is "
-        f"{show(test.auc)}, against {show(test.initial_auc)} at the initial validation: a "
-        f"{'fall' if fall > 0 else 'rise'} of {show(abs(fall), 'percent')} in the Gini. "
-        f"{verdict(status, fall, policy.gini_drop, test.p_value)}"
-    )
-    within_chance = bool(doubt(status, fall, policy.gini_drop))
-    title = "Ranking against the initial validation"
-    return Finding(title, status, text.strip(), key=key, within_chance=within_chance)
-
-
-def _table(portfolio: Portfolio, rows: list[list[Cell]]) -> Table:
-    columns = [
-        Column("Period"),
-        Column("Events", "count"),
-        Column("Initial AUC", "number"),
-        Column("AUC", "number"),
-        Column("Standard error", "number"),
-        Column("Statistic S", "ratio"),
-        Column("p-value", "p"),
+    rows = [
+        [period_name(s.label), s.events, initial, t.auc, t.variance**0.5, t.statistic, t.p_value]
+        for s, t in tests
     ]
-    note = f"The AUC is that of the {'grades' if portfolio.model.grade else 'score'}. "
+    note = f"The AUC is that of the {'grades' if model.grade else 'score'}. "
     note += "S is its fall in standard errors, and a small p-value means that the fall is real."
-    if not portfolio.model.initial_auc:
+    if not model.initial_auc:
         note += (
             " The reference's AUC stands in for the initial one. This test ignores the noise in "
             "it and so raises more false alarms than the test against the reference: it sets no "
             "light."
         )
-    return Table(TITLE, columns, rows, note)
+    return section("ranking", parts, table(TITLE, _COLUMNS, rows, note), methods=[METHOD])
+
+
+def _reference_auc(portfolio: Portfolio, column: str) -> float:
+    result = measured(portfolio, AUC, portfolio.reference, column)
+    if result.problem or result.value is None:
+        raise UndefinedError(result.problem)
+    return result.value
+
+
+def _samples(portfolio: Portfolio, column: str) -> list[Sample]:
+    """Those that have enough events. Pooling can help where one period has too few."""
+    latest = [sample.tested.having(column) for sample in portfolio.mature[-POOLED_PERIODS:]]
+    if not latest:
+        raise UndefinedError(NO_MATURE_PERIOD)
+    samples = [latest[-1], pooled(latest)] if len(latest) > 1 else latest
+    if enough := [sample for sample in samples if not lacks_events(portfolio, sample)]:
+        return enough
+    raise UndefinedError(lacks_events(portfolio, latest[-1]))
+
+
+def _is_pooled(sample: Sample) -> bool:
+    return len(sample.parents) > 1
+
+
+@cached
+def _test(sample: Sample, column: str, initial: float) -> EcbAucTest:
+    sizes = [part.n for part in sample.parents]
+    periods = np.repeat(np.arange(len(sizes)), sizes) if _is_pooled(sample) else None
+    risk = sample.risk_of(column)
+    return ecb_auc_test(sample.y, risk, initial, periods=periods, sample_weight=sample.design)
+
+
+def _judged(portfolio: Portfolio, sample: Sample, test: EcbAucTest, found: Measure) -> list:
+    fall = (test.initial_auc - test.auc) / (test.initial_auc - 0.5)
+    check = judge(found, Gap(fall, test.p_value), AUC.rule(portfolio), portfolio.policy)
+    lead = (
+        f"The AUC {'of the grades ' if portfolio.model.grade else ''}in {named(sample)} is "
+        f"{show(test.auc)}, against {show(test.initial_auc)} at the initial validation: a "
+        f"{'fall' if fall > 0 else 'rise'} of {show(abs(fall), 'percent')} in the Gini."
+    )
+    return [check, finding("Ranking against the initial validation", [check], lead)]

@@ -11,18 +11,21 @@ from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
 from reportlib.errors import UndefinedError
 from reportlib.formats import counted, listed, show
-from reportlib.metrics.inputs import Flags, Floats, WeightKind
+from reportlib.metrics.design import Design
+from reportlib.metrics.inputs import Flags, Floats
 from reportlib.metrics.rating.migration import (
     migration_bandwidth,
     migration_matrix,
     migration_z_tests,
 )
 from reportlib.periods import PER_YEAR, parse_periods
-from reportlib.results import Block, Cell, Column, Measure, Note, Section, Table, Text
-from reportlib.sections.common import figure
+from reportlib.results import Figure, Measure, Note, Section, Text
+from reportlib.sections.common import figure, section, skipped
+from reportlib.tables import Columns, table
 
+_TESTS = "Migration matrix, bandwidths and z-tests"
 _EXITS = ("Event", "No grade", "Left")
-_MOST_DRAWN = 30
+_MAX_DRAWN = 30
 _METHOD = Note(
     "Migration",
     "Each customer counts once, by their first snapshot in a period and their worst grade on it. "
@@ -39,15 +42,13 @@ def migration(portfolio: Portfolio) -> Section:
     model = portfolio.model
     try:
         start, end = _ends(portfolio)
-        matrix, customers, effective = _moves(start, end, model.weight_kind, len(model.grades))
+        matrix, customers, effective = _moves(start, end, len(model.grades))
     except UndefinedError as error:
-        return Section(
-            "rating", not_run=[Note("Migration matrix, bandwidths and z-tests", str(error))]
-        )
+        return skipped("rating", _TESTS, str(error))
     shown = (customers >= portfolio.policy.min_cell) & matrix.any(axis=1)
     if not shown.any():
         reason = f"No grade has {counted(portfolio.policy.min_cell, 'customer')} in {start.label}."
-        return Section("rating", not_run=[Note("Migration matrix, bandwidths and z-tests", reason)])
+        return skipped("rating", _TESTS, reason)
     shares = matrix / np.where(matrix.any(axis=1), matrix.sum(axis=1), 1)[:, None]
     origins = np.array(model.grades)[shown].tolist()
     text, measures = _summary(start, end, matrix, int(customers.sum()))
@@ -58,15 +59,15 @@ def migration(portfolio: Portfolio) -> Section:
             [*model.grades, *(f"({e.lower()})" for e in _EXITS)], row, strict=True
         )
     ]
-    bumps = _bumps(portfolio, end, shares * (effective * shown)[:, None])
-    blocks: list[Block] = [Text(text)]
-    if len(model.grades) <= _MOST_DRAWN:
-        blocks.append(_chart(start, end, origins, model.grades, shares[shown]))
-    table, by_grade = _by_grade(end, model.grades, matrix, customers, shown)
-    measures += by_grade
-    details = [table, *bumps.details]
-    return Section(
-        "rating", blocks + bumps.blocks, [], measures + bumps.measures, [], details, [_METHOD]
+    is_drawn = len(model.grades) <= _MAX_DRAWN
+    return section(
+        "rating",
+        Text(text),
+        _chart(start, end, origins, model.grades, shares[shown]) if is_drawn else None,
+        measures,
+        _by_grade(end, model.grades, matrix, customers, shown),
+        _bumps(portfolio, end, shares * (effective * shown)[:, None]),
+        methods=[_METHOD],
     )
 
 
@@ -87,7 +88,7 @@ def _ends(portfolio: Portfolio) -> tuple[Sample, Sample]:
         return portfolio.periods[0], portfolio.current
     reference = portfolio.reference
     dated = portfolio.model.reference.data is None
-    dates = reference.rows[roles.PERIOD].drop_nulls().unique().to_list() if dated else []
+    dates = reference[roles.PERIOD].drop_nulls().unique().to_list() if dated else []
     if not dates:
         raise UndefinedError("There is only one period to follow customers through.")
     periods = parse_periods(dates, portfolio.model.frequency)
@@ -100,12 +101,9 @@ def _ends(portfolio: Portfolio) -> tuple[Sample, Sample]:
 
 def _snapshot(sample: Sample) -> pl.DataFrame:
     """One row for each customer, from their first date in the sample."""
-    weight = (
-        pl.col(roles.WEIGHT) if roles.WEIGHT in sample.rows else pl.lit(1.0).alias(roles.WEIGHT)
-    )
-    rows = sample.rows.select(roles.ID, roles.PERIOD, roles.GRADE, roles.TARGET, weight).drop_nulls(
-        roles.ID
-    )
+    weight = pl.col(roles.WEIGHT) if roles.WEIGHT in sample else pl.lit(1.0).alias(roles.WEIGHT)
+    rows = sample.select(roles.ID, roles.PERIOD, roles.GRADE, roles.TARGET, weight)
+    rows = rows.drop_nulls(roles.ID)
     if sample.design.clusters is None:
         return rows
     first = rows.filter(pl.col(roles.PERIOD) == pl.col(roles.PERIOD).min().over(roles.ID))
@@ -113,9 +111,7 @@ def _snapshot(sample: Sample) -> pl.DataFrame:
 
 
 @cached
-def _moves(
-    start: Sample, end: Sample, weight_kind: WeightKind, grades: int
-) -> tuple[Floats, Floats, Floats]:
+def _moves(start: Sample, end: Sample, grades: int) -> tuple[Floats, Floats, Floats]:
     """The weighted matrix, and each starting grade's customers and their effective number."""
     later = _snapshot(end).select(roles.ID, end=roles.GRADE, stayed=True)
     rows = (
@@ -134,15 +130,9 @@ def _moves(
         other_model=stayed & rows["end"].is_null(),
         sample_weight=weights,
     )
-    codes, totals = rows[roles.GRADE].to_numpy(), matrix.sum(axis=1)
-    if weight_kind == "frequency":
-        return matrix, totals, totals
-    squares = np.bincount(codes, weights**2, grades)
-    return (
-        matrix,
-        np.bincount(codes, minlength=grades).astype(np.float64),
-        totals**2 / np.where(squares, squares, 1),
-    )
+    codes, design = rows[roles.GRADE].to_numpy(), Design(weights, start.weight_kind)
+    effective = [design.effective_size(codes == grade) for grade in range(grades)]
+    return matrix, design.customers(codes, grades), np.array(effective)
 
 
 def _kinds(matrix: Floats) -> dict[str, Floats]:
@@ -200,11 +190,8 @@ def _summary(
 
 def _bumps(portfolio: Portfolio, end: Sample, counts: Floats) -> Section:
     """The z-tests, of which the table lists those under the policy's p-value."""
-    grades, limit, tests = (
-        portfolio.model.grades,
-        portfolio.policy.p_value.amber,
-        migration_z_tests(counts),
-    )
+    grades, limit = portfolio.model.grades, portfolio.policy.p_value.amber
+    tests = migration_z_tests(counts)
     measures = [
         Measure(
             "migration_z",
@@ -222,26 +209,19 @@ def _bumps(portfolio: Portfolio, end: Sample, counts: Floats) -> Section:
         "Moves should grow rarer with distance. A move is more common than the next shorter one, "
         f"at a p-value under {limit:g}, in {len(low)} of {counted(len(measures), 'z-test')}."
     )
-    columns = [Column("Move"), Column("z", "ratio"), Column("p-value", "p")]
-    rows: list[list[Cell]] = [[m.subject, m.value, m.p_value] for m in low[:_MOST_DRAWN]]
+    columns: Columns = [("Move", "text"), ("z", "ratio"), ("p-value", "p")]
+    rows = [[m.subject, m, m.p_value] for m in low[:_MAX_DRAWN]]
     note = "The clearest first. Among many tests a few such results are chance: read the pattern."
-    details: list[Block] = (
-        [Table("Bumps in the migration matrix", columns, rows, note)] if low else []
-    )
-    return Section("rating", [Text(text, note=True)], measures=measures, details=details)
+    bumps = table("Bumps in the migration matrix", columns, rows, note, placement="appendix")
+    return section("rating", Text(text, note=True), bumps, measures)
 
 
 def _by_grade(
     end: Sample, grades: tuple[str, ...], matrix: Floats, customers: Floats, shown: Flags
-) -> tuple[Table, list[Measure]]:
+) -> Section:
     kinds = {kind: part for kind, part in _kinds(matrix).items() if part.any()}
-    columns = [
-        Column("Grade"),
-        Column("Customers", "count"),
-        *(Column(k, "percent") for k in kinds),
-    ]
-    rows: list[list[Cell]] = []
-    measures = []
+    columns: Columns = [("Grade", "text"), ("Customers", "count"), *((k, "percent") for k in kinds)]
+    rows, measures = [], []
     for k in np.flatnonzero(shown):
         shares = {kind: float(part[k] / matrix[k].sum()) for kind, part in kinds.items()}
         rows.append([grades[k], int(customers[k]), *shares.values()])
@@ -249,7 +229,8 @@ def _by_grade(
             Measure(_metric(kind), share, end.label, subject=grades[k], n=int(customers[k]))
             for kind, share in shares.items()
         ]
-    return Table("Migration by starting grade", columns, rows), measures
+    caption = "Migration by starting grade"
+    return section("rating", table(caption, columns, rows, placement="appendix"), measures)
 
 
 def _metric(kind: str) -> str:
@@ -258,7 +239,7 @@ def _metric(kind: str) -> str:
 
 def _chart(
     start: Sample, end: Sample, origins: list[str], grades: tuple[str, ...], shares: Floats
-) -> Block:
+) -> Figure:
     taken = np.count_nonzero(shares[:, len(grades) :], axis=0) > 0
     exits = [name for name, is_taken in zip(_EXITS, taken, strict=True) if is_taken]
     drawn = shares[:, np.concatenate([np.ones(len(grades), bool), taken])]

@@ -5,20 +5,11 @@ from dataclasses import astuple
 from reportlib.data.portfolio import Portfolio
 from reportlib.estimation.tracking import Band
 from reportlib.formats import counted, listed
-from reportlib.results import (
-    REFERENCE,
-    Block,
-    Cell,
-    Column,
-    Table,
-)
-from reportlib.sections.common import figure
+from reportlib.results import Figure, Section
+from reportlib.sections.common import figure, positions
 from reportlib.sections.estimation.runs import Baseline, Estimated
-from reportlib.sections.estimation.words import (
-    CUTOFF_NAMES,
-    NAMES,
-    SHORT_NAMES,
-)
+from reportlib.sections.estimation.words import CUTOFF_NAMES, NAMES, SHORT_NAMES
+from reportlib.tables import Columns, table
 
 
 def band_title(portfolio: Portfolio) -> str:
@@ -26,7 +17,7 @@ def band_title(portfolio: Portfolio) -> str:
     return f"{portfolio.model.confidence * 100:g}% band"
 
 
-def chart(portfolio: Portfolio, baseline: Baseline, periods: list[Estimated]) -> Block:
+def chart(portfolio: Portfolio, baseline: Baseline, periods: list[Estimated]) -> Figure:
     """The realised Gini against the report's estimate, its band and the constant."""
     method, base = portfolio.model.estimation, baseline.gini
     ginis = [period.gini(method) for period in periods]
@@ -39,7 +30,7 @@ def chart(portfolio: Portfolio, baseline: Baseline, periods: list[Estimated]) ->
         [period.sample.label for period in periods],
         [period.realised_gini for period in periods],
         [astuple(gini) if gini else None for gini in ginis],
-        positions=[period.sample.period.position for period in periods if period.sample.period],
+        positions=positions([period.sample for period in periods]),
         mature=[period.sample.mature for period in periods],
         constant=base,
         limit=base * (1 - portfolio.policy.gini_drop.amber) if base > 0 else None,
@@ -48,7 +39,7 @@ def chart(portfolio: Portfolio, baseline: Baseline, periods: list[Estimated]) ->
     )
 
 
-def waiting_table(portfolio: Portfolio, waiting: list[Estimated]) -> Table:
+def waiting_table(portfolio: Portfolio, waiting: list[Estimated]) -> Section:
     """The immature periods' estimates, beside those of the simpler methods."""
     method = portfolio.model.estimation
     others = [
@@ -56,21 +47,21 @@ def waiting_table(portfolio: Portfolio, waiting: list[Estimated]) -> Table:
         for name in ("pape", "cbpe", "constant")
         if name != method and any(period.band(name) for period in waiting)
     ]
-    columns = [
-        Column("Period"),
-        Column("Rows", "count"),
-        Column("Estimated Gini", "number"),
-        Column(band_title(portfolio), "number"),
-        *(Column(SHORT_NAMES[name], "number") for name in others),
-        Column("Estimated event rate", "percent"),
+    columns: Columns = [
+        ("Period", "text"),
+        ("Rows", "count"),
+        ("Estimated Gini", "number"),
+        (band_title(portfolio), "number"),
+        *((SHORT_NAMES[name], "number") for name in others),
+        ("Estimated event rate", "percent"),
     ]
-    rows: list[list[Cell]] = [
+    rows = [
         [
             period.sample.label,
             period.sample.n,
-            *_with_band(period.gini(method)),
-            *(_with_band(period.gini(name))[0] for name in others),
-            _with_band(period.band(method, "event_rate"))[0],
+            *with_band(period.gini(method)),
+            *(with_band(period.gini(name))[0] for name in others),
+            with_band(period.band(method, "event_rate"))[0],
         ]
         for period in waiting
     ]
@@ -79,23 +70,23 @@ def waiting_table(portfolio: Portfolio, waiting: list[Estimated]) -> Table:
         notes.append(f"It has learnt from the outcomes of {counted(learnt, 'mature period')}.")
     if others:
         notes.append(f"Beside it is the Gini by: {listed([NAMES[name] for name in others])}.")
-    if any(period.shortage for period in waiting):
+    if any(period.problem for period in waiting):
         notes.append("A period without figures has too few rows.")
     caption = "Estimates for the periods whose outcomes are not mature"
-    return Table(caption, columns, rows, " ".join(notes), (len(rows) - 1,))
+    return table(caption, columns, rows, " ".join(notes), strong=[-1], keep="latest")
 
 
-def cutoff_table(portfolio: Portfolio, baseline: Baseline, period: Estimated) -> Table:
+def cutoff_table(portfolio: Portfolio, baseline: Baseline, period: Estimated) -> Section:
     """The confusion matrix and its ratios for one period, against the reference's."""
     model = portfolio.model
-    columns = [
-        Column("Figure"),
-        Column(REFERENCE.capitalize(), "percent"),
-        Column("Estimate", "percent"),
-        Column(band_title(portfolio), "percent"),
+    columns: Columns = [
+        ("Figure", "text"),
+        ("Reference", "percent"),
+        ("Estimate", "percent"),
+        (band_title(portfolio), "percent"),
     ]
-    rows: list[list[Cell]] = [
-        [name, baseline.realised[metric], *_with_band(period.band(model.estimation, metric))]
+    rows = [
+        [name, baseline.realised[metric], *with_band(period.band(model.estimation, metric))]
         for metric, name in CUTOFF_NAMES.items()
     ]
     side = "less" if portfolio.reference.higher_is_safer else "more"
@@ -103,24 +94,29 @@ def cutoff_table(portfolio: Portfolio, baseline: Baseline, period: Estimated) ->
         f"A row is flagged if its score is {model.cutoff:g} or {side}. The first four lines are "
         "shares of all rows."
     )
-    return Table(f"Estimates at the cut-off for {period.sample.label}", columns, rows, note)
+    return table(f"Estimates at the cut-off for {period.sample.label}", columns, rows, note)
 
 
-def every_period(periods: list[Estimated]) -> Table:
+def every_period(periods: list[Estimated]) -> Section:
     """Each method's Gini in each period."""
     methods = [name for name in NAMES if any(period.band(name) for period in periods)]
-    columns = [Column("Period"), Column("Realised", "number")]
-    columns += [Column(SHORT_NAMES[name], "number") for name in methods]
-    rows: list[list[Cell]] = [
+    columns: Columns = [
+        ("Period", "text"),
+        ("Realised", "number"),
+        *((SHORT_NAMES[name], "number") for name in methods),
+    ]
+    rows = [
         [
             period.sample.label,
             period.realised_gini,
-            *(_with_band(period.gini(name))[0] for name in methods),
+            *(with_band(period.gini(name))[0] for name in methods),
         ]
         for period in periods
     ]
-    return Table("Realised Gini and each method's estimate, by period", columns, rows)
+    caption = "Realised Gini and each method's estimate, by period"
+    return table(caption, columns, rows if methods else [], placement="appendix")
 
 
-def _with_band(band: Band | None) -> list[Cell]:
+def with_band(band: Band | None) -> list:
+    """The cells of an estimate and of its band."""
     return [band.estimate, (band.lower, band.upper)] if band else [None, None]

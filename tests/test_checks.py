@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from reportlib.checks import Gap, Rule, judge, overall
 from reportlib.config import Limit, Policy
-from reportlib.policy import judge, overall
-from reportlib.results import Finding
+from reportlib.results import Finding, Measure
 
 LIMIT = Limit(amber=0.1, red=0.2)
 
@@ -23,7 +23,8 @@ LIMIT = Limit(amber=0.1, red=0.2)
     ],
 )
 def test_a_light_needs_a_gap_and_evidence(gap, p_value, tests, status):
-    assert judge(gap, LIMIT, p_value, Policy(), tests=tests) == status
+    check = judge(Measure("m"), Gap(gap, p_value), Rule(LIMIT, tests=tests), Policy())
+    assert check.status == check.measure.status == status
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,110 @@
+"""Which rows the report rests on, and which it had to leave out."""
+
+from reportlib.data.portfolio import Portfolio
+from reportlib.results import KeyFigure, Measure, Note, Section
+from reportlib.sections.common import period_name, section
+from reportlib.sections.data.completeness import RowCounts, completeness, count_rows
+from reportlib.tables import Columns, table
+
+METHODS = [
+    Note(
+        "Maturity",
+        "A period is mature when its last day plus the outcome window is on or before the data's "
+        "cut-off, and it has at least one outcome. Until then all its outcomes are hidden, because "
+        "open cases are often recorded as good.",
+    ),
+    Note(
+        "Rows left out",
+        "The light for rows without a score takes the larger of their share of rows and, if it is "
+        "higher than chance explains, their share of events. It looks at the reference, the latest "
+        "mature period and the report's period.",
+    ),
+]
+
+
+def reconciliation(portfolio: Portfolio) -> Section:
+    """Rows read, excluded and tested, with events and maturity by period."""
+    samples, current = (portfolio.reference, *portfolio.periods), portfolio.current
+    counts = [count_rows(sample) for sample in samples]
+    totals = _totals(portfolio, counts)
+    steps = table(
+        "Rows read, left out and tested",
+        [("Step", "text"), ("Rows", "count")],
+        [[text, count] for _, text, count in totals],
+        f"Rows dated after {current.label} are not used.",
+        strong=(0, [metric for metric, _, _ in totals].index("rows_tested")),
+    )
+    before = portfolio.periods[-2].n if len(portfolio.periods) > 1 else None
+    return section(
+        "data",
+        [steps, _by_period(counts)],
+        [Measure(metric, count, subject=text) for metric, text, count in totals],
+        [_measures(each) for each in counts],
+        completeness(portfolio, counts, totals[0][2]),
+        KeyFigure("Rows", "count", current.label, current.n, samples[0].n, before),
+        methods=METHODS,
+    )
+
+
+def _totals(portfolio: Portfolio, counts: list[RowCounts]) -> list[tuple[str, str, int]]:
+    """Each line's metric, text and count. Those between the first and the tested add up."""
+    read = sum(each.sample.n for each in counts) + sum(portfolio.excluded.values())
+    left_out = {
+        **portfolio.excluded,
+        "No score": sum(each.unscored for each in counts),
+        "No outcome, though mature": sum(each.no_outcome for each in counts),
+    }
+    waiting = sum(t.sample.n - t.unscored for t in counts if not t.sample.mature)
+    others = {
+        "Mature rows with no match in the source of outcomes": sum(t.unmatched for t in counts),
+        **portfolio.counts,
+    }
+    return [
+        ("rows_read", "Read", read),
+        *(("rows_excluded", f"Left out: {_lower(why)}", n) for why, n in left_out.items() if n),
+        ("rows_immature", "Outcome not mature: used for drift and estimates only", waiting),
+        ("rows_tested", "Tested against outcomes", sum(each.tested for each in counts)),
+        *(("rows_noted", f"Also counted: {_lower(what)}", n) for what, n in others.items() if n),
+    ]
+
+
+def _lower(text: str) -> str:
+    return text[0].lower() + text[1:]
+
+
+def _measures(each: RowCounts) -> list[Measure]:
+    sample = each.sample
+    values: dict[str, float | None] = {"rows": sample.n, "mature": sample.mature}
+    values |= {"rows_unscored": each.unscored, "rows_without_outcome": each.no_outcome}
+    if each.weight is not None:
+        values["weight"] = each.weight
+    measures = [Measure(name, value, sample.label, n=sample.n) for name, value in values.items()]
+    if each.event_rate is not None:
+        measures.append(
+            Measure("event_rate", each.event_rate, sample.label, n=each.tested, events=each.events)
+        )
+    return measures
+
+
+def _by_period(counts: list[RowCounts]) -> Section:
+    weighted = counts[0].weight is not None
+    rows = [
+        [
+            period_name(each.sample.label),
+            "Mature" if each.sample.mature else "Not mature",
+            each.sample.n,
+            *[each.weight] * weighted,
+            each.unscored + each.no_outcome,
+            *([each.tested, each.events, each.event_rate] if each.sample.mature else [None] * 3),
+        ]
+        for each in counts
+    ]
+    titles = ["Rows", *["Weight"] * weighted, "Left out", "Tested", "Events"]
+    columns: Columns = [
+        ("Period", "text"),
+        ("Outcomes", "text"),
+        *((title, "count") for title in titles),
+        ("Event rate", "percent"),
+    ]
+    note = "Event rates are weighted." * weighted
+    return table("Rows, events and maturity by period", columns, rows, note, keep="latest")

@@ -1,0 +1,112 @@
+"""The metrics of a yes/no outcome: the Gini and the AUC, with KS and lift beside them."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from reportlib.cache import cached
+from reportlib.data.sample import Sample, customer_codes
+from reportlib.errors import UndefinedError
+from reportlib.metrics.comparison import correlations, delong_test
+from reportlib.metrics.delong import AucEstimate, delong
+from reportlib.metrics.estimate import Estimate
+from reportlib.metrics.inputs import Floats
+from reportlib.metrics.ranking import auc, ks, lift
+from reportlib.results import Note
+from reportlib.sections.ranking.metric import Metric
+
+LIFT_PERCENT = 10
+
+_METHODS = (
+    Note(
+        "Gini and AUC",
+        "The AUC is the chance that an event is scored as riskier than a non-event, a tie counting "
+        "half. Gini = 2·AUC − 1: 0 is no better than chance and 1 is perfect. The score's "
+        "direction is taken from the settings, never from the outcomes.",
+    ),
+    Note(
+        "Interval of the Gini",
+        "From the variance of DeLong, DeLong and Clarke-Pearson (1988), on the logit scale with "
+        "Student's law, so that it holds with few events. Sampling weights add no information, and "
+        "the rows of one customer count together.",
+    ),
+    Note(
+        "Test against the reference",
+        "z = (AUC − reference AUC) / √(s₁² + s₂² − 2c), where s² are DeLong's variances and c the "
+        "covariance from customers who are in both samples. The p-value is Φ(z): a small one means "
+        "that the Gini has fallen. The limits apply to the fall as a share of the reference's.",
+    ),
+    Note(
+        "KS (Kolmogorov-Smirnov)",
+        "The largest gap between the share of events and the share of non-events that lie beyond "
+        "any one score. Higher is better, but it has no sign and so cannot show a reversed score.",
+    ),
+    Note(
+        "Lift",
+        f"The event rate in the riskiest {LIFT_PERCENT}% of rows over the event rate of all rows. "
+        "Rows that tie at the cut-off are included. Higher is better, and 1 is chance.",
+    ),
+)
+
+
+@cached
+def _delong(tested: Sample, column: str) -> AucEstimate | float:
+    """The AUC with its variance and no customer's part of that, or alone if it has none."""
+    try:
+        estimate = delong(tested.y, tested.risk_of(column), tested.design)
+    except UndefinedError:
+        return auc(tested.y, tested.risk_of(column), tested.weight)
+    aggregate = replace(estimate.uncertainty, customers=None, influence=None)
+    return replace(estimate, uncertainty=aggregate)
+
+
+def _auc(tested: Sample, column: str) -> Estimate:
+    if isinstance(found := _delong(tested, column), float):
+        return Estimate(found)
+    return Estimate(found.auc, found.uncertainty.standard_error, found.interval)
+
+
+def _gini(tested: Sample, column: str) -> Estimate:
+    if isinstance(found := _delong(tested, column), float):
+        return Estimate(2 * found - 1)
+    return Estimate(found.gini, 2 * found.uncertainty.standard_error, found.gini_interval)
+
+
+@cached
+def _ks(tested: Sample, column: str) -> Estimate:
+    return Estimate(ks(tested.y, tested.risk_of(column), tested.weight))
+
+
+@cached
+def _lift(tested: Sample, column: str) -> Estimate:
+    return Estimate(lift(tested.y, -tested.risk_of(column), LIFT_PERCENT, tested.weight))
+
+
+@cached
+def _correlations(samples: list[Sample], column: str) -> Floats:
+    uncertainties: list = [None] * len(samples)
+    for index, codes in enumerate(customer_codes(samples) or []):
+        sample = samples[index]
+        with suppress(UndefinedError):
+            design = replace(sample.design, clusters=codes)
+            uncertainties[index] = delong(sample.y, sample.risk_of(column), design).uncertainty
+    return correlations(uncertainties)
+
+
+@cached
+def _paired_error(both: Sample, column: str) -> float:
+    return delong_test(both.y, both.risk, both.risk_of(column), both.design).standard_error
+
+
+AUC = Metric("auc", "AUC", _auc, chance=0.5, correlations=_correlations, paired_error=_paired_error)
+KS = Metric("ks", "KS", _ks)
+LIFT = Metric("lift", "Lift", _lift, format="ratio", chance=1)
+GINI = Metric(
+    "gini",
+    "Gini",
+    _gini,
+    topic="Ranking",
+    correlations=_correlations,
+    area=AUC,
+    companions=(KS, LIFT),
+    methods=_METHODS,
+)

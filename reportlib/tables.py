@@ -1,0 +1,70 @@
+"""From checks and measures to a table. The cut between body and appendix is made here alone."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from reportlib.checks import Check
+from reportlib.formats import Format
+from reportlib.results import Cell, Column, Measure, Section, Table
+
+MAX_BODY_ROWS = 13
+
+Columns = Sequence[tuple[str, Format]]
+Placement = Literal["body", "appendix", "body_if_raised"]
+
+
+def table(
+    caption: str,
+    columns: Columns,
+    rows: Sequence[Sequence[Any]],
+    note: str = "",
+    *,
+    strong: Sequence[int] = (),
+    keep: Literal["worst", "latest"] = "worst",
+    placement: Placement = "body",
+) -> Section:
+    """A table, as a part of a section. A long one stands whole in the appendix.
+
+    Parameters
+    ----------
+    columns
+        Each one's title and format.
+    rows
+        A cell may be a `Check`, which shows its light, or a `Measure`, which shows its value.
+    strong
+        The rows to emphasise, which always stay in the body.
+    keep
+        Which other rows of a long table stay there: those with the worst lights, or the first and
+        the latest.
+    """
+    emphasised = {index % len(rows) for index in strong}
+
+    def of(chosen: Sequence[int], caption: str, note: str) -> Table:
+        cells = [[_cell(cell) for cell in rows[index]] for index in chosen]
+        bold = tuple(at for at, index in enumerate(chosen) if index in emphasised)
+        return Table(caption, [Column(*column) for column in columns], cells, note, bold)
+
+    everything = range(len(rows))
+    checks = [[cell for cell in row if isinstance(cell, Check)] for row in rows]
+    is_raised = any(check.is_raised for row in checks for check in row)
+    whole = of(everything, caption, note)
+    if not rows:
+        return Section("")
+    if placement == "appendix" or (placement == "body_if_raised" and not is_raised):
+        return Section("", details=[whole])
+    if len(rows) <= MAX_BODY_ROWS:
+        return Section("", [whole])
+    if keep == "latest":
+        order = [0, *reversed(everything)]
+    else:
+        order = sorted(everything, key=lambda i: min((c.concern for c in checks[i]), default=(2,)))
+    kept = sorted(list(dict.fromkeys([*emphasised, *order]))[:MAX_BODY_ROWS])
+    which = "latest" if keep == "latest" else "most notable"
+    cut_note = f"The appendix has all {len(rows):,} lines. {note}".strip()
+    return Section("", [of(kept, f"{caption}: the {which}", cut_note)], details=[whole])
+
+
+def _cell(cell: Any) -> Cell:
+    if isinstance(cell, Check):
+        return cell.light
+    return cell.value if isinstance(cell, Measure) else cell
