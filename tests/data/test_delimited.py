@@ -57,6 +57,15 @@ def test_encoding_overrides_the_guess(load, refusal):
 
 
 @pytest.mark.parametrize(
+    ("written", "setting"), [("utf-16-be", "utf-16"), ("utf-8", "utf-8"), ("utf-8", "cp1250")]
+)
+def test_a_byte_order_mark_settles_the_encoding(load, written, setting):
+    data = "\ufeffmonth,y,pd,city\n2024-01,0,0.1,Łódź\n".encode(written)
+    loaded = load(data, features=["city"], encoding=setting)
+    assert loaded.rows["city"][0] == "Łódź" and not loaded.notes
+
+
+@pytest.mark.parametrize(
     ("cells", "expected"),
     [
         (['"a\n""b"",\nc"', "d"], ['a\n"b",\nc', "d"]),

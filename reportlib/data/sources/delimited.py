@@ -25,6 +25,7 @@ from reportlib.errors import DataError
 
 _SEPARATORS = "\t;|,"
 _HEAD_BYTES = 2**20
+_USUAL_ENCODINGS = ["utf-8", "windows-1252"]  # what Excel writes with no byte-order mark
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +42,7 @@ def read_delimited(path: Path, name: str, wanted: Wanted, encoding: str | None) 
     data, notes = _as_utf8(_unpacked(path, name), name, encoding)
     if b"\n" not in data[:_HEAD_BYTES]:
         data = data.replace(b"\r", b"\n")  # Excel's "CSV (Macintosh)"
-    head = data[:_HEAD_BYTES].decode("utf-8", "ignore").lstrip("\ufeff")
+    head = data[:_HEAD_BYTES].decode("utf-8", "ignore")
     if "\0" in head:
         raise DataError(
             f"{name} is not a CSV, Parquet, Excel or SAS file. If it is text in UTF-16, set "
@@ -77,19 +78,14 @@ def _unpacked(path: Path, name: str) -> bytes:
 
 
 def _as_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, list[str]]:
-    if encoding:
-        try:
-            return data.decode(encoding).encode(), []
-        except UnicodeError as error:
-            raise DataError(f"{name} is not in {encoding} ({error}). Correct encoding.") from None
+    """The text as UTF-8, and a note if its encoding was assumed."""
     from bs4.dammit import UnicodeDammit
 
-    decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
-    if decoded.original_encoding in ("utf-8", None):
-        return data, []
-    note = f"{name} was read as {decoded.original_encoding}. If accents look wrong, set encoding."
-    is_marked = str(decoded.original_encoding).startswith("utf")
-    return (decoded.unicode_markup or "").encode(), [] if is_marked else [note]
+    text = UnicodeDammit(data, user_encodings=[encoding] if encoding else _USUAL_ENCODINGS)
+    if encoding and len(text.tried_encodings) > 1:
+        raise DataError(f"{name} is not in {encoding}. Correct encoding, or remove it.")
+    note = f"{name} was read as {text.original_encoding}. If accents look wrong, set encoding."
+    return (text.unicode_markup or "").encode(), [note] if len(text.tried_encodings) > 1 else []
 
 
 def _layout(head: str, separator: str, wanted: Wanted, name: str) -> _Layout:
