@@ -168,7 +168,7 @@ def _as_text(value: object) -> str:
 
 
 def _with_october(texts: list[str]) -> list[str]:
-    """Stored as a number, 2024.10 becomes 2024.1. The other months tell it from January."""
+    """`texts` with 2024.1 restored to 2024.10, where the other months show that it is October."""
     months = {text[5:] for text in texts if re.fullmatch(rf"{_YEAR}\.[0-9]{{1,2}}", text)}
     padded = any(month.startswith("0") for month in months)
     if months and months <= {*"1234"} and len({text[:4] for text in texts}) > 1:
@@ -246,7 +246,7 @@ def _spacing(days: set[date]) -> Kind:
 def _refuse_codes(
     texts: list[str], dated: list[Period | None], frequency: Frequency | None
 ) -> None:
-    """202413 among months, or 0 among years, must not turn all of them into plain numbers."""
+    """Raise InputError for a code among periods, such as 202413 among months or 0 among years."""
     known = [period for period in dated if period]
     if any(period.kind != "year" for period in known) or len(texts) / 2 <= len(known) < 100:
         raise _mixed(texts, dated)

@@ -13,26 +13,26 @@ from pydantic_core import ErrorDetails
 from reportlib.errors import SettingsError, nearest
 
 
-class Typed(float):
+class TomlFloat(float):
     """A TOML float that remembers its spelling, so that the period 2024.10 stays October."""
 
     text: str
 
-    def __new__(cls, text: str) -> "Typed":
+    def __new__(cls, text: str) -> "TomlFloat":
         number = super().__new__(cls, text)
         number.text = str(text)
         return number
 
 
-def _as_typed(value: Any) -> Any:
+def _as_written(value: Any) -> Any:
     if isinstance(value, bool):
         return str(value).lower()
-    if isinstance(value, Typed):
+    if isinstance(value, TomlFloat):
         return value.text
     return str(value) if isinstance(value, int | float | date) else value
 
 
-Label = Annotated[str, BeforeValidator(_as_typed)]
+Label = Annotated[str, BeforeValidator(_as_written)]
 """Text that may be written without quotes: a period, a grade, a value of a column."""
 
 
@@ -60,7 +60,7 @@ def read_toml(path: Path) -> dict[str, Any]:
     """The tables of a TOML file."""
     try:
         text = path.read_text(encoding="utf-8-sig")
-        return tomllib.loads(text, parse_float=Typed)
+        return tomllib.loads(text, parse_float=TomlFloat)
     except OSError as error:
         raise SettingsError(f"Cannot read {path}: {error.strerror}.") from None
     except UnicodeDecodeError:
@@ -71,9 +71,9 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def _toml_hint(text: str, error: str) -> str:
-    """Text pasted from a document brings characters that look right and are not."""
-    place = re.search(r"line (\d+), column (\d+)", error)
-    found = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1] if place else ""
+    """A likely fix for a syntax error, such as a curly quote pasted from a document."""
+    position = re.search(r"line (\d+), column (\d+)", error)
+    found = text.split("\n")[int(position[1]) - 1][int(position[2]) - 1 :][:1] if position else ""
     if not found.isascii() and not found.isalnum():
         name = unicodedata.name(found, "hidden character").lower()
         return f"There is a {name} there. Type a plain space, hyphen or straight quote instead."

@@ -9,7 +9,7 @@ from typing import Any, get_origin
 
 from pydantic import Field
 
-from reportlib.config.base import Strict, Typed, read_toml, validated
+from reportlib.config.base import Strict, TomlFloat, read_toml, validated
 from reportlib.config.limits import Policy
 from reportlib.config.model import Model, Report, Setup
 from reportlib.errors import SettingsError, nearest
@@ -84,7 +84,7 @@ def _parsed(key: str, value: Any) -> Any:
     field = Model.model_fields.get(key)
     if value.lstrip().startswith(("[", "{")):
         try:
-            return tomllib.loads(f"value = {value}", parse_float=Typed)["value"]
+            return tomllib.loads(f"value = {value}", parse_float=TomlFloat)["value"]
         except tomllib.TOMLDecodeError:
             value = value.strip("[] ")  # a shell has taken the quotes of ["a", "b"]
     if field and get_origin(field.annotation) is tuple:
@@ -107,7 +107,7 @@ def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
 
 
 def _unfit_names(names: list[str]) -> list[str]:
-    """A model's name is a folder's, on any system."""
+    """A message for each model name that cannot be a folder's name on every system."""
     folded = [name.casefold() for name in [*names, "index.html"]]
     return [
         f"The model name {name!r} cannot be the name of its own folder. Use letters, digits, - and "

@@ -27,7 +27,7 @@ def folded(name: str) -> str:
 
 
 def _shape(given: Any) -> str:
-    """Which side of a union was meant, so that a mistake gets one message and not two."""
+    """The tag of the union member that was meant, so that a mistake gets one message."""
     return "table" if isinstance(given, dict | Strict) else "value"
 
 

@@ -20,7 +20,7 @@ Reader = Callable[[Columns, str], pl.Series]
 
 
 @dataclass(frozen=True, slots=True)
-class Use:
+class ColumnUse:
     """One use of a source's `column`: `read` types and checks it, and it is loaded as `role`."""
 
     role: str
@@ -28,7 +28,7 @@ class Use:
     read: Reader
 
 
-def uses_of(model: Model) -> list[Use]:
+def uses_of(model: Model) -> list[ColumnUse]:
     """Every column that `model` needs, apart from those of `where` and of the outcomes' key."""
     score = partial(_score, probability=model.is_probability)
     single: list[tuple[str, str | None, Reader]] = [
@@ -39,15 +39,15 @@ def uses_of(model: Model) -> list[Use]:
         (roles.WEIGHT, model.weight, partial(_weight, whole=model.weight_kind == "frequency")),
         (roles.EXPOSURE, model.exposure, _exposure),
         (roles.GRADE, model.grade, partial(_grade, scale=model.grades)),
-        (roles.OVERRIDDEN, model.overridden, _marked),
-        (roles.OUTDATED, model.outdated, _marked),
-        (roles.IN_REFERENCE, model.reference.column, partial(_is, value=model.reference.value)),
+        (roles.OVERRIDDEN, model.overridden, _boolean),
+        (roles.OUTDATED, model.outdated, _boolean),
+        (roles.IN_REFERENCE, model.reference.column, partial(_equals, value=model.reference.value)),
     ]
     return [
-        *(Use(role, column, read) for role, column, read in single if column),
-        *(Use(roles.challenger(name), name, score) for name in model.challengers),
-        *(Use(roles.segment(name), name, _segment) for name in model.segments),
-        *(Use(name, name, _feature_reader(name, model)) for name in model.features),
+        *(ColumnUse(role, column, read) for role, column, read in single if column),
+        *(ColumnUse(roles.challenger(name), name, score) for name in model.challengers),
+        *(ColumnUse(roles.segment(name), name, _segment) for name in model.segments),
+        *(ColumnUse(name, name, _feature_reader(name, model)) for name in model.features),
     ]
 
 
@@ -67,8 +67,8 @@ def _period(columns: Columns, name: str, model: Model) -> pl.Series:
     try:
         parse_periods(values.unique().drop_nulls().sort().to_list(), model.frequency)
     except StrayPeriodError as error:
-        place = columns.table.place((values.cast(pl.String) == error.text).arg_max() or 0)
-        raise DataError(f"Column {name!r}, {place}: {error}") from None
+        row = columns.raw.row_name((values.cast(pl.String) == error.text).arg_max() or 0)
+        raise DataError(f"Column {name!r}, {row}: {error}") from None
     except InputError as error:
         raise DataError(f"Column {name!r}: {error}") from None
     return values
@@ -122,21 +122,21 @@ def _grade(columns: Columns, name: str, scale: Sequence[str]) -> pl.Series:
         raise DataError(f"grades has a blank or repeated grade among {quoted(steps)}. Remove it.")
     if steps.str.to_lowercase().n_unique() == len(steps):
         labels, steps = labels.str.to_lowercase(), steps.str.to_lowercase()
-    places = labels.replace_strict(steps, range(len(steps)), default=None, return_dtype=pl.Int16)
+    positions = labels.replace_strict(steps, range(len(steps)), default=None, return_dtype=pl.Int16)
     columns.refuse(
         name,
-        labels.is_not_null() & places.is_null(),
+        labels.is_not_null() & positions.is_null(),
         "holds a grade that is not on the scale",
         "Add it to grades at its place, list it under missing, or leave the rows out with where.",
     )
-    return places
+    return positions
 
 
-def _marked(columns: Columns, name: str) -> pl.Series:
+def _boolean(columns: Columns, name: str) -> pl.Series:
     return columns.flag(name).cast(pl.Boolean)
 
 
-def _is(columns: Columns, name: str, value: str | None) -> pl.Series:
+def _equals(columns: Columns, name: str, value: str | None) -> pl.Series:
     labels = columns.label(name)
     found = labels.str.to_lowercase() == tidy_labels(pl.Series([value]), ()).str.to_lowercase()
     if not found.any():

@@ -13,7 +13,7 @@ from reportlib.data.sample import Sample
 from reportlib.errors import InputError
 from reportlib.periods import add_months
 
-_TABLE = {"period": pl.String, "rows": pl.Int64, "events": pl.Int64, "outcomes": pl.String}
+_SCHEMA = {"period": pl.String, "rows": pl.Int64, "events": pl.Int64, "outcomes": pl.String}
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Checked:
 
     problems: Sequence[str] = ()
     notes: Sequence[str] = ()
-    periods: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=_TABLE))
+    periods: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=_SCHEMA))
 
 
 def check_model(setup: Setup) -> Checked:
@@ -42,7 +42,7 @@ def check_model(setup: Setup) -> Checked:
         for sample in (book.reference, *book.periods.values())
     ]
     notes = [*loaded.notes, *_left_out(book), *_warnings(book)]
-    return Checked((), notes, pl.DataFrame(periods, _TABLE, orient="row"))
+    return Checked((), notes, pl.DataFrame(periods, _SCHEMA, orient="row"))
 
 
 def _name(sample: Sample, book: Book) -> str:
@@ -68,7 +68,7 @@ def _left_out(book: Book) -> list[str]:
 
 
 def _warnings(book: Book) -> list[str]:
-    """What will be a finding in the report, but is more often a slip in the settings."""
+    """Notes on likely mistakes in the settings, which a report would show as findings."""
     model, tested = book.setup.model, book.reference.tested
     samples = [book.reference, *book.periods.values()]
     notes = []

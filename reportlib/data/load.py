@@ -11,7 +11,7 @@ import polars as pl
 from reportlib.config import Model, Setup
 from reportlib.config.sources import Query, folded
 from reportlib.data import roles
-from reportlib.data.assign import Use, uses_of
+from reportlib.data.assign import ColumnUse, uses_of
 from reportlib.data.cells.columns import Columns
 from reportlib.data.limits import MAX_FEATURES, MAX_GRADES, check_limit
 from reportlib.data.outcomes import join_outcomes
@@ -63,7 +63,7 @@ def load_rows(setup: Setup, frame: Any = None) -> Loaded:
 
 @dataclass
 class _Loading:
-    """Goes on past a problem where it can, so that the user sees them all at once."""
+    """Loads a model's data and collects its problems, so that the user sees them all at once."""
 
     setup: Setup
     problems: list[str] = field(default_factory=list)
@@ -87,9 +87,9 @@ class _Loading:
         uses = [use for use in uses_of(model) if use.role != roles.TARGET or not model.outcomes]
         keys = model.outcomes.key if model.outcomes else ()
         wanted = [*(use.column for use in uses), *columns_in(model.where), *keys]
-        self.problems += _idle_settings(model, [*wanted, model.target])
+        self.problems += _unused_settings(model, [*wanted, model.target])
         source = self._open(model.data if frame is None else frame, model.sheet, wanted)
-        self.problems += source.table.lacking.values()
+        self.problems += source.raw.missing_columns.values()
         rows = self._typed(source, uses)
         if model.outcomes:
             with self.gathering("In the outcomes: "):
@@ -101,7 +101,7 @@ class _Loading:
             with self.gathering("In the reference: "):
                 reference = pl.DataFrame(self._reference(source, rows))
         notes = [
-            note for c in self.opened for note in (*c.table.notes, *sorted(c.notes))
+            note for c in self.opened for note in (*c.raw.notes, *sorted(c.notes))
         ] + self.notes
         return Loaded(pl.DataFrame(rows), reference, self.counts, list(dict.fromkeys(notes)))
 
@@ -116,7 +116,7 @@ class _Loading:
             table = combine([read_frame(source, wanted)], wanted)
         if table.frame.is_empty():
             empty = f"There is no row below the header of {table.parts[0].name}."
-            raise DataError(*table.lacking.values() or [empty])
+            raise DataError(*table.missing_columns.values() or [empty])
         amounts = [model.score, *model.challengers, model.weight, model.exposure]
         amounts += [] if model.traits.has_events else [model.target]
         amounts += [name for name in model.features if name not in model.categorical]
@@ -124,14 +124,14 @@ class _Loading:
         self.opened.append(Columns(table, numeric, model.decimal, model.date_order, model.missing))
         return self.opened[-1]
 
-    def _typed(self, source: Columns, uses: Sequence[Use]) -> dict[str, pl.Series]:
+    def _typed(self, source: Columns, uses: Sequence[ColumnUse]) -> dict[str, pl.Series]:
         model, rows = self.setup.model, {}
-        if model.where and not source.table.lacking.keys() & columns_in(model.where):
+        if model.where and not source.raw.missing_columns.keys() & columns_in(model.where):
             with self.gathering():
                 rows[roles.IN_SCOPE] = in_scope(model.where, source)
                 keys = model.outcomes.key if model.outcomes else ()
                 source.restrict(rows[roles.IN_SCOPE], but=[model.period, *keys])
-        present = [use for use in uses if use.column not in source.table.lacking]
+        present = [use for use in uses if use.column not in source.raw.missing_columns]
         with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
             typed = {use.role: pool.submit(use.read, source, use.column) for use in present}
         for role, column in typed.items():
@@ -144,8 +144,8 @@ class _Loading:
         assert model.outcomes
         wanted = [*model.outcomes.key, model.target]
         known = self._open(model.outcomes.data, model.outcomes.sheet, wanted)
-        self.problems += known.table.lacking.values()
-        if known.table.lacking or source.table.lacking.keys() & model.outcomes.key:
+        self.problems += known.raw.missing_columns.values()
+        if known.raw.missing_columns or source.raw.missing_columns.keys() & model.outcomes.key:
             return {}
         joined = join_outcomes(source, known, model)
         self.counts |= joined.counts
@@ -157,7 +157,7 @@ class _Loading:
         uses = uses_of(model)
         wanted = [*(use.column for use in uses), *columns_in(model.where)]
         own = self._open(model.reference.data, model.reference.sheet, wanted)
-        for name, message in own.table.lacking.items():
+        for name, message in own.raw.missing_columns.items():
             if name in (model.target, model.score):
                 self.problems.append(message)
             elif name in columns_in(model.where):
@@ -174,8 +174,8 @@ class _Loading:
         return reference
 
 
-def _idle_settings(model: Model, used: Sequence[str]) -> list[str]:
-    """A misspelt column in these settings would otherwise change nothing, in silence."""
+def _unused_settings(model: Model, used: Sequence[str]) -> list[str]:
+    """A message for each column that a setting names and the model does not use."""
     by_column = model.missing if isinstance(model.missing, Mapping) else {}
     known = set(map(folded, used))
     return [

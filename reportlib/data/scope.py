@@ -5,7 +5,7 @@ import re
 import polars as pl
 
 from reportlib.data.cells.columns import Columns
-from reportlib.data.cells.inferred import holds_dates, natural
+from reportlib.data.cells.inferred import holds_dates, sql_column
 from reportlib.errors import DataError
 
 _ACROSS_ROWS = re.compile(
@@ -35,14 +35,14 @@ def in_scope(where: str, columns: Columns) -> pl.Series:
     cells = [
         columns.label(name)
         if _compared_with_text(name, where) and not holds_dates(columns, name)
-        else natural(columns, name)
+        else sql_column(columns, name)
         for name in columns_in(where)
     ]
     try:
         met = pl.DataFrame(cells).sql(f"SELECT (\n{where}\n) AS met FROM self").to_series()
     except pl.exceptions.PolarsError as error:
         raise _unusable(where, error) from None
-    if met.dtype != pl.Boolean or len(met) != columns.table.frame.height:
+    if met.dtype != pl.Boolean or len(met) != columns.raw.frame.height:
         raise DataError(
             f"where = {where!r} is not true or false for each row. Write a test, such as "
             '"approved = 1".'

@@ -6,7 +6,7 @@ import pytest
 from reportlib.data.cells.columns import Columns
 from reportlib.data.cells.inferred import feature
 from reportlib.data.sources.files import combine
-from reportlib.data.sources.table import Part
+from reportlib.data.sources.raw import Part
 from reportlib.errors import DataError
 
 

@@ -22,21 +22,21 @@ from reportlib.data.cells.text import (
     without_values,
 )
 from reportlib.data.limits import check_limit
-from reportlib.data.sources.table import Table
+from reportlib.data.sources.raw import RawData
 from reportlib.errors import DataError
 
-_MANY = 20
-_MOST_DAYS = 40_000
+_MAX_AMBIGUOUS = 20  # distinct numbers such as 2,213 that another column may settle
+_MAX_DAYS = 40_000
 _ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 
 @dataclass
 class Columns:
-    """Reads the columns of `table`. A method raises DataError for cells that it cannot read.
+    """Reads the columns of `raw`. A method raises DataError for cells that it cannot read.
 
     Parameters
     ----------
-    table
+    raw
         The cells.
     numeric
         The columns that may hold numbers. They settle what 1.234 means in each other.
@@ -44,7 +44,7 @@ class Columns:
         The settings of those names.
     """
 
-    table: Table
+    raw: RawData
     numeric: Sequence[str] = ()
     decimal: str | None = None
     date_order: str | None = None
@@ -54,7 +54,7 @@ class Columns:
     _read: dict[str, tuple[Numbers, pl.Series | None]] = field(default_factory=dict)
 
     def number(self, name: str) -> pl.Series:
-        """Float64, empty for NaN."""
+        """The column as Float64, with null for NaN."""
         column = self.cells(name)
         if column.dtype.is_temporal():
             raise DataError(f"Column {name!r} must hold numbers, but holds dates or times.")
@@ -76,9 +76,9 @@ class Columns:
         return numbers.with_comma
 
     def label(self, name: str) -> pl.Series:
-        """Text, such as a segment or a grade. Leading zeros are kept."""
+        """The column as text, such as a segment or a grade. Leading zeros are kept."""
         text = as_text(self.cells(name))
-        markers = () if self.table.typed or self._missing(name) is not None else NO_LABEL
+        markers = () if self.raw.typed or self._missing(name) is not None else NO_LABEL
         labels = tidy_labels(text, markers)
         if markers and labels.null_count() > text.null_count() and (count := (text == "NA").sum()):
             self.notes.append(
@@ -103,7 +103,7 @@ class Columns:
         return self.label(name)
 
     def flag(self, name: str, event: Sequence[str] = ()) -> pl.Series:
-        """Int8: 1 for yes, true, 1 or else one of `event`, and 0 for the opposite."""
+        """The column as Int8: 1 for yes, true, 1 or else one of `event`, and 0 for the opposite."""
         column = self.cells(name)
         distinct = column.unique(maintain_order=True).drop_nulls()
         words = flag_words(distinct)
@@ -122,13 +122,13 @@ class Columns:
         return column.replace_strict(distinct, flags.cast(pl.Int8), default=None)
 
     def period(self, name: str) -> pl.Series:
-        """Dates, or else the labels as text."""
+        """The column as dates, or else as labels such as 2024-Q1."""
         column = self.cells(name)
         if column.dtype in (pl.Date, pl.Datetime):
             return column.dt.date()
         text = without_time(as_text(column))
         written = text.unique().drop_nulls().sort()
-        check_limit(len(written), _MOST_DAYS, f"Column {name!r}", "values", "Is it the period?")
+        check_limit(len(written), _MAX_DAYS, f"Column {name!r}", "values", "Is it the period?")
         tidy = tidy_labels(without_markers(without_time(without_blanks(written))), ())
         written, tidy = written.filter(tidy.is_not_null()), tidy.drop_nulls()
         if tidy.is_empty():
@@ -164,8 +164,8 @@ class Columns:
 
     def restrict(self, scope: pl.Series, but: Sequence[str]) -> None:
         """Empty the rows outside `scope` in all columns `but` some: their faults do not matter."""
-        cells = [c if c.name in but else only_where(c, scope) for c in self.table.frame]
-        self.table, self._scope = replace(self.table, frame=pl.DataFrame(cells)), scope
+        cells = [c if c.name in but else only_where(c, scope) for c in self.raw.frame]
+        self.raw, self._scope = replace(self.raw, frame=pl.DataFrame(cells)), scope
         self._read.clear()
 
     def refuse(self, name: str, rows: pl.Series | None, fault: str, fix: str) -> None:
@@ -173,11 +173,11 @@ class Columns:
         if rows is not None and self._scope is not None:
             rows &= self._scope
         if rows is not None and rows.any():
-            raise DataError(f"Column {name!r} {fault} in {self.table.examples(name, rows)}. {fix}")
+            raise DataError(f"Column {name!r} {fault} in {self.raw.examples(name, rows)}. {fix}")
 
     def cells(self, name: str) -> pl.Series:
         """The column as the source has it, less the values listed under `missing`."""
-        column = self.table.frame[name]
+        column = self.raw.frame[name]
         if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Object, pl.Duration, pl.Time):
             raise DataError(
                 f"Column {name!r} is of type {column.dtype}. Convert it to numbers or text."
@@ -203,7 +203,7 @@ class Columns:
     @cached_property
     def _proven_marks(self) -> set[str]:
         """The decimal marks that the columns of nothing but numbers show."""
-        types = self.table.frame.schema
+        types = self.raw.frame.schema
         texts = [name for name in self.numeric if types.get(name) == pl.String]
         marks = (
             self.numbers(name)[0].decimal for name in texts if self.stray_words(name).is_empty()
@@ -216,13 +216,13 @@ class Columns:
             return self.decimal
         proven: set[str | None] = set(self._proven_marks)
         if not proven and not text.str.contains(",").any():
-            proven = {self.table.presumed_decimal}
+            proven = {self.raw.default_decimal}
         mark = proven.pop() if len(proven) == 1 else None
         differ = numbers.values != numbers.with_comma
         # Among 612 and 87, many such as 2,213 are thousands, whatever the other columns say.
         fractions = mark and text.str.contains(mark, literal=True).any()
         whole = (~differ & (numbers.values != 0)).any()
-        if not mark or (fractions and whole and text.filter(differ).n_unique() > _MANY):
+        if not mark or (fractions and whole and text.filter(differ).n_unique() > _MAX_AMBIGUOUS):
             self.refuse(
                 name,
                 differ,

@@ -10,12 +10,12 @@ from reportlib.errors import DataError
 
 FEW_CLASSES = 20  # so many distinct whole numbers may well be the classes of a category
 _RARE = 0.02  # words in a smaller share of the rows are strays
-_MOST_CODES = 1000  # past this, digits that a typed source holds as text are amounts
+_MAX_CODES = 1000  # past this, digits that a typed source holds as text are amounts
 
 
 def feature(columns: Columns, name: str) -> pl.Series:
     """Numbers if the cells are numbers, or else labels."""
-    column = columns.table.frame[name]
+    column = columns.raw.frame[name]
     if column.dtype == pl.Float32 and column.head(2000).n_unique() > 1990:
         # With no ties to keep, the slow way to its shortest decimals would change no bin.
         return columns.cells(name).cast(pl.Float64).fill_nan(None)
@@ -30,11 +30,11 @@ def feature(columns: Columns, name: str) -> pl.Series:
     return columns.number(name) if is_amount else columns.label(name)
 
 
-def natural(columns: Columns, name: str) -> pl.Series:
+def sql_column(columns: Columns, name: str) -> pl.Series:
     """The column in the type that a database would give it."""
     if holds_dates(columns, name):
         return columns.period(name)
-    if columns.table.typed:
+    if columns.raw.typed:
         column = columns.cells(name)
         return column.fill_nan(None) if column.dtype.is_float() else column
     column = feature(columns, name)
@@ -84,7 +84,7 @@ def _is_code(columns: Columns, name: str, values: pl.Series) -> bool:
     """Whether whole numbers are codes: they have leading zeros, or are text by design."""
     text = columns.cells(name)
     padded = text.str.contains(r"^\s*0[0-9]{1,5}\s*$").any()
-    if padded or (columns.table.typed and values.n_unique() <= _MOST_CODES):
+    if padded or (columns.raw.typed and values.n_unique() <= _MAX_CODES):
         cause = "have leading zeros" if padded else "are stored as text"
         columns.notes.append(f"Column {name!r} is a category, because its numbers {cause}.")
         return True

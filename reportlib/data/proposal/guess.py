@@ -15,7 +15,7 @@ from reportlib.periods import Frequency, Period, parse_periods
 _EVENTS = "bad b default defaulted d chargedoff fraud schlecht ausfall ausgefallen mauvais defaut"
 _REFERENCES = "reference ref referenz test validation holdout development dev train training"
 _ENOUGH_EVENTS = 30  # in a typical period
-_MOST_PERIODS = 40
+_MAX_PERIODS = 40
 
 
 @dataclass
@@ -140,7 +140,7 @@ def guess_periods(draft: Draft, outcomes: pl.Series | None) -> None:
     besides = f" Other dates: {_names(others)}." if others else ""
     draft.take("period", name, f"Rows are dated by {name!r}.{besides}")
     column = read[name]
-    if isinstance(column, str) and (order := first_of_month_order(found.columns.table.frame[name])):
+    if isinstance(column, str) and (order := first_of_month_order(found.columns.raw.frame[name])):
         remark = "The dates fit two orders. This one makes each the first of a month."
         draft.set("date_order", order, remark)
         found.columns.date_order = order
@@ -201,7 +201,7 @@ def _period_rank(name: str, column: pl.Series | str, dates: list[str]) -> int:
     if min(periods).last_day:
         return 0
     telling = {"period", "periode", "month", "quarter", "snapshot", "week"}
-    return 2 if words_of(name)[0] in telling and len(periods) <= 10 * _MOST_PERIODS else 3
+    return 2 if words_of(name)[0] in telling and len(periods) <= 10 * _MAX_PERIODS else 3
 
 
 def _guess_frequency(
@@ -220,10 +220,10 @@ def _guess_frequency(
     events = pl.DataFrame({"at": column, "y": 1 if outcomes is None else outcomes})
     frequency, periods = steps[0]
     for longer in steps[1:]:
-        places = pl.col("at").replace_strict(values, [p.position for p in periods], default=None)
-        typical = events.drop_nulls().group_by(places).agg(pl.col("y").sum())["y"].median()
+        positions = pl.col("at").replace_strict(values, [p.position for p in periods], default=None)
+        typical = events.drop_nulls().group_by(positions).agg(pl.col("y").sum())["y"].median()
         enough = isinstance(typical, float) and typical >= _ENOUGH_EVENTS
-        if (enough and len(set(periods)) <= _MOST_PERIODS) or len(set(longer[1])) < 4:
+        if (enough and len(set(periods)) <= _MAX_PERIODS) or len(set(longer[1])) < 4:
             break
         frequency, periods = longer
     span = f"{len(set(periods))} periods, from {min(periods).label} to {max(periods).label}"

@@ -135,9 +135,9 @@ def _guess_grade(draft: Draft, risk: pl.Series | None) -> None:
         scale = _scale(labels.unique().drop_nulls().to_list())
         if risk is None or not 3 <= len(scale) <= 40:
             continue
-        places = labels.replace_strict(scale, range(len(scale)), default=None)
-        pairs = pl.DataFrame({"place": places, "risk": risk}).drop_nulls()
-        link = pairs.select(pl.corr("place", "risk", method="spearman")).item()
+        positions = labels.replace_strict(scale, range(len(scale)), default=None)
+        pairs = pl.DataFrame({"position": positions, "risk": risk}).drop_nulls()
+        link = pairs.select(pl.corr("position", "risk", method="spearman")).item()
         if link is not None and abs(link) > 0.3:
             scale = scale if link > 0 else scale[::-1]
             draft.take("grade", name, f"{name!r} is taken as the rating grade, by its name.")

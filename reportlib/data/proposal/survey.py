@@ -10,7 +10,7 @@ from reportlib.data.cells.columns import Columns
 from reportlib.data.cells.dates import date_readings, without_time
 from reportlib.data.cells.inferred import FEW_CLASSES, feature, holds_dates
 from reportlib.data.cells.text import as_text, without_markers
-from reportlib.data.sources.table import Table
+from reportlib.data.sources.raw import RawData
 from reportlib.errors import DataError
 
 # Words of a column's name in English, German and French, the most telling first.
@@ -56,7 +56,7 @@ class Survey:
         return sorted(found, key=lambda name: (found[name], len(words_of(name))))
 
 
-def survey(table: Table) -> Survey:
+def survey(table: RawData) -> Survey:
     """Type every column of `table` by its content alone."""
     found = Survey(Columns(table, table.frame.columns))
     for name in table.frame.columns:
@@ -81,7 +81,7 @@ def words_of(name: str) -> list[str]:
 
 
 def hint_rank(name: str, hint: str) -> int | None:
-    """The place of the first of the role's words that `name` has, if it has any."""
+    """The position of the first of the role's words that `name` has, if it has any."""
     words = words_of(name)
     for rank, sought in enumerate(_HINTS[hint].split()):
         stem = sought.removesuffix("*")
@@ -105,7 +105,7 @@ def _values(name: str, found: Survey) -> pl.Series:
     try:
         return feature(columns, name)
     except DataError:
-        if columns.table.frame[name].dtype != pl.String:
+        if columns.raw.frame[name].dtype != pl.String:
             raise
         words, numbers = columns.stray_words(name), columns.numbers(name)[0]
         if len(words) and not numbers.decimal and numbers.values.n_unique() <= FEW_CLASSES:
@@ -114,6 +114,6 @@ def _values(name: str, found: Survey) -> pl.Series:
         if not 0 < len(words) <= 3 or words.str.contains(r"\d").any():
             raise
     missing = {name: words.to_list()}
-    values = feature(Columns(columns.table, columns.numeric, missing=missing), name)
+    values = feature(Columns(columns.raw, columns.numeric, missing=missing), name)
     found.missing |= missing
     return values

@@ -1,1 +1,1 @@
-"""From a file, folder, query or frame to a `Table`, whose cells are not yet typed."""
+"""From a file, folder, query or frame to a `RawData`, whose cells are not yet typed."""

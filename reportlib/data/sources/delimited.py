@@ -20,7 +20,7 @@ from reportlib.data.sources.headers import (
     find_columns,
     find_header,
 )
-from reportlib.data.sources.table import Part
+from reportlib.data.sources.raw import Part
 from reportlib.errors import DataError
 
 _SEPARATORS = "\t;|,"
@@ -34,7 +34,7 @@ class _Layout:
     header: list[str]
     header_row: int  # counted from 1
     header_line: int  # later than the row if a quoted cell holds a line break
-    merit: tuple[int, ...]
+    rank: tuple[int, ...]  # the highest is the likeliest layout
 
 
 def read_delimited(path: Path, name: str, wanted: Wanted, encoding: str | None) -> Part:
@@ -51,7 +51,7 @@ def read_delimited(path: Path, name: str, wanted: Wanted, encoding: str | None) 
     if not head.strip():
         raise DataError(f"{name} is empty.")
     layouts = [_layout(head, separator, wanted, name) for separator in _SEPARATORS]
-    layout = max(layouts, key=lambda layout: layout.merit)
+    layout = max(layouts, key=lambda layout: layout.rank)
     columns = find_columns(layout.header, wanted, name)
     frame, cells = _read_body(data, layout, columns, name)
     width = max((i for i, cell in enumerate(layout.header, 1) if cell.strip()), default=0)
@@ -89,7 +89,7 @@ def _as_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, list[
 
 
 def _layout(head: str, separator: str, wanted: Wanted, name: str) -> _Layout:
-    """The file as it looks when cut at `separator`, and how much like a table that is."""
+    """The header that `separator` gives, with a rank by which separators are compared."""
     lines = (line.replace("\r", "") for line in io.StringIO(head, newline="\n"))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     rows, ends = [], []
@@ -104,8 +104,8 @@ def _layout(head: str, separator: str, wanted: Wanted, name: str) -> _Layout:
     header, below = rows[at], [row for row in rows[at + 1 :] if row]
     cut_cleanly = not any(re.search(r"[\t;|]", cell.strip()) for cell in header)
     even = sum(len(row) == len(header) for row in below) >= 0.8 * len(below)
-    merit = (count_matches(header, wanted), len(header) > 1, cut_cleanly, even, len(header))
-    return _Layout(separator, header, at + 1, ends[at], merit)
+    rank = (count_matches(header, wanted), len(header) > 1, cut_cleanly, even, len(header))
+    return _Layout(separator, header, at + 1, ends[at], rank)
 
 
 def _read_body(

@@ -20,7 +20,7 @@ from reportlib.data.sources.headers import (
     find_header,
     folded,
 )
-from reportlib.data.sources.table import Part
+from reportlib.data.sources.raw import Part
 from reportlib.errors import DataError, nearest
 
 # Without a handler, Python prints fastexcel's warning about each empty column.
@@ -42,7 +42,7 @@ def read_excel(path: Path, name: str, wanted: Wanted, sheet: str | None) -> Part
         _check_size(path, name)
         book = fastexcel.read_excel(path.read_bytes())
         names = [_named(book, sheet, name)] if sheet else book.sheet_names
-        sheets = [found for title in names if (found := _look_at(book, title, wanted))]
+        sheets = [found for title in names if (found := _inspect_sheet(book, title, wanted))]
         chosen = _choose(sheets, wanted, name)
         columns = find_columns(chosen.header, wanted, name)
         frame = _read_columns(book, chosen, columns)
@@ -83,7 +83,7 @@ def _named(book: fastexcel.ExcelReader, sheet: str, name: str) -> str:
     return sheet if sheet in alike else alike[0]
 
 
-def _look_at(book: fastexcel.ExcelReader, title: str, wanted: Wanted) -> _Sheet | None:
+def _inspect_sheet(book: fastexcel.ExcelReader, title: str, wanted: Wanted) -> _Sheet | None:
     sheet = book.load_sheet(title, header_row=None, skip_rows=0, n_rows=HEAD_ROWS, dtypes="string")
     if not sheet.width:
         return None
@@ -95,12 +95,12 @@ def _look_at(book: fastexcel.ExcelReader, title: str, wanted: Wanted) -> _Sheet 
 def _choose(sheets: list[_Sheet], wanted: Wanted, name: str) -> _Sheet:
     if not sheets:
         raise DataError(f"{name} is empty.")
-    merits = [
+    ranks = [
         (count_matches(sheet.header, wanted), sheet.visible, 0 if wanted else sheet.height)
         for sheet in sheets
     ]
-    best = [sheet for sheet, merit in zip(sheets, merits, strict=True) if merit == max(merits)]
-    if len(best) > 1 and max(merits)[0]:
+    best = [sheet for sheet, rank in zip(sheets, ranks, strict=True) if rank == max(ranks)]
+    if len(best) > 1 and max(ranks)[0]:
         raise DataError(
             f"The sheets {best[0].name!r} and {best[1].name!r} of {name} both have the columns. "
             f'Say which to read, as in sheet = "{best[0].name}".'
@@ -135,11 +135,11 @@ def _read_columns(
     if mixed:
         numbers, flags = read(mixed, "float"), read(mixed, "boolean")
         for position in mixed:
-            cells[position] = _in_full(cells[position], numbers[position], flags[position])
+            cells[position] = _full_precision(cells[position], numbers[position], flags[position])
     return pl.DataFrame({name: cells[position] for name, position in columns.items()})
 
 
-def _in_full(text: pl.Series, number: pl.Series, flag: pl.Series) -> pl.Series:
+def _full_precision(text: pl.Series, number: pl.Series, flag: pl.Series) -> pl.Series:
     """`text` with its numeric cells at full precision. Text cells have no value as a `flag`."""
     fraction = (flag.is_not_null() & (number != number.floor())).fill_null(False)
     # A fourth decimal keeps the number 1.234 from looking like a German thousand.

@@ -13,7 +13,7 @@ from reportlib.config.sources import folded
 from reportlib.data.limits import MAX_FILES, check_limit
 from reportlib.data.sources.delimited import read_delimited
 from reportlib.data.sources.headers import Wanted, find_columns
-from reportlib.data.sources.table import Part, Table, stacked
+from reportlib.data.sources.raw import Part, RawData, stacked
 from reportlib.data.sources.typed import read_parquet, read_sas
 from reportlib.errors import DataError, nearest
 
@@ -23,7 +23,7 @@ _OTHER_DATA = (".csv", ".tsv", ".gz", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods",
 
 def read_files(
     path: Path, wanted: Wanted, *, encoding: str | None = None, sheet: str | None = None
-) -> Table:
+) -> RawData:
     """The wanted columns of every file at `path`. Folders named `column=value` add a column."""
     try:
         root, files = _find_files(path)
@@ -44,9 +44,9 @@ def read_files(
     return combine(parts, wanted)
 
 
-def combine(parts: Sequence[Part], wanted: Wanted) -> Table:
+def combine(parts: Sequence[Part], wanted: Wanted) -> RawData:
     """One table of `parts`, without the columns that one of them lacks."""
-    names, lacking = [], {}
+    names, missing_columns = [], {}
     held = [set(part.frame.columns) for part in parts]
     for name in parts[0].frame.columns if wanted is None else wanted:
         without = next(
@@ -58,10 +58,12 @@ def combine(parts: Sequence[Part], wanted: Wanted) -> Table:
             taken = {"", *map(folded, wanted)}
             choices = [c.strip() for c in without.header if folded(c) not in taken]
             hint = nearest(name, choices) if choices else "Add it, or correct the settings."
-            lacking[name] = f"There is no column {name!r} in {without.name}. {hint}"
+            missing_columns[name] = f"There is no column {name!r} in {without.name}. {hint}"
     frame = stacked([pl.DataFrame([part.frame[name] for name in names]) for part in parts])
     heights = [part.frame.height for part in parts]
-    return Table(frame, [replace(part, frame=pl.DataFrame()) for part in parts], heights, lacking)
+    return RawData(
+        frame, [replace(part, frame=pl.DataFrame()) for part in parts], heights, missing_columns
+    )
 
 
 def _find_files(path: Path) -> tuple[Path, list[Path]]:

@@ -1,4 +1,4 @@
-"""What CSV files and sheets share: rows that hold no data, among the others or below them."""
+"""Skip and count the rows of a CSV file or sheet that hold no data."""
 
 import re
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from reportlib.data.sources.headers import Wanted, find_columns
-from reportlib.data.sources.table import Part, column_of, stacked
+from reportlib.data.sources.raw import Part, column_of, stacked
 from reportlib.errors import DataError
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from reportlib.data.sources.headers import Wanted, find_columns
-from reportlib.data.sources.table import Part, column_of
+from reportlib.data.sources.raw import Part, column_of
 from reportlib.errors import DataError
 
 

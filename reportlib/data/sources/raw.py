@@ -1,4 +1,4 @@
-"""Cells as a source holds them, with what is needed to tell the user where each one stands."""
+"""A source's untyped cells, with the file and row number of each for error messages."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -17,34 +17,34 @@ class Part:
     header: Sequence[str]  # all the source's columns, wanted or not
     rows: pl.Series | None = None  # numbers as a spreadsheet shows them; None counts from 1
     typed: bool = True  # the source tells text from numbers and from empty cells
-    presumed_decimal: str | None = "."  # what 1.234 means if nothing else settles it
+    default_decimal: str | None = "."  # what 1.234 means if nothing else settles it
     sheet: str | None = None  # set if it was chosen from several
     notes: Sequence[str] = ()
 
 
 @dataclass(frozen=True, slots=True)
-class Table:
+class RawData:
     """The parts of a source, one below the other. A column that a part lacks is left out."""
 
     frame: pl.DataFrame
     parts: Sequence[Part]  # emptied of their cells
     heights: Sequence[int]
-    lacking: Mapping[str, str]  # wanted columns that are not there, each with a message
+    missing_columns: Mapping[str, str]  # wanted columns that are not there, each with a message
 
     @property
     def typed(self) -> bool:
         return all(part.typed for part in self.parts)
 
     @property
-    def presumed_decimal(self) -> str | None:
-        return "." if all(part.presumed_decimal for part in self.parts) else None
+    def default_decimal(self) -> str | None:
+        return "." if all(part.default_decimal for part in self.parts) else None
 
     @property
     def notes(self) -> list[str]:
         return list(dict.fromkeys(note for part in self.parts for note in part.notes))
 
-    def place(self, index: int) -> str:
-        """Where the row at `index` stands in its source, such as 'row 17'."""
+    def row_name(self, index: int) -> str:
+        """The row at `index` as messages name it, such as 'row 17 of a.csv'."""
         at = 0
         while index >= self.heights[at]:
             index, at = index - self.heights[at], at + 1
@@ -57,7 +57,7 @@ class Table:
         found = where.arg_true()
         cells = self.frame[column].gather(found.head(1000))
         shown = [
-            f"{_shown(cells[i])} in {self.place(found[i])}" for i in cells.arg_unique().head(3)
+            f"{_shown(cells[i])} in {self.row_name(found[i])}" for i in cells.arg_unique().head(3)
         ]
         return f"{len(found):,} of {self.frame.height:,} rows: {', '.join(shown)}"
 
