@@ -6,7 +6,7 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-from reportlib import __version__
+from reportlib._version import __version__
 
 LIBRARIES = (
     "numpy",
