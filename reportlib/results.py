@@ -13,6 +13,7 @@ from pydantic import AfterValidator, ConfigDict, Field, TypeAdapter
 from pydantic.dataclasses import dataclass
 
 from reportlib.formats import Format, Status
+from reportlib.views import VIEWS
 
 MIME = "application/vnd.reportlib+json"
 REFERENCE = "reference"
@@ -272,9 +273,8 @@ def _adapter() -> TypeAdapter[Result]:
 
 def to_bundle(result: Result) -> dict[str, Any]:
     """A result as the data of a notebook output."""
-    from reportlib.render.environment import to_html
-
-    return {MIME: _adapter().dump_python(result, mode="json"), "text/html": to_html(result)}
+    views = {mime: view(result) for mime, view in VIEWS.items()}
+    return {MIME: _adapter().dump_python(result, mode="json"), **views}
 
 
 def from_bundle(data: dict[str, Any]) -> Result | None:

@@ -15,7 +15,7 @@ Intervals = Sequence[tuple[float, float]]
 
 _ROOT_SCALE = (lambda x: np.sign(x) * np.sqrt(np.abs(x)), lambda x: x * np.abs(x))
 _PERCENT = FuncFormatter(lambda value, _: f"{100 * value:.4g}%")
-_MOST_NAMED = 12
+_MAX_NAMED = 12
 
 
 @theme.themed
@@ -33,7 +33,7 @@ def calibration_plot(
     axes.set_yscale("function", functions=_ROOT_SCALE)
     axes.plot([0, 1], [0, 1], color=theme.MUTED, linestyle="--", lw=1, label="As predicted")
     _observed(axes, predicted, observed, intervals, statuses)
-    if len(names) <= _MOST_NAMED:
+    if len(names) <= _MAX_NAMED:
         for name, x, (_, y) in zip(names, predicted, intervals, strict=True):
             axes.annotate(
                 theme.shorten(name, 12), (x, y), (0, 3), textcoords="offset points", ha="center"

@@ -31,8 +31,8 @@ STATUS_COLOURS = theme.STATUS_COLOURS
 STATUS_MARKERS: dict[Status, str] = {"green": "o", "amber": "^", "red": "s", "not_assessable": "D"}
 WIDTH = 6.7  # inches: the text width of a page
 
-_LETTER = 0.064  # inches: a generous mean width of a letter in a label
-_LINE = 0.19  # inches: a row of the legend, or the title of a panel
+_CHARACTER_WIDTH = 0.064  # inches: a generous mean width of a letter in a label
+_LINE_HEIGHT = 0.19  # inches: a row of the legend, or the title of a panel
 _UNLABELLED = re.compile(r"|_nolegend_|_(child|container|line|collection)\d+")
 _STYLE: dict[Any, Any] = {
     "font.family": [theme.FONT, theme.FALLBACK_FONT],
@@ -171,7 +171,7 @@ def label_periods(axes: Axes, labels: Sequence[str], at: Sequence[float] | None 
     places = np.arange(len(labels)) if at is None else np.asarray(at)
     names = [shorten(label, 16) for label in labels]
     inches_per_place = axes.get_position().width * WIDTH / (np.ptp(places) + 1)
-    room = (max(map(len, names)) + 2) * _LETTER / inches_per_place
+    room = (max(map(len, names)) + 2) * _CHARACTER_WIDTH / inches_per_place
     kept = [len(names) - 1]
     for index in range(len(names) - 2, -1, -1):
         if abs(places[kept[-1]] - places[index]) >= room:
@@ -195,7 +195,7 @@ def legend(figure: Figure) -> None:
     left = min(margins.left, 0.65 / WIDTH)
     columns = _columns_that_fit(labels, (1 - left) * WIDTH)
     titled = any(axes.get_title("left") for axes in figure.axes)
-    top = 1 - (0.18 + _LINE * (-(-len(labels) // columns) + titled)) / height
+    top = 1 - (0.18 + _LINE_HEIGHT * (-(-len(labels) // columns) + titled)) / height
     if top < margins.top:
         figure.subplots_adjust(top=top)
     figure.legend(
@@ -216,10 +216,14 @@ def _columns_that_fit(labels: Sequence[str], inches: float) -> int:
     return 1
 
 
-def shorten(label: str, most: int = 28) -> str:
+def shorten(label: str, max_length: int = 28) -> str:
     """A user's label on one line, cut in the middle if it is too long for a chart."""
     label = " ".join(label.split())
-    return label if len(label) <= most else f"{label[: most // 2]}…{label[-(most // 2 - 1) :]}"
+    return (
+        label
+        if len(label) <= max_length
+        else f"{label[: max_length // 2]}…{label[-(max_length // 2 - 1) :]}"
+    )
 
 
 @themed

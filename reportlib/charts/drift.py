@@ -27,8 +27,8 @@ SHADES = {
     "red": ("Red", theme.STATUS_COLOURS["red"], 1.0),
 }
 
-_LETTER = 0.06  # inches
-_ROW = 0.16  # inches: a bin of a distribution, or a feature of the heat map
+_CHARACTER_WIDTH = 0.06  # inches
+_ROW_HEIGHT = 0.16  # inches: a bin of a distribution, or a feature of the heat map
 _ALARMS: tuple[Status, ...] = ("amber", "red")
 
 
@@ -36,8 +36,8 @@ _ALARMS: tuple[Status, ...] = ("amber", "red")
 def bin_panels(titles: Sequence[str], labels: Sequence[Sequence[str]]) -> tuple[Figure, list[Axes]]:
     """Panels side by side, each with its bins down the side and a percent axis."""
     names = [[theme.shorten(label, 24) for label in panel] for panel in labels]
-    margin = 0.2 + _LETTER * max(len(name) for panel in names for name in panel)
-    inches = min(_ROW * max(4, *map(len, names)), 5)
+    margin = 0.2 + _CHARACTER_WIDTH * max(len(name) for panel in names for name in panel)
+    inches = min(_ROW_HEIGHT * max(4, *map(len, names)), 5)
     height, width = inches + 0.85, theme.WIDTH / len(titles)
     inner = width - margin - 0.2
     figure = theme.Chart(figsize=(theme.WIDTH, height))
@@ -133,10 +133,10 @@ def heat_map(
     A cell with any other shade is hatched as not assessable.
     """
     names = [theme.shorten(name, 60) for name in features]
-    left = 0.2 + _LETTER * max(6, *map(len, names))
+    left = 0.2 + _CHARACTER_WIDTH * max(6, *map(len, names))
     inner = min(theme.WIDTH - left - 0.55, 0.6 * len(periods))
     figure, (axes,) = theme.canvas(
-        _ROW * len(names) + 0.7, left=left, right=theme.WIDTH - left - inner, bottom=0.3
+        _ROW_HEIGHT * len(names) + 0.7, left=left, right=theme.WIDTH - left - inner, bottom=0.3
     )
     cell = inner / len(periods)
     boxes: dict[str, list[tuple[float, float, float, float]]] = {}

@@ -16,7 +16,7 @@ from reportlib.charts.canvas import (
     legend,
     themed,
 )
-from reportlib.charts.periods import MOST_MARKERS, draw_line
+from reportlib.charts.periods import MAX_MARKERS, draw_line
 
 
 @themed
@@ -39,7 +39,7 @@ def realised_and_estimated(
     figure, (axes,) = canvas(3.1)
     places = np.arange(len(periods)) if positions is None else np.array(positions)
     middle, lower, upper = np.array([ends or (np.nan,) * 3 for ends in estimates]).T
-    size = 4 if len(periods) <= MOST_MARKERS else 1.5
+    size = 4 if len(periods) <= MAX_MARKERS else 1.5
     values = np.array(realised, float)
     if np.isfinite(values).any():
         axes.plot(places, values, "o-", color=PRIMARY, markersize=size, zorder=3, label="Realised")

@@ -13,7 +13,7 @@ from reportlib.errors import InputError
 from reportlib.metrics.inputs import Column, Floats, as_series, as_weights, check_lengths
 
 BAR_SHARE = 0.3  # of the panel's height
-MOST_MARKERS = 40
+MAX_MARKERS = 40
 _MARKERS = "osD^vPX"
 
 
@@ -73,7 +73,7 @@ def plot_metric_by_period(
 def draw_line(axes: Axes, places: ArrayLike, values: Floats, index: int, label: str) -> str:
     """Draw the `index`-th line of a chart, told apart by marker too. Returns its colour."""
     colour = SERIES[index % len(SERIES)]
-    size = 4 if len(values) <= MOST_MARKERS else 1.5
+    size = 4 if len(values) <= MAX_MARKERS else 1.5
     marker = _MARKERS[index % len(_MARKERS)]
     axes.plot(places, values, color=colour, marker=marker, markersize=size, label=label)
     return colour
@@ -89,10 +89,10 @@ def add_count_bars(axes: Axes, places: ArrayLike, counts: ArrayLike) -> None:
     bars = axes.twinx()
     step = np.diff(np.asarray(places)).min() if np.size(places) > 1 else 1
     bars.bar(places, counts, width=0.7 * step, color=BARS, linewidth=0, label="Rows")
-    most = np.max(counts, initial=1)
-    bars.set_ylim(0, most / BAR_SHARE * 1.1)
-    ticks = MaxNLocator(3, steps=[1, 2, 5, 10], integer=True).tick_values(0, most)
-    bars.set_yticks([tick for tick in ticks if tick <= 1.1 * most])
+    max_length = np.max(counts, initial=1)
+    bars.set_ylim(0, max_length / BAR_SHARE * 1.1)
+    ticks = MaxNLocator(3, steps=[1, 2, 5, 10], integer=True).tick_values(0, max_length)
+    bars.set_yticks([tick for tick in ticks if tick <= 1.1 * max_length])
     bars.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     bars.set_ylabel("Rows", y=BAR_SHARE / 2)
     if np.size(places) == 1:

@@ -17,7 +17,7 @@ from reportlib.charts.canvas import (
     shorten,
     themed,
 )
-from reportlib.charts.periods import MOST_MARKERS, add_count_bars
+from reportlib.charts.periods import MAX_MARKERS, add_count_bars
 from reportlib.formats import STATUS_WORDS, Status
 
 Interval = tuple[float, float] | None
@@ -40,7 +40,7 @@ def gini_over_time(
     figure, (axes,) = canvas(3.1, right=0.85)
     places, values = np.array(positions), np.array(ginis, dtype=np.float64)
     lower, upper = np.array([ends or (None, None) for ends in intervals], dtype=np.float64).T
-    size = 5 if len(places) <= MOST_MARKERS else 3
+    size = 5 if len(places) <= MAX_MARKERS else 3
     axes.vlines(places, lower, upper, color=PRIMARY, alpha=0.35, linewidth=size / 3)
     axes.plot(places, values, color=PRIMARY, marker="o", markersize=size - 1, label=label, zorder=3)
     if reference is not None:

@@ -1,18 +1,18 @@
 """The validator's own words: a file beside the settings that reports read and never write."""
 
 import datetime
+from collections.abc import Iterable
 from contextlib import suppress
 from difflib import get_close_matches
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
+from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
 from reportlib.config.base import Label, Strict, read_toml, validated
 from reportlib.config.model import Setup
 from reportlib.errors import InputError, SettingsError, nearest
 from reportlib.formats import Status
 from reportlib.periods import parse_periods, period_of
-from reportlib.results import CHAPTERS
 
 DEFAULT_FILE = "commentary.toml"
 SHORT_HASH = 12
@@ -86,15 +86,6 @@ class _Period(Strict):
         tuple[Signature, ...], BeforeValidator(lambda s: [s] if isinstance(s, dict) else s)
     ] = ()
 
-    @field_validator("commentary")
-    @classmethod
-    def _known_chapters(cls, comments: dict[str, Any]) -> dict[str, Any]:
-        for chapter in comments.keys() - {"summary", *CHAPTERS}:
-            raise ValueError(
-                f"{chapter!r} is no chapter. {nearest(chapter, ['summary', *CHAPTERS])}"
-            )
-        return comments
-
     @model_validator(mode="after")
     def _opinion_before_signature(self) -> Self:
         if self.sign_off and self.opinion is None:
@@ -113,6 +104,16 @@ class _File(Strict):
 
 class Commentary(_About, _Period):
     """What concerns one model and period, with each finding in the state that it had then."""
+
+    def check_chapters(self, chapters: Iterable[str]) -> None:
+        """Refuse a comment on none of a notebook's `chapters`, which are known once it has run."""
+        known = ["summary", *chapters]
+        for name in self.commentary:
+            if name not in known:
+                raise SettingsError(
+                    f"There is commentary on {name!r}, which is no chapter of the notebook. "
+                    + nearest(name, known)
+                )
 
 
 def load_commentary(setup: Setup, period: str) -> Commentary:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from reportlib.results import CHAPTERS, Block, Cell, Column, Heading, Note, Section, Table, Text
+from reportlib.results import Block, Cell, Column, Heading, Note, Section, Table, Text
 
 T = TypeVar("T")
 
@@ -26,31 +26,31 @@ TOPICS = {
 }
 
 
-def details(sections: list[Section]) -> list[Block]:
-    """What the chapters keep out of the main body, under their names."""
+def details(sections: list[Section], chapters: dict[str, str]) -> list[Block]:
+    """The blocks that the chapters keep out of the main body, under their titles."""
     blocks: list[Block] = []
-    for title, items in _by_chapter(sections, lambda section: section.details).items():
+    for title, items in _by_chapter(sections, chapters, lambda section: section.details).items():
         blocks += [Heading(title), *items]
     return blocks or [Text("The chapters show all their tables in full.")]
 
 
 def methods(sections: list[Section]) -> list[Block]:
-    """Each statistic's formula, direction and source."""
+    """A table of each statistic's formula, direction and source."""
     notes = dict.fromkeys(note for section in sections for note in section.methods)
     rows: list[list[Cell]] = [[note.name, note.text] for note in notes]
     columns = [Column("Statistic"), Column("How it is computed and read")]
     return [Table("The statistics of this report, with formula and source", columns, rows)]
 
 
-def not_run(sections: list[Section]) -> list[Block]:
-    """Tests that did not apply or could not be assessed, and standard chapters that are absent."""
+def not_run(sections: list[Section], chapters: dict[str, str]) -> list[Block]:
+    """Tests that did not apply or could not be assessed, and declared chapters that are absent."""
     rows: list[list[Cell]] = [
         [title, note.name, note.text]
-        for title, notes in _by_chapter(sections, _not_run).items()
+        for title, notes in _by_chapter(sections, chapters, _not_run).items()
         for note in dict.fromkeys(notes)
     ]
     present = {section.chapter for section in sections}
-    absent = [title for chapter, title in CHAPTERS.items() if chapter not in present]
+    absent = [title for chapter, title in chapters.items() if chapter not in present]
     rows += [[title, "All", "The section is not in the notebook."] for title in absent]
     if not rows:
         return [Text("Every test was run.")]
@@ -58,8 +58,8 @@ def not_run(sections: list[Section]) -> list[Block]:
     return [Table("Tests that did not apply or could not be assessed", columns, rows)]
 
 
-def topics(sections: list[Section]) -> list[Block]:
-    """Where a reader of each supervisory text finds related evidence."""
+def topics(sections: list[Section], chapters: dict[str, str]) -> list[Block]:
+    """A table of the chapters against the topics of each supervisory text."""
     present = dict.fromkeys(section.chapter for section in sections if section.chapter in TOPICS)
     titles = ("Chapter", "ECB instructions", "SR 26-2", "PRA SS1/23")
     note = (
@@ -67,7 +67,7 @@ def topics(sections: list[Section]) -> list[Block]:
         "SR 26-2: the US banking agencies' guidance on model risk management, which replaced "
         "SR 11-7 in April 2026. SS1/23: the PRA's model risk management principles for banks."
     )
-    rows: list[list[Cell]] = [[CHAPTERS[chapter], *TOPICS[chapter]] for chapter in present]
+    rows: list[list[Cell]] = [[chapters.get(name, name), *TOPICS[name]] for name in present]
     return [Table("Chapters and supervisory topics", [Column(t) for t in titles], rows, note)]
 
 
@@ -81,10 +81,10 @@ def _not_run(section: Section) -> list[Note]:
 
 
 def _by_chapter(
-    sections: list[Section], items: Callable[[Section], Iterable[T]]
+    sections: list[Section], chapters: dict[str, str], items: Callable[[Section], Iterable[T]]
 ) -> dict[str, list[T]]:
     grouped: dict[str, list[T]] = {}
     for section in sections:
         for item in items(section):
-            grouped.setdefault(CHAPTERS.get(section.chapter, section.chapter), []).append(item)
+            grouped.setdefault(chapters.get(section.chapter, section.chapter), []).append(item)
     return grouped

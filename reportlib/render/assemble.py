@@ -15,6 +15,7 @@ from reportlib.config.commentary import Commentary
 from reportlib.errors import ReportError
 from reportlib.formats import Status
 from reportlib.render import appendix, review, summary
+from reportlib.render.outputs import find_cover, shown_results
 from reportlib.results import (
     PLACEHOLDER,
     Block,
@@ -24,7 +25,6 @@ from reportlib.results import (
     Measure,
     Result,
     Section,
-    from_bundle,
     to_bundle,
 )
 
@@ -36,7 +36,7 @@ RESULT_COLUMNS = (
 
 @dataclasses.dataclass(frozen=True)
 class Outcome:
-    """What a report came to. `rows` are those of results.csv."""
+    """A report's verdict, figures and state of review. `rows` are those of results.csv."""
 
     cover: Cover
     overall: Status
@@ -48,18 +48,17 @@ class Outcome:
     commentary_stamps: dict[str, str]
 
 
-def assemble(notebook: NotebookNode, earlier: dict[str, str] | None = None) -> Outcome:
-    """Complete the notebook in place. `earlier` is the previous version's `commentary_stamps`."""
-    outputs = [
-        (output, result)
-        for cell in notebook.cells
-        for output in cell.get("outputs", [])
-        if (result := from_bundle(output.get("data", {})))
-    ]
+def assemble(
+    notebook: NotebookNode, earlier: dict[str, str] | None = None, *, of_record: bool = True
+) -> Outcome:
+    """Complete the notebook in place, and return its verdict and figures.
+
+    `earlier` is the previous version's `commentary_stamps`. A report that is not `of_record` will
+    not be stored as a version, and stays a draft.
+    """
+    cover = find_cover(notebook)
+    outputs = list(shown_results(notebook))
     results = [result for _, result in outputs]
-    cover = next((result for result in results if isinstance(result, Cover)), None)
-    if cover is None:
-        raise ReportError("The notebook shows no cover. Add a cell that ends in cover(portfolio).")
     sections = _sections(results)
     findings = summary.all_findings(cover, sections)
     status = overall(findings)
@@ -68,13 +67,13 @@ def assemble(notebook: NotebookNode, earlier: dict[str, str] | None = None) -> O
         [("summary", verdict)] + [(s.chapter, m) for s in sections for m in s.measures]
     )
 
-    words = review.Review.of(
-        Commentary.model_validate(cover.commentary), cover, measures, findings, earlier or {}
-    )
+    chapters = {section.chapter for section in sections}
+    commentary = Commentary.model_validate(cover.commentary)
+    commentary.check_chapters([*cover.chapters, *sorted(chapters)])
+    words = review.Review.of(commentary, cover, measures, findings, earlier or {}, of_record)
     cover = dataclasses.replace(
         cover, overall=words.overridden(Light(status, verdict.key)), draft=not words.is_signed
     )
-    chapters = {section.chapter for section in sections}
     placed = {r.chapter.removeprefix(PLACEHOLDER) for r in results if _is_placeholder(r)}
     fillings: dict[str, list[Block]] = {
         "summary": [
@@ -83,10 +82,10 @@ def assemble(notebook: NotebookNode, earlier: dict[str, str] | None = None) -> O
         ],
         "model": words.about_model(),
         "review": words.blocks(),
-        "details": appendix.details(sections),
+        "details": appendix.details(sections, cover.chapters),
         "methods": appendix.methods(sections),
-        "not_run": appendix.not_run(sections),
-        "topics": appendix.topics(sections),
+        "not_run": appendix.not_run(sections, cover.chapters),
+        "topics": appendix.topics(sections, cover.chapters),
     }
     last_of_chapter = {r.chapter: r for r in results if isinstance(r, Section)}
     for output, result in outputs:
@@ -117,7 +116,7 @@ def assemble(notebook: NotebookNode, earlier: dict[str, str] | None = None) -> O
 
 
 def _row(measure: Measure) -> dict[str, Any]:
-    """A figure without a value always says that it has none, judged or not."""
+    """The fields of a row of results.csv. One without a value always says why."""
     if measure.value is None and measure.p_value is None and measure.status is None:
         reason = measure.reason or "It is undefined for these rows."
         return vars(measure) | {"status": "not_assessable", "reason": reason}
@@ -138,7 +137,7 @@ def _sections(results: list[Result]) -> list[Section]:
 
 
 def _unique(measures: list[tuple[str, Measure]]) -> list[tuple[str, Measure]]:
-    """A section may be shown twice, but one figure cannot have two values."""
+    """The measures without repeats. A section may be shown twice, but not with other values."""
     distinct = {measure: chapter for chapter, measure in measures}
     for key, count in Counter(measure.key for measure in distinct).items():
         if count > 1:

@@ -1,4 +1,4 @@
-"""What a notebook's cell puts in a report. What cannot be printed is an error, never left out."""
+"""A notebook's cell as parts of a page. What cannot be printed is an error, never left out."""
 
 import re
 from collections.abc import Iterator
@@ -7,23 +7,15 @@ from typing import Any
 from nbformat import NotebookNode
 
 from reportlib.errors import ReportError
-from reportlib.render.blocks import (
-    PICTURE_TYPES,
-    SVG,
-    Code,
-    Grid,
-    Part,
-    Plate,
-    picture,
-    picture_at,
-)
-from reportlib.render.parts import parts_of
+from reportlib.render.parts import Code, FigurePart, Part, TablePart
+from reportlib.render.pictures import PICTURE_TYPES, SVG, picture, picture_from_uri
 from reportlib.render.prose import read_markdown
+from reportlib.render.result_parts import parts_of
 from reportlib.results import from_bundle
 
-LEFT_OUT = "remove-cell"
+REMOVE_TAG = "remove-cell"
 
-_WHAT_WORKS = "Show a matplotlib figure, a picture, a data frame, Markdown or text instead."
+_HINT = "Show a matplotlib figure, a picture, a data frame, Markdown or text instead."
 _STATIC = {"text/plain", "text/html", "text/markdown", "text/latex"}
 _COLOUR_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 _DRAWING = re.compile(  # what a call to matplotlib, pandas' plot or seaborn returns
@@ -46,8 +38,8 @@ def named_cells(notebook: NotebookNode) -> Iterator[tuple[str, NotebookNode]]:
 
 
 def read_cell(cell: NotebookNode) -> list[Part]:
-    """A Markdown cell's prose, or a code cell's outputs."""
-    if LEFT_OUT in cell.metadata.get("tags", []):
+    """The parts in a Markdown cell's prose, or in a code cell's outputs."""
+    if REMOVE_TAG in cell.metadata.get("tags", []):
         return []
     if cell.cell_type == "markdown":
         parts = read_markdown(cell.source, cell.get("attachments"))
@@ -56,7 +48,7 @@ def read_cell(cell: NotebookNode) -> list[Part]:
     else:
         parts = _outputs(cell.outputs)
     for part in parts:
-        if isinstance(part, Grid | Plate) and not part.caption:
+        if isinstance(part, TablePart | FigurePart) and not part.caption:
             part.caption = str(cell.metadata.get("caption", ""))
             break
     return parts
@@ -72,22 +64,22 @@ def _outputs(outputs: list[NotebookNode]) -> list[Part]:
         if output.output_type == "stream":
             printed += output.text if output.name == "stdout" else ""
         else:
-            parts += _text(printed) + _shown(output.data, output.get("metadata", {}), drew)
+            parts += _text(printed) + _display_parts(output.data, output.get("metadata", {}), drew)
             printed = ""
     return parts + _text(printed)
 
 
-def _shown(data: dict[str, Any], metadata: dict[str, Any], drew: bool) -> list[Part]:
+def _display_parts(data: dict[str, Any], metadata: dict[str, Any], drew: bool) -> list[Part]:
     if result := from_bundle(data):
         return parts_of(result)
     if SVG in data:
-        return [Plate(picture(data[SVG].encode(), SVG))]
+        return [FigurePart(picture(data[SVG].encode(), SVG))]
     if mime := next((mime for mime in PICTURE_TYPES if mime in data), None):
         width = str(metadata.get(mime, {}).get("width", ""))
         pixels = int(width) if width.isdecimal() else None
-        return [Plate(picture_at(f"data:{mime};base64,{data[mime]}", pixels=pixels))]
+        return [FigurePart(picture_from_uri(f"data:{mime};base64,{data[mime]}", pixels=pixels))]
     if others := sorted(set(data) - _STATIC):
-        raise ReportError(f"Its output is {others[0]}, which cannot be printed. {_WHAT_WORKS}")
+        raise ReportError(f"Its output is {others[0]}, which cannot be printed. {_HINT}")
     if "text/markdown" in data:
         return read_markdown(data["text/markdown"])
     if "<table" in data.get("text/html", "").lower():
@@ -97,9 +89,7 @@ def _shown(data: dict[str, Any], metadata: dict[str, Any], drew: bool) -> list[P
     if "text/latex" in data:
         return _latex(data["text/latex"].strip())
     if "text/html" in data:
-        raise ReportError(
-            f"Its output is HTML with no table, which a PDF cannot show. {_WHAT_WORKS}"
-        )
+        raise ReportError(f"Its output is HTML with no table, which a PDF cannot show. {_HINT}")
     return _value(data.get("text/plain", ""), drew)
 
 

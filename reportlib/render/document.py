@@ -6,26 +6,17 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, count
 from string import ascii_uppercase
-from typing import Any
 
 from nbformat import NotebookNode
 
 from reportlib import theme
 from reportlib.config.style import Style
 from reportlib.errors import ReportError
-from reportlib.render.blocks import (
-    Grid,
-    Paragraph,
-    Part,
-    Picture,
-    Plate,
-    Span,
-    Title,
-    picture_at,
-    walk,
-)
 from reportlib.render.cells import named_cells, read_cell
-from reportlib.results import MIME, Cover, from_bundle
+from reportlib.render.outputs import find_cover
+from reportlib.render.parts import FigurePart, HeadingPart, Paragraph, Part, Span, TablePart, walk
+from reportlib.render.pictures import Picture, picture_from_uri
+from reportlib.results import Cover
 
 
 @dataclass(frozen=True)
@@ -46,17 +37,14 @@ class Document:
     chapters: list[Chapter]
     cells: dict[str, list[Part]]
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "Document":
-        return self  # nbconvert copies what it is handed, for preprocessors that change it
-
     @cached_property
     def parts(self) -> list[Part]:
         """Every part in reading order, those inside lists and quotations too."""
         return [part for chapter in self.chapters for part in walk(chapter.parts)]
 
     @cached_property
-    def contents(self) -> list[Title]:
-        return [part for part in self.parts if isinstance(part, Title) and part.anchor]
+    def contents(self) -> list[HeadingPart]:
+        return [part for part in self.parts if isinstance(part, HeadingPart) and part.anchor]
 
     @property
     def name(self) -> str:
@@ -84,9 +72,9 @@ class Document:
         """Every run of styled text."""
         spans: list[Span] = []
         for part in self.parts:
-            if isinstance(part, Paragraph | Title):
+            if isinstance(part, Paragraph | HeadingPart):
                 spans += part.spans
-            elif isinstance(part, Grid):
+            elif isinstance(part, TablePart):
                 entries = chain(part.header, *part.rows)
                 spans += [span for entry in entries for span in entry.spans or []]
         return spans
@@ -94,13 +82,13 @@ class Document:
     @property
     def pictures(self) -> list[Picture]:
         """The logo, the figures and the pictures in lines of text."""
-        plates = [part.picture for part in self.parts if isinstance(part, Plate)]
-        return list(filter(None, [self.logo, *plates, *(span.picture for span in self.spans)]))
+        figures = [part.picture for part in self.parts if isinstance(part, FigurePart)]
+        return list(filter(None, [self.logo, *figures, *(span.picture for span in self.spans)]))
 
 
 def read_document(notebook: NotebookNode) -> Document:
     """The notebook's prose and outputs, numbered and in the house colours."""
-    cover = _cover(notebook)
+    cover = find_cover(notebook)
     style = Style.model_validate(cover.style)
     cells: dict[str, list[Part]] = {}
     for name, cell in named_cells(notebook):
@@ -109,41 +97,35 @@ def read_document(notebook: NotebookNode) -> Document:
         except ReportError as error:
             raise ReportError(f"{name} cannot be put in the report. {error}") from error
     parts = [part for shown in cells.values() for part in shown]
-    _number_titles(parts)
-    numbers = {Grid: count(1), Plate: count(1)}
+    _number_headings(parts)
+    numbers = {TablePart: count(1), FigurePart: count(1)}
     for part in walk(parts):
-        if isinstance(part, Grid | Plate) and part.caption:
+        if isinstance(part, TablePart | FigurePart) and part.caption:
             part.number = next(numbers[type(part)])
-        if isinstance(part, Plate) and part.chart:
+        if isinstance(part, FigurePart) and part.chart:
             part.picture = _in_house_style(part.picture, style)
     try:
-        logo = picture_at(style.logo, f"{cover.institution} logo".strip()) if style.logo else None
+        logo = (
+            picture_from_uri(style.logo, f"{cover.institution} logo".strip())
+            if style.logo
+            else None
+        )
     except ReportError as error:
         raise ReportError(f"The logo cannot be used. {error}") from error
     return Document(cover, style, logo, _chapters(parts), cells)
 
 
-def _cover(notebook: NotebookNode) -> Cover:
-    for cell in notebook.cells:
-        for output in cell.get("outputs", []):
-            if output.get("data", {}).get(MIME, {}).get("type") == "cover":
-                cover = from_bundle(output.data)
-                assert isinstance(cover, Cover)
-                return cover
-    raise ReportError("The notebook shows no cover. End one of its cells with cover(portfolio).")
-
-
-def _is_summary(title: Title) -> bool:
+def _is_summary(title: HeadingPart) -> bool:
     return title.level == 1 and title.text.strip().casefold() == "summary"
 
 
-def _number_titles(parts: list[Part]) -> None:
+def _number_headings(parts: list[Part]) -> None:
     """Chapters count 1, 2 and sections 1.1, 1.2; from the appendix on, both are lettered."""
     chapters, sections, letters = count(1), count(1), count()
     chapter, in_appendix = "", False
     anchors: Counter[str] = Counter()
     for title in parts:
-        if not isinstance(title, Title) or title.level > 2:
+        if not isinstance(title, HeadingPart) or title.level > 2:
             continue
         if title.level == 1:
             sections, chapter = count(1), ""
@@ -168,7 +150,7 @@ def _letter(index: int) -> str:
 def _chapters(parts: list[Part]) -> list[Chapter]:
     chapters: list[Chapter] = []
     for part in parts:
-        if isinstance(part, Title) and part.level == 1:
+        if isinstance(part, HeadingPart) and part.level == 1:
             chapters.append(Chapter([], _is_summary(part)))
         elif not chapters:
             chapters.append(Chapter([]))

@@ -1,4 +1,4 @@
-"""Results as HTML: in JupyterLab from here, and in reports through the same macros."""
+"""The Jinja environment that reports, notebook outputs, the index and the diff share."""
 
 import base64
 import re
@@ -10,25 +10,13 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from reportlib import theme
-from reportlib.errors import ReportError
 from reportlib.formats import STATUS_WORDS
-from reportlib.render.blocks import Code, Part, Plate, is_overall, printable
-from reportlib.render.parts import facts_grid, notices, parts_of
+from reportlib.render.escaping import printable
+from reportlib.render.parts import FigurePart, is_overall
+from reportlib.render.result_parts import facts_grid, notices
 from reportlib.resources import TEMPLATES
-from reportlib.results import Cover, Result
 
 _FACES = {"Regular": "font-weight:400", "Semibold": "font-weight:600", "It": "font-style:italic"}
-
-
-def to_html(result: Result) -> str:
-    """A result as a notebook shows it."""
-    parts: list[Part]
-    try:
-        parts = parts_of(result)
-    except ReportError as error:  # the report fails on this later, and names the cell
-        parts = [Code(str(error))]
-    cover = result if isinstance(result, Cover) else None
-    return environment().get_template("html/output.html.j2").render(parts=parts, cover=cover)
 
 
 @cache
@@ -76,14 +64,14 @@ def _printable(value: object) -> object:
     return printable(value) if type(value) is str else value
 
 
-def _inline_svg(plate: Plate) -> Markup:
+def _inline_svg(figure: FigurePart) -> Markup:
     """A chart to stand in a page: its ids are its own, and its typeface is the page's."""
-    prefix = f"f{plate.number}-{plate.picture.name[:6]}-"
+    prefix = f"f{figure.number}-{figure.picture.name[:6]}-"
 
     def own(tag: re.Match[str]) -> str:
         text = re.sub(r'( id="|href="#|url\(#)', rf"\1{prefix}", tag[0])
         return re.sub(rf" font-family: '{theme.FONT}'[^;\"]*;?", "", text)
 
-    svg = plate.picture.content.decode()
+    svg = figure.picture.content.decode()
     svg = re.sub(r"<style[^>]*>\*\{[^<]*</style>", "", svg[svg.index("<svg") :])
     return Markup(re.sub(r"<[^>]*>", own, svg))

@@ -1,120 +1,139 @@
-"""HTML and PDF, through nbconvert and the Jinja templates."""
+"""An nbconvert exporter for each format of a report."""
 
-import re
-from functools import cache
 from pathlib import Path
+from typing import Any
 
-from jinja2 import Environment, Template, TemplateError, TemplateSyntaxError
-from markupsafe import Markup
-from nbconvert.exporters import TemplateExporter
+from jinja2 import Template, TemplateError, TemplateSyntaxError
+from nbconvert.exporters import Exporter, TemplateExporter
+from nbconvert.preprocessors import ExecutePreprocessor
 from nbformat import NotebookNode
+from traitlets import Unicode, default
 
-from reportlib.errors import ReportError, nearest
-from reportlib.render.blocks import printable
-from reportlib.render.columns import panels, pieces
+from reportlib.errors import ReportError
+from reportlib.render.diagnostics import explain_failure
 from reportlib.render.document import Document
-from reportlib.render.environment import environment, new_environment
-from reportlib.render.typesetting import font_book, literal, typeset
-from reportlib.resources import TEMPLATES
-
-HTML, TYPST = "html/report.html.j2", "pdf/report.typ.j2"
+from reportlib.render.preprocessors import CompleteNotebook, ReadDocument, Resources
+from reportlib.render.templates import HTML, TYPST, house_fonts, report_template
+from reportlib.render.typesetting import TypesettingError, typeset
 
 
-class ReportExporter(TemplateExporter):
-    """An exporter that looks in none of Jupyter's folders, and escapes all that it prints."""
+class ReportExporter(Exporter):
+    """Completes and reads a notebook. A subclass makes a file of the document."""
 
-    def __init__(self, name: str, house: Path | None) -> None:
-        super().__init__(default_preprocessors=[], template_paths=[])
-        self.report_template = _template(name, house) if house else built_in_template(name)
+    templates = Unicode(help="The house style's folder of templates and fonts.").tag(config=True)
+    extension: str
+
+    def __init__(self, config: Any = None, **options: Any) -> None:
+        super().__init__(config, **options)
+        self.register_preprocessor(CompleteNotebook, enabled=True)
+        self.register_preprocessor(ReadDocument, enabled=True)
+
+    @default("file_extension")
+    def _default_file_extension(self) -> str:
+        return self.extension
+
+    @default("default_preprocessors")
+    def _default_preprocessors(self) -> list[type]:
+        """The one behind --execute. Some of nbconvert's others would remove findings unseen."""
+        return [ExecutePreprocessor]
+
+    @default("optimistic_validation")
+    def _default_optimistic_validation(self) -> bool:
+        return True
+
+    @property
+    def house(self) -> Path | None:
+        """The folder that `templates` names, if any."""
+        if self.templates and not Path(self.templates).is_dir():
+            raise ReportError(f"There is no folder of house templates at {self.templates}.")
+        return Path(self.templates) if self.templates else None
+
+    def from_notebook_node(
+        self, nb: NotebookNode, resources: Resources | None = None, **options: Any
+    ) -> tuple[Any, Resources]:
+        """The content of the report's file, and nbconvert's resources. `nb` is not changed."""
+        exported, resources = super().from_notebook_node(nb, resources, **options)
+        try:
+            return self.finish(exported, resources["document"]), resources
+        except TypesettingError as error:
+            raise ReportError(explain_failure(error, resources["document"])) from error
+
+    def finish(self, exported: Any, document: Document) -> str | bytes:
+        """The file's content, from what nbconvert exported: a template's text, or the notebook."""
+        return exported
+
+
+class ReportTemplateExporter(ReportExporter, TemplateExporter):
+    """Renders a template that is in none of Jupyter's folders, and escapes all that it prints."""
+
+    report_template_name: str
+
+    @default("template_paths")
+    def _default_template_paths(self) -> list[str]:
+        return []
 
     @property
     def template(self) -> Template:
-        return self.report_template
+        return report_template(self.report_template_name, self.house)
+
+    def from_notebook_node(
+        self, nb: NotebookNode, resources: Resources | None = None, **options: Any
+    ) -> tuple[Any, Resources]:
+        try:
+            return super().from_notebook_node(nb, resources, **options)
+        except TemplateSyntaxError as error:
+            raise ReportError(f"The template {error.name}, line {error.lineno}: {error}") from error
+        except TemplateError as error:
+            name = self.report_template_name
+            raise ReportError(f"The template {name} failed: {error}") from error
 
 
-def to_html(notebook: NotebookNode, document: Document, house: Path | None = None) -> bytes:
+class HTMLExporter(ReportTemplateExporter):
     """The report as one page that loads nothing."""
-    return _export(HTML, notebook, document, house).encode()
+
+    export_from_notebook = "Validation report (HTML)"
+    extension = ".html"
+    output_mimetype = "text/html"
+    report_template_name = HTML
 
 
-def to_pdf(notebook: NotebookNode, document: Document, house: Path | None = None) -> bytes:
+class PDFExporter(ReportTemplateExporter):
     """The report as PDF/A."""
-    fonts = house_fonts(document, house)
-    source = _export(TYPST, notebook, document, house)
-    return typeset(source, "pdf", document.pictures, fonts)[0]
+
+    export_from_notebook = "Validation report (PDF)"
+    extension = ".pdf"
+    output_mimetype = "application/pdf"
+    report_template_name = TYPST
+
+    def finish(self, exported: str, document: Document) -> bytes:
+        return typeset(exported, "pdf", document.pictures, house_fonts(document, self.house))[0]
 
 
-def house_fonts(document: Document, house: Path | None) -> Path | None:
-    """The house style's folder of fonts, which must hold any typeface that it names."""
-    folder = house / "fonts" if house and (house / "fonts").is_dir() else None
-    font, known = document.style.font, font_book(folder).families()
-    if font.casefold() not in map(str.casefold, known):
-        raise ReportError(
-            f"The typeface {font!r} is not in the folder 'fonts' of the house templates. "
-            + nearest(font, known)
-        )
-    return folder
+class ExcelExporter(ReportExporter):
+    """The report as a workbook."""
+
+    extension = ".xlsx"
+
+    def finish(self, exported: NotebookNode, document: Document) -> bytes:
+        from reportlib.render.workbook import to_xlsx
+
+        return to_xlsx(document, house_fonts(document, self.house))
 
 
-@cache
-def built_in_template(name: str) -> Template:
-    """A built-in template, compiled along with all that it uses."""
-    template = _template(name, None)
-    folder = name.partition("/")[0]
-    for path in (TEMPLATES / folder).glob("*.j2"):
-        template.environment.get_template(f"{folder}/{path.name}")
-    return template
+class WordExporter(ReportExporter):
+    """The report as an editable Word document."""
+
+    extension = ".docx"
+
+    def finish(self, exported: NotebookNode, document: Document) -> bytes:
+        from reportlib.render.word import to_docx
+
+        return to_docx(document, house_fonts(document, self.house))
 
 
-def _export(name: str, notebook: NotebookNode, document: Document, house: Path | None) -> str:
-    try:
-        exporter = ReportExporter(name, house)
-        # nbconvert deep-copies its input, and the templates take the cells from `document`.
-        shell = NotebookNode(notebook | {"cells": []})
-        return exporter.from_notebook_node(shell, {"document": document})[0]
-    except TemplateSyntaxError as error:
-        raise ReportError(f"The template {error.name}, line {error.lineno}: {error}") from error
-    except TemplateError as error:
-        raise ReportError(f"The template {name} failed: {error}") from error
-
-
-def _template(name: str, house: Path | None) -> Template:
-    jinja: Environment
-    if name == TYPST:
-        jinja = new_environment(house, finalize=_as_literal)
-        jinja.globals["panels"] = panels
-        jinja.filters["wrappable"] = _wrappable
-    else:
-        jinja = new_environment(house) if house else environment()
-        jinja.filters["css_string"] = _css_string
-    template = jinja.get_template(name)
-    if house:
-        _check_overrides(template, name, house)
-    return template
-
-
-def _check_overrides(template: Template, name: str, house: Path) -> None:
-    """Jinja passes over a file or block whose name is misspelt, which would lose a house style."""
-    files = [path.relative_to(house) for path in house.rglob("*.j2")]
-    if files and not any((TEMPLATES / file).is_file() for file in files):
-        raise ReportError(
-            f"The template {files[0].as_posix()} is not used. Name it {HTML} or {TYPST}."
-        )
-    known = template.environment.get_template(name.replace("report.", "base.")).blocks
-    for block in template.blocks.keys() - known:
-        raise ReportError(f"The template {name} has no block {block!r}. {nearest(block, known)}")
-
-
-def _as_literal(value: object) -> Markup:
-    return value if isinstance(value, Markup) else Markup(literal(value))
-
-
-def _wrappable(text: str) -> Markup:
-    """Text as Typst code, in which a long word can break without a character added to it."""
-    first, *rest = map(literal, pieces(text))
-    return Markup(f"({first}, {', '.join(rest)}).join(box())" if rest else first)
-
-
-def _css_string(text: str) -> Markup:
-    escaped = re.sub(r"[^\w .,·-]", lambda match: f"\\{ord(match[0]):06x} ", printable(text))
-    return Markup(f'"{escaped}"')
+EXPORTERS: dict[str, type[ReportExporter]] = {
+    "html": HTMLExporter,
+    "pdf": PDFExporter,
+    "xlsx": ExcelExporter,
+    "docx": WordExporter,
+}

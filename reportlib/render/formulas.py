@@ -9,8 +9,10 @@ from latex2mathml.converter import convert_to_element
 
 from reportlib import theme
 from reportlib.errors import ReportError
-from reportlib.render.blocks import SVG, Formula, picture
-from reportlib.render.typesetting import literal, typeset
+from reportlib.render.escaping import literal
+from reportlib.render.parts import Formula
+from reportlib.render.pictures import SVG, picture
+from reportlib.render.typesetting import typeset
 
 TEXT_SIZE = 10  # points: the size of the text that a formula's picture is drawn to match
 

@@ -5,13 +5,13 @@ import re
 from bs4 import BeautifulSoup, Tag
 
 from reportlib.errors import ReportError
-from reportlib.render.blocks import Entry, Grid, Paragraph, Part, Span
-from reportlib.render.prose import read_entry
+from reportlib.render.parts import Paragraph, Part, Span, TableCell, TablePart
+from reportlib.render.prose import read_table_cell
 
 _ELLIPSES = ("...", "…")
 _MISSING = ("", "NaN", "nan", "null", "None", "<NA>", "NaT", "–")
-_PANDAS_MOST_LETTERS = 49
-_CUT_SHORT = (
+_PANDAS_MAX_CHARACTERS = 49
+_TRUNCATED = (
     "Its table was cut short for display, so the report would lose some of it. With pandas, show "
     "frame.style. With Polars, first call "
     "pl.Config(tbl_rows=-1, tbl_cols=-1, fmt_str_lengths=1000)."
@@ -34,44 +34,44 @@ def read_tables(html: str) -> list[Part]:
     polars = shape is not None
     if shape is not None:
         shape.decompose()
-    grids = [_grid(table.extract(), polars) for table in page.find_all("table")]
+    grids = [_table(table.extract(), polars) for table in page.find_all("table")]
     parts: list[Part] = [grid for grid in grids if grid.align]
     words = " ".join(page.get_text(" ").split())
     return [*parts, Paragraph([Span(words)], note=True)] if words else parts
 
 
-def _grid(table: Tag, polars: bool) -> Grid:
+def _table(table: Tag, polars: bool) -> TablePart:
     lines = table.find_all("tr")
     titles = [line for line in lines if line.find_parent("thead")]
     if not titles and lines and not any(cell.text.strip() for cell in lines[0]("td")):
         titles = lines[:1]
-    head, body = _spread(titles), _spread(lines[len(titles) :])
+    head, body = _expand_spans(titles), _expand_spans(lines[len(titles) :])
     width = max(map(len, head + body), default=0)
     head, body = ([row + [""] * (width - len(row)) for row in rows] for rows in (head, body))
     types = head.pop() if polars and len(head) > 1 else [""] * width
-    if _is_cut_short(head, body, polars):
-        raise ReportError(_CUT_SHORT)
+    if _is_truncated(head, body, polars):
+        raise ReportError(_TRUNCATED)
     quoted = [kind in ("str", "cat", "enum") for kind in types]
     rows = [
         [
-            Entry(text.removeprefix('"').removesuffix('"')) if label else read_entry(text)
+            TableCell(text.removeprefix('"').removesuffix('"')) if label else read_table_cell(text)
             for text, label in zip(row, quoted, strict=True)
         ]
         for row in body
     ]
-    header = [Entry(" / ".join(filter(None, levels))) for levels in zip(*head, strict=True)]
+    header = [TableCell(" / ".join(filter(None, levels))) for levels in zip(*head, strict=True)]
     if (
         header
         and not header[0].text
         and [row[0] for row in body] == list(map(str, range(len(body))))
     ):
         header, rows, width = header[1:], [row[1:] for row in rows], width - 1  # pandas' row count
-    align = [_side([row[column] for row in rows]) for column in range(width)]
+    align = [_alignment([row[column] for row in rows]) for column in range(width)]
     caption = table.find("caption")
-    return Grid(header, rows, align, caption.get_text().strip() if caption else "")
+    return TablePart(header, rows, align, caption.get_text().strip() if caption else "")
 
 
-def _spread(lines: list[Tag]) -> list[list[str]]:
+def _expand_spans(lines: list[Tag]) -> list[list[str]]:
     """The text of rows, with a cell that spans several places repeated in each."""
     rows: list[dict[int, str]] = [{} for _ in lines]
     for index, line in enumerate(lines):
@@ -89,7 +89,7 @@ def _span(cell: Tag, way: str) -> int:
     return min(max(int(value), 1), 10_000) if value.isdecimal() else 1
 
 
-def _is_cut_short(head: list[list[str]], body: list[list[str]], polars: bool) -> bool:
+def _is_truncated(head: list[list[str]], body: list[list[str]], polars: bool) -> bool:
     gaps = [*body, *map(list, zip(*body, strict=True))] if len(body) > 1 else []
     if any(all(text in _ELLIPSES for text in line[-2:] + line[len(line) // 2 :]) for line in gaps):
         return True
@@ -98,9 +98,9 @@ def _is_cut_short(head: list[list[str]], body: list[list[str]], polars: bool) ->
     cells = [text for row in body for text in row]
     if polars:
         return any(text.endswith("…") or ", … " in text for text in cells)
-    return any(len(text) == _PANDAS_MOST_LETTERS and text.endswith("...") for text in cells)
+    return any(len(text) == _PANDAS_MAX_CHARACTERS and text.endswith("...") for text in cells)
 
 
-def _side(column: list[Entry]) -> str:
+def _alignment(column: list[TableCell]) -> str:
     filled = [entry for entry in column if entry.text not in _MISSING]
     return "right" if filled and all(entry.numbers for entry in filled) else "left"

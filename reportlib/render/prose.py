@@ -13,23 +13,22 @@ from mdit_py_plugins.amsmath import amsmath_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from reportlib.errors import ReportError
-from reportlib.render.blocks import (
+from reportlib.render.parts import (
     Aside,
     Code,
-    Entry,
     Equation,
-    Grid,
-    Items,
+    FigurePart,
+    HeadingPart,
+    ListPart,
     Paragraph,
     Part,
-    Picture,
-    Plate,
-    Rule,
     Span,
-    Title,
-    picture_at,
+    TableCell,
+    TablePart,
+    ThematicBreak,
     plain,
 )
+from reportlib.render.pictures import Picture, picture_from_uri
 
 Attachments = Mapping[str, Mapping[str, str]]
 
@@ -82,24 +81,24 @@ def _part(node: SyntaxTreeNode, files: Attachments) -> Iterator[Part]:
         case "paragraph":
             yield from _paragraph(node.children[0], files)
         case "heading":
-            yield Title(min(int(node.tag[1]), 4), _spans(node.children, files))
+            yield HeadingPart(min(int(node.tag[1]), 4), _spans(node.children, files))
         case "bullet_list" | "ordered_list":
             start = int(node.attrs.get("start", 1)) if node.type == "ordered_list" else None
-            yield Items([_parts(item, files) for item in node.children], start)
+            yield ListPart([_parts(item, files) for item in node.children], start)
         case "blockquote":
             yield Aside(_parts(node, files))
         case "fence" | "code_block":
             yield Code(node.content.rstrip("\n").expandtabs(4))
         case "hr":
-            yield Rule()
+            yield ThematicBreak()
         case "table":
-            yield _grid(node, files)
+            yield _table(node, files)
         case "math_block" | "amsmath":
             from reportlib.render.formulas import read_formula
 
             yield Equation(read_formula(node.content, display=True))
         case "image":
-            yield Plate(_picture(node, files), str(node.attrs.get("title", "")))
+            yield FigurePart(_picture(node, files), str(node.attrs.get("title", "")))
 
 
 def _paragraph(inline: SyntaxTreeNode, files: Attachments) -> Iterator[Part]:
@@ -146,33 +145,35 @@ def _spans(
     return spans
 
 
-def _grid(table: SyntaxTreeNode, files: Attachments) -> Grid:
-    def entry(cell: SyntaxTreeNode) -> Entry:
+def _table(table: SyntaxTreeNode, files: Attachments) -> TablePart:
+    def entry(cell: SyntaxTreeNode) -> TableCell:
         spans = _spans(cell.children, files)
-        return replace(read_entry(plain(spans)), spans=spans)
+        return replace(read_table_cell(plain(spans)), spans=spans)
 
     rows = [row for group in table.children for row in group.children]
     header, *body = [[entry(cell) for cell in row.children] for row in rows]
     align = [str(cell.attrs.get("style", "left")).split(":")[-1] for cell in rows[0].children]
-    return Grid([] if body and not any(title.text for title in header) else header, body, align)
+    return TablePart(
+        [] if body and not any(title.text for title in header) else header, body, align
+    )
 
 
-def read_entry(text: str) -> Entry:
+def read_table_cell(text: str) -> TableCell:
     """A cell of a user's table, with its number if it is plainly one. "007" is a label."""
     number = r"[-+]?(0|[1-9]\d{0,14}|[1-9]\d{0,2}(,\d{3}){1,4})(\.\d+)?(e[-+]?\d\d?)?%?"
     if not re.fullmatch(number, digits := text.replace("−", "-")):
-        return Entry(text)
+        return TableCell(text)
     value = float(digits.replace(",", "").removesuffix("%"))
-    return Entry(text, (value / 100,), "percent") if "%" in text else Entry(text, (value,))
+    return TableCell(text, (value / 100,), "percent") if "%" in text else TableCell(text, (value,))
 
 
 def _picture(node: SyntaxTreeNode, files: Attachments) -> Picture:
     address = str(node.attrs["src"])
     if address.startswith("data:"):
-        return picture_at(address, node.content)
+        return picture_from_uri(address, node.content)
     name = address.removeprefix("attachment:")
     for mime, content in (files.get(name) or files.get(unquote(name), {})).items():
-        return picture_at(f"data:{mime};base64,{content}", node.content)
+        return picture_from_uri(f"data:{mime};base64,{content}", node.content)
     raise ReportError(
         f"The picture {unquote(address)!r} is not in the notebook, and a report loads nothing from "
         "elsewhere. Paste it into a Markdown cell, or show it with IPython.display.Image."

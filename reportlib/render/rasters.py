@@ -5,9 +5,11 @@ from functools import lru_cache
 from pathlib import Path
 
 from reportlib import theme
-from reportlib.render.blocks import Equation, Picture
 from reportlib.render.document import Document
-from reportlib.render.typesetting import literal, typeset
+from reportlib.render.escaping import literal
+from reportlib.render.parts import Equation
+from reportlib.render.pictures import Picture
+from reportlib.render.typesetting import typeset
 
 
 def rasters(document: Document, fonts: Path | None) -> dict[Picture, Picture]:

@@ -2,26 +2,25 @@
 
 from reportlib import results
 from reportlib.formats import EMPTY, Format, show, show_interval
-from reportlib.render.blocks import (
-    SVG,
+from reportlib.render.parts import (
     Aside,
-    Entry,
-    Grid,
+    FigurePart,
+    HeadingPart,
     Paragraph,
     Part,
-    Plate,
     Span,
-    Title,
+    TableCell,
+    TablePart,
     light_words,
-    picture,
     walk,
 )
+from reportlib.render.pictures import SVG, picture
 
-MINOR = 3  # the level of a heading that has no number
+UNNUMBERED_LEVEL = 3  # the level of a heading that has no number
 
 
 def parts_of(result: results.Result) -> list[Part]:
-    """What a result prints where its cell stands."""
+    """The parts that a result prints where its cell stands."""
     match result:
         case results.Section():
             return [part for block in result.shown for part in parts_of(block)]
@@ -32,24 +31,26 @@ def parts_of(result: results.Result) -> list[Part]:
         case results.Text():
             return [Paragraph([Span(result.text)], result.note)]
         case results.Heading():
-            return [Title(MINOR, [Span(result.text)])]
+            return [HeadingPart(UNNUMBERED_LEVEL, [Span(result.text)])]
         case results.Figure():
             chart = picture(result.svg.encode(), SVG, result.caption)
-            return [Plate(chart, result.caption, result.note, chart=True)]
+            return [FigurePart(chart, result.caption, result.note, chart=True)]
         case results.Table():
-            grid = _grid(result)
-            return [grid] if grid.align and (grid.header or grid.rows) else []
+            table = _table(result)
+            return [table] if table.align and (table.header or table.rows) else []
         case results.Markdown():
             return _commentary(result)
 
 
-def facts_grid(facts: list[tuple[str, str]]) -> Grid:
-    """Names beside their values."""
-    return Grid([], [[Entry(name), Entry(value)] for name, value in facts], ["left", "left"])
+def facts_grid(facts: list[tuple[str, str]]) -> TablePart:
+    """A table of names beside their values."""
+    return TablePart(
+        [], [[TableCell(name), TableCell(value)] for name, value in facts], ["left", "left"]
+    )
 
 
 def notices(cover: results.Cover) -> list[str]:
-    """What a reader must know before reading on."""
+    """The cover's warnings: that it is a what-if, and the settings' notice."""
     what_if = f"What-if: this is not the report of record. It sets {'; '.join(cover.what_if)}."
     return [what_if] * bool(cover.what_if) + [cover.notice] * bool(cover.notice)
 
@@ -59,16 +60,16 @@ def _commentary(words: results.Markdown) -> list[Part]:
 
     parts = read_markdown(words.source)
     for part in walk(parts):
-        if isinstance(part, Title):
-            part.level = MINOR + 1
+        if isinstance(part, HeadingPart):
+            part.level = UNNUMBERED_LEVEL + 1
     return [Aside(parts, words.label, words.warning)] if words.label or words.warning else parts
 
 
-def _grid(table: results.Table) -> Grid:
+def _table(table: results.Table) -> TablePart:
     formats = [column.format for column in table.columns]
-    rows = [list(map(_entry, row, formats)) for row in table.rows]
+    rows = [list(map(_cell, row, formats)) for row in table.rows]
     titled = any(column.title for column in table.columns)
-    header = [Entry(column.title) for column in table.columns] if titled else []
+    header = [TableCell(column.title) for column in table.columns] if titled else []
 
     def numeric(index: int) -> bool:
         if formats[index] != "text":
@@ -80,22 +81,22 @@ def _grid(table: results.Table) -> Grid:
     note = table.note
     if any(entry.light and entry.light.within_chance for row in rows for entry in row):
         note = f"* Past the limit, but chance cannot be ruled out. {note}".strip()
-    return Grid(header, rows, align, table.caption, note, table.strong)
+    return TablePart(header, rows, align, table.caption, note, table.strong)
 
 
-def _entry(cell: results.Cell, format: Format) -> Entry:
+def _cell(cell: results.Cell, format: Format) -> TableCell:
     match cell:
         case results.Light():
-            return Entry(light_words(cell), light=cell)
+            return TableCell(light_words(cell), light=cell)
         case results.Quantity():
-            return _entry(cell.value, cell.format)
+            return _cell(cell.value, cell.format)
         case str():
-            return Entry(cell)
+            return TableCell(cell)
         case (lower, upper):
             ends = () if lower is None or upper is None else (lower, upper)
-            return Entry(show_interval(lower, upper, format), ends, format)
+            return TableCell(show_interval(lower, upper, format), ends, format)
         case int() | float():
             if format == "text":
                 format = "count" if isinstance(cell, int) else "number"
-            return Entry(show(cell, format), (cell,), format)
-    return Entry("" if format in ("text", "light") else EMPTY)
+            return TableCell(show(cell, format), (cell,), format)
+    return TableCell("" if format in ("text", "light") else EMPTY)

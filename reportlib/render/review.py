@@ -8,7 +8,6 @@ from typing import Self, TypeVar
 from reportlib.config.commentary import SHORT_HASH, Commentary, LogEntry, Override, Signature
 from reportlib.formats import STATUS_WORDS, counted, in_words
 from reportlib.results import (
-    CHAPTERS,
     Block,
     Cell,
     Column,
@@ -37,9 +36,12 @@ HASHED_DIGITS = 9
 
 @dataclasses.dataclass(frozen=True)
 class Review:
-    """`digests` hash each chapter's figures. `stamps` keep, by the hash of each comment's text,
-    that of the figures it first appeared with. `targets` pair overrides with their measures, and
-    `titles` name the measures that stand behind findings."""
+    """A report's commentary, matched to its figures.
+
+    `digests` hash the figures of the summary and of each chapter with a comment. `stamps` keep, by
+    the hash of each comment's text, that of the figures it first appeared with. `targets` pair
+    overrides with their measures, and `titles` name the measures that stand behind findings.
+    """
 
     words: Commentary
     cover: Cover
@@ -47,6 +49,7 @@ class Review:
     stamps: dict[str, str]
     targets: list[tuple[Override, Measure | None]]
     titles: dict[tuple[str, ...], str]
+    of_record: bool
 
     @classmethod
     def of(
@@ -56,16 +59,19 @@ class Review:
         measures: list[tuple[str, Measure]],
         findings: list[Finding],
         earlier: dict[str, str],
+        of_record: bool,
     ) -> Self:
-        """Match `words` to a report's measures, given by chapter."""
-        digests = {name: _digest([m for c, m in measures if c == name]) for name in CHAPTERS}
+        """The review that matches `words` to a report's measures, given by chapter."""
+        digests = {
+            name: _digest([m for c, m in measures if c == name]) for name in words.commentary
+        }
         verdicts = sorted(f"{finding.title}: {finding.status}" for finding in findings)
         digests["summary"] = _digest([m for _, m in measures], cover.model, verdicts)
         first_seen = {_stamp(name, c.text): digests[name] for name, c in words.commentary.items()}
-        lit = [measure for _, measure in measures if measure.status]
-        targets = [(override, _target(override, lit, findings)) for override in words.overrides]
+        judged = [measure for _, measure in measures if measure.status]
+        targets = [(override, _target(override, judged, findings)) for override in words.overrides]
         titles: dict[tuple[str, ...], str] = {f.key: f.title for f in findings if f.key}
-        return cls(words, cover, digests, first_seen | earlier, targets, titles)
+        return cls(words, cover, digests, first_seen | earlier, targets, titles, of_record)
 
     @property
     def results_digest(self) -> str:
@@ -74,9 +80,8 @@ class Review:
 
     @property
     def is_signed(self) -> bool:
-        """Whether there are signatures, all for these results. A what-if is never signed."""
-        signatures = self.words.sign_off
-        return bool(signatures) and all(map(self._holds, signatures)) and not self.cover.what_if
+        """Whether the signatures hold. Neither a what-if nor a direct export is ever signed."""
+        return self._signatures_hold() and self.of_record and not self.cover.what_if
 
     @property
     def open_findings(self) -> int:
@@ -111,20 +116,20 @@ class Review:
                 "The figures have changed since this was written. Revise it, or confirm it for "
                 f"the present figures, whose hash is {now[:SHORT_HASH]}."
             )
-        label = f"Validator's commentary: {CHAPTERS.get(chapter, chapter).lower()}"
+        label = f"Validator's commentary: {self.cover.chapters.get(chapter, chapter).lower()}"
         return [Markdown(comment.text, label, warning)]
 
     def in_summary(self, chapters: set[str], *, with_review: bool) -> list[Block]:
         """The state of the review, and any words that have no other place in the notebook."""
-        homeless = [name for name in self.words.commentary if name not in chapters]
-        comments = [block for name in homeless for block in self.comment_on(name)]
+        unplaced = [name for name in self.words.commentary if name not in chapters]
+        comments = [block for name in unplaced for block in self.comment_on(name)]
         state = self._state()
         if self.words.findings:
             overdue = sum(map(self._is_overdue, self.words.findings))
             state += f" The validator's log has {counted(self.open_findings, 'open finding')}"
             state += f", {overdue} overdue." if overdue else "."
-        if stray := sum(measure is None for _, measure in self.targets):
-            state += f" {counted(stray, 'override')} could not be matched to a light."
+        if unmatched := sum(measure is None for _, measure in self.targets):
+            state += f" {counted(unmatched, 'override')} could not be matched to a light."
         if with_review:
             state += f" {self._hash_sentence()}"
         return [Text(state), *comments, *(self._overrides() if with_review else [])]
@@ -167,6 +172,8 @@ class Review:
             return f"{given} The report is signed."
         if self.cover.what_if:
             return f"{given} This is a what-if: it stays a draft, and no opinion was given on it."
+        if self._signatures_hold():
+            return f"{given} This copy is a draft: `reportlib run` builds the signed report."
         if self.words.sign_off:
             return f"{given} It was signed for other results, so the report is a draft again."
         return f"{given} The report is a draft until it is signed."
@@ -221,6 +228,9 @@ class Review:
         titles = ("Signed by", "Role", "Date", "Hash signed", "Matches these results")
         return [Table("Sign-off", [Column(title) for title in titles], rows)] if rows else []
 
+    def _signatures_hold(self) -> bool:
+        return bool(self.words.sign_off) and all(map(self._holds, self.words.sign_off))
+
     def _holds(self, signature: Signature) -> bool:
         return _same_hash(signature.results, self.results_digest)
 
@@ -232,12 +242,12 @@ def _is_open(entry: LogEntry) -> bool:
     return entry.state in ("open", "in_progress")
 
 
-def _target(override: Override, lit: list[Measure], findings: list[Finding]) -> Measure | None:
+def _target(override: Override, judged: list[Measure], findings: list[Finding]) -> Measure | None:
     """With no period named: the measure behind a finding, or else the latest."""
     named = override.metric, override.segment, override.subject
     matches = [
         measure
-        for measure in lit
+        for measure in judged
         if (measure.metric, measure.segment, measure.subject) == named
         and override.period in (None, measure.period)
     ]

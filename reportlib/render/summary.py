@@ -3,7 +3,6 @@
 from reportlib.checks import SEVERITY, overall
 from reportlib.formats import STATUS_WORDS, Status, counted, listed
 from reportlib.results import (
-    CHAPTERS,
     Block,
     Cell,
     Column,
@@ -16,7 +15,7 @@ from reportlib.results import (
     Text,
 )
 
-MOST_FINDINGS_IN_FULL = 8
+MAX_FINDINGS_IN_FULL = 8
 TERMS = (
     "The Gini and KS show how well the score ranks: 0 is chance and 1 is perfect. The PSI is 0 if "
     "nothing has moved since the reference. A PD is a predicted event rate."
@@ -24,11 +23,14 @@ TERMS = (
 
 
 def all_findings(cover: Cover, sections: list[Section]) -> list[Finding]:
-    """The sections' findings, and one for each standard chapter that the notebook lacks."""
+    """The sections' findings, and one for each declared or required chapter that has no cell."""
     findings = list(dict.fromkeys(f for section in sections for f in section.findings))
     present = {section.chapter for section in sections}
     decided = {s.chapter for s in sections if any(finding.required for finding in s.findings)}
-    for chapter, title in CHAPTERS.items():
+    # Declaring other chapters is no way around those that a green report needs.
+    needed = {name: name.capitalize() for name in ("data", *cover.required)}
+    undeclared = {name: title for name, title in needed.items() if name not in cover.chapters}
+    for chapter, title in (cover.chapters | undeclared).items():
         required = chapter in cover.required
         if chapter not in (decided if required else present):
             text = "Not assessed: this standard section is not in the notebook."
@@ -50,7 +52,7 @@ def why(findings: list[Finding]) -> str:
     parts = [
         f"{counted(len(raised), f'{colour} finding')} ({_titles(raised)})"
         for colour in ("red", "amber")
-        if (raised := [finding for finding in _by_gravity(findings) if finding.status == colour])
+        if (raised := [finding for finding in _by_severity(findings) if finding.status == colour])
     ]
     return f"There {'is' if parts[0].startswith('1 ') else 'are'} {listed(parts)}."
 
@@ -104,9 +106,9 @@ def _key_figures(sections: list[Section]) -> list[Table]:
 
 def _findings(findings: list[Finding]) -> list[Block]:
     """The gravest findings and the main tests in full, and all others by name."""
-    ordered = _by_gravity(findings)
+    ordered = _by_severity(findings)
     notable = [f for f in ordered if f.required or f.override or f.status in ("amber", "red")]
-    in_full = notable[:MOST_FINDINGS_IN_FULL]
+    in_full = notable[:MAX_FINDINGS_IN_FULL]
     groups: dict[str, list[Finding]] = {}
     for finding in ordered:
         if finding.status and finding not in in_full:
@@ -115,7 +117,7 @@ def _findings(findings: list[Finding]) -> list[Block]:
     return [Heading("Findings"), *in_full, *([Text(others)] if others else [])]
 
 
-def _by_gravity(findings: list[Finding]) -> list[Finding]:
+def _by_severity(findings: list[Finding]) -> list[Finding]:
     return sorted(
         findings,
         key=lambda f: (-SEVERITY[f.status], not f.override, not f.required, not f.within_chance),
@@ -132,7 +134,7 @@ def _lead(finding: Finding, status: Status) -> str:
     return f"Also {status}" if status in ("amber", "red") else word
 
 
-def _titles(findings: list[Finding], most: int = 4) -> str:
+def _titles(findings: list[Finding], limit: int = 4) -> str:
     """Titles as words of a sentence. One that opens with a name or an abbreviation is kept."""
     titles = [finding.title for finding in findings]
     keeps_capital = [title[1:2].isupper() or title.startswith("Gini") for title in titles]
@@ -141,5 +143,5 @@ def _titles(findings: list[Finding], most: int = 4) -> str:
             t if keep else t[:1].lower() + t[1:]
             for t, keep in zip(titles, keeps_capital, strict=True)
         ],
-        most,
+        limit,
     )

@@ -1,4 +1,4 @@
-"""Running Typst, with no font from the system, and writing values that it cannot take for code."""
+"""Running Typst, with no font from the system."""
 
 import re
 import tempfile
@@ -10,9 +10,8 @@ import typst
 
 from reportlib import theme
 from reportlib.errors import ReportError
-from reportlib.render.blocks import Picture, printable
+from reportlib.render.pictures import Picture
 
-_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": " "})
 _PIXELS_PER_INCH = 200
 
 
@@ -26,17 +25,6 @@ class MissingGlyphError(TypesettingError):
     def __init__(self, text: str) -> None:
         super().__init__(f"No font of the report has {text!r}.")
         self.text = text
-
-
-def literal(value: object) -> str:
-    """A value as a Typst literal. Anything but a number, flag, list or None is a string."""
-    if value is None or isinstance(value, bool):
-        return str(value).lower()
-    if isinstance(value, int | float):
-        return repr(round(value, 3))
-    if isinstance(value, list | tuple):
-        return f"({''.join(f'{literal(item)}, ' for item in value)})"
-    return f'"{printable(str(value)).translate(_ESCAPES)}"'
 
 
 def typeset(

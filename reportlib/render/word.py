@@ -17,17 +17,19 @@ from docx.shared import Pt
 from lxml import etree
 from markupsafe import Markup
 
-from reportlib.render.blocks import PAGE_WIDTH, Part, Picture, printable
-from reportlib.render.columns import panels
 from reportlib.render.document import Document
 from reportlib.render.environment import new_environment
+from reportlib.render.escaping import printable
+from reportlib.render.parts import Part
+from reportlib.render.pictures import PAGE_WIDTH, Picture
 from reportlib.render.rasters import rasters
+from reportlib.render.table_layout import panels
 
 _PAPER = {"a4": (595.3, 841.9), "letter": (612.0, 792.0)}
 
 
 def to_docx(document: Document, fonts: Path | None = None) -> bytes:
-    """Headings, captions, lists and tables are Word's own, set by named styles."""
+    """A .docx file whose headings, captions, lists and tables are Word's own, in named styles."""
     word = docx.Document()
     images = rasters(document, fonts)
     numbering = word.part.numbering_part.element
@@ -45,7 +47,7 @@ def to_docx(document: Document, fonts: Path | None = None) -> bytes:
         return word.part.relate_to(address, RELATIONSHIP_TYPE.HYPERLINK, is_external=True)
 
     def new_list(start: int | None, depth: int) -> int:
-        """Each list counts by itself."""
+        """The id of a new numbering, so that each list counts by itself."""
         identity = len(numbering) + 100
         numbering.insert(0, parse_xml(f"{macros.list_look(identity, start, depth)}".strip()))
         return numbering.add_num(identity).numId

@@ -12,25 +12,25 @@ from xlsxwriter.worksheet import Worksheet
 from reportlib import theme
 from reportlib.errors import ReportError
 from reportlib.formats import EMPTY
-from reportlib.render.blocks import (
+from reportlib.render.document import Document
+from reportlib.render.escaping import printable
+from reportlib.render.parts import (
     Aside,
     Code,
-    Entry,
     Equation,
-    Grid,
-    Items,
+    FigurePart,
+    HeadingPart,
+    ListPart,
     Paragraph,
     Part,
-    Picture,
-    Plate,
     Span,
-    Title,
+    TableCell,
+    TablePart,
     light_words,
-    printable,
 )
-from reportlib.render.document import Document
-from reportlib.render.parts import notices
+from reportlib.render.pictures import Picture
 from reportlib.render.rasters import rasters
+from reportlib.render.result_parts import notices
 from reportlib.results import Finding
 
 _TEXT_WIDTH = 100  # characters in the wide column of the first sheet
@@ -38,18 +38,18 @@ _SIDE_WIDTH = 26
 _FONT_SIZE = 10
 _LEADING = 1.3
 _ROW_HEIGHT = 15  # points
-_MOST_LINES = 25
-_MOST_CHARACTERS = 32_767  # in a cell
+_MAX_LINES = 25
+_MAX_CHARACTERS = 32_767  # in a cell
 _HEADER_ROW = 2
 _NUMBER_FORMATS = {"count": "#,##0", "signed": "+0.000;-0.000;0.000", "ratio": "#,##0.00"}
 _NUMBER_FORMATS |= {"slope": "+0.00000;-0.00000;0.00000", "percent": "0.00%", "text": "General"}
 
 
 def to_xlsx(document: Document, fonts: Path | None = None) -> bytes:
-    """Numbers are written unrounded as numbers, and text as text that is never a formula."""
+    """An .xlsx file in which numbers are unrounded, and text is never a formula."""
     buffer = io.BytesIO()
-    look = {"font_name": document.office_font, "font_size": _FONT_SIZE}
-    with Workbook(buffer, {"in_memory": True, "default_format_properties": look}) as workbook:
+    style = {"font_name": document.office_font, "font_size": _FONT_SIZE}
+    with Workbook(buffer, {"in_memory": True, "default_format_properties": style}) as workbook:
         workbook.set_properties(
             {"title": printable(document.name), "author": printable(document.cover.institution)}
         )
@@ -86,13 +86,13 @@ class _Writer:
     def parts(self, parts: list[Part], side: str = "") -> None:
         for part in parts:
             match part:
-                case Title():
+                case HeadingPart():
                     self.row += 1
                     self.chapter = part.text
                     self.line(part.number, part.text, font_size=15 - part.level, **self.heading)
                 case Paragraph():
                     self.line(side, _words(part.spans))
-                case Items():
+                case ListPart():
                     for index, item in enumerate(part.items):
                         self.parts(item, "•" if part.start is None else f"{part.start + index}.")
                 case Aside():
@@ -106,23 +106,23 @@ class _Writer:
                 case Finding():
                     tint = theme.STATUS_TINTS[part.status or "not_assessable"]
                     self.line(light_words(part), f"{part.title}. {part.text}", bg_color=tint)
-                case Plate():
+                case FigurePart():
                     self.line(f"Figure {part.number}" * bool(part.number), part.caption, bold=True)
                     self.picture(part.picture)
                     self.line("", part.note, font_color=theme.MUTED)
-                case Grid():
+                case TablePart():
                     self.table(part)
 
-    def line(self, side: str, text: str, font_size: int = _FONT_SIZE, **look: object) -> None:
+    def line(self, side: str, text: str, font_size: int = _FONT_SIZE, **style: object) -> None:
         """A paragraph, over as many rows as it needs: a row can be only so high."""
         width = _TEXT_WIDTH * _FONT_SIZE // font_size
-        look["font_size"] = font_size
+        style["font_size"] = font_size
         for paragraph in text.splitlines():
-            for piece in textwrap.wrap(paragraph, width * _MOST_LINES):
+            for piece in textwrap.wrap(paragraph, width * _MAX_LINES):
                 lines = max(ceil(len(piece) / width), ceil(len(side) / _SIDE_WIDTH))
                 self.text.set_row(self.row, lines * font_size * _LEADING + 4)
-                self.put(self.text, self.row, 0, side, **{"font_color": theme.MUTED} | look)
-                self.put(self.text, self.row, 1, piece, **look)
+                self.write_text(self.text, self.row, 0, side, **{"font_color": theme.MUTED} | style)
+                self.write_text(self.text, self.row, 1, piece, **style)
                 self.row, side = self.row + 1, ""
 
     def picture(self, picture: Picture, scale: float = 1.0) -> None:
@@ -136,54 +136,62 @@ class _Writer:
         self.text.insert_image(self.row, 1, picture.name, {"image_data": content, **place})
         self.row += int(scale * picture.height / _ROW_HEIGHT) + 1
 
-    def table(self, grid: Grid) -> None:
-        label = f"Table {grid.number}" if grid.number else ""
-        title = grid.caption or self.chapter
-        sheet = self.sheet(f"{grid.number or ''} {title}")
+    def table(self, table: TablePart) -> None:
+        label = f"Table {table.number}" if table.number else ""
+        title = table.caption or self.chapter
+        sheet = self.sheet(f"{table.number or ''} {title}")
         link = self.workbook.add_format({"font_color": "#0563c1", "underline": 1, "valign": "top"})
-        self.put(self.text, self.row, 0, label or "Table", font_color=theme.MUTED)
+        self.write_text(self.text, self.row, 0, label or "Table", font_color=theme.MUTED)
         self.text.write_url(self.row, 1, f"internal:'{sheet.name}'!A1", link, printable(title))
         self.row += 1
 
         flat = {"text_wrap": False}
-        self.put(sheet, 0, 0, ". ".join(filter(None, [label, title])), **self.heading, **flat)
+        self.write_text(
+            sheet, 0, 0, ". ".join(filter(None, [label, title])), **self.heading, **flat
+        )
         about = " · ".join([*self.document.marks, self.document.running])
-        self.put(sheet, 1, 0, about, font_color=theme.MUTED, **flat)
-        first = _HEADER_ROW + bool(grid.header)
-        for column, (name, side, entries) in enumerate(_columns(grid)):
+        self.write_text(sheet, 1, 0, about, font_color=theme.MUTED, **flat)
+        first = _HEADER_ROW + bool(table.header)
+        for column, (name, side, cells) in enumerate(_columns(table)):
             place = {"align": side, "indent": int(side == "left" and column > 0)}
-            widest = max([10, *map(len, name.split()), *(len(entry.text) for entry in entries)])
+            widest = max([10, *map(len, name.split()), *(len(cell.text) for cell in cells)])
             sheet.set_column(column, column, min(max(widest, min(len(name), 18)), 70) + 3)
-            if grid.header:
-                self.put(sheet, _HEADER_ROW, column, name, **place, bottom=1, **self.heading)
-            for index, entry in enumerate(entries):
-                self.entry(sheet, first + index, column, entry, **place, bold=index in grid.strong)
-        if grid.header:
+            if table.header:
+                self.write_text(sheet, _HEADER_ROW, column, name, **place, bottom=1, **self.heading)
+            for index, cell in enumerate(cells):
+                self.cell(sheet, first + index, column, cell, **place, bold=index in table.strong)
+        if table.header:
             sheet.freeze_panes(first, 1)
             sheet.repeat_rows(_HEADER_ROW)
-        for row, line in enumerate(textwrap.wrap(grid.note, _TEXT_WIDTH), len(grid.rows) + 1):
-            self.put(sheet, first + row, 0, line, font_color=theme.MUTED, **flat)
+        for row, line in enumerate(textwrap.wrap(table.note, _TEXT_WIDTH), len(table.rows) + 1):
+            self.write_text(sheet, first + row, 0, line, font_color=theme.MUTED, **flat)
 
-    def entry(self, sheet: Worksheet, row: int, column: int, entry: Entry, **look: object) -> None:
-        if entry.numbers:
-            look |= {"num_format": _NUMBER_FORMATS.get(entry.format, "#,##0.000"), "valign": "top"}
-            sheet.write_number(row, column, entry.numbers[0], self.workbook.add_format(look))
-        elif entry.text != EMPTY:
-            if entry.light:
-                look["bg_color"] = theme.STATUS_TINTS[entry.light.status]
-            self.put(sheet, row, column, _words(entry.spans) if entry.spans else entry.text, **look)
+    def cell(
+        self, sheet: Worksheet, row: int, column: int, cell: TableCell, **style: object
+    ) -> None:
+        if cell.numbers:
+            style |= {"num_format": _NUMBER_FORMATS.get(cell.format, "#,##0.000"), "valign": "top"}
+            sheet.write_number(row, column, cell.numbers[0], self.workbook.add_format(style))
+        elif cell.text != EMPTY:
+            if cell.light:
+                style["bg_color"] = theme.STATUS_TINTS[cell.light.status]
+            self.write_text(
+                sheet, row, column, _words(cell.spans) if cell.spans else cell.text, **style
+            )
 
-    def put(self, sheet: Worksheet, row: int, column: int, text: str, **look: object) -> None:
-        if len(text) > _MOST_CHARACTERS:
+    def write_text(
+        self, sheet: Worksheet, row: int, column: int, text: str, **style: object
+    ) -> None:
+        if len(text) > _MAX_CHARACTERS:
             raise ReportError(
                 f"A cell of a workbook cannot hold the text that starts {text[:40]!r}."
             )
         # The quote prefix keeps "=1+1" as text even after someone edits the cell.
-        look = {"text_wrap": True, "valign": "top", "quote_prefix": text[:1] in "=+-@"} | look
+        style = {"text_wrap": True, "valign": "top", "quote_prefix": text[:1] in "=+-@"} | style
         if text.startswith("<r>"):
             text += " "  # XlsxWriter takes "<r>...</r>" for its own markup
         if text:
-            sheet.write_string(row, column, printable(text), self.workbook.add_format(look))
+            sheet.write_string(row, column, printable(text), self.workbook.add_format(style))
 
     def sheet(self, title: str) -> Worksheet:
         """A new sheet, under a name that Excel allows, set up for printing."""
@@ -205,21 +213,21 @@ class _Writer:
         return sheet
 
 
-def _columns(grid: Grid) -> list[tuple[str, str, list[Entry]]]:
+def _columns(table: TablePart) -> list[tuple[str, str, list[TableCell]]]:
     """Title, side and cells of each column. A column of intervals becomes one for each end."""
     columns = []
-    for index, side in enumerate(grid.align):
-        title = grid.header[index].text if grid.header else ""
-        entries = [row[index] for row in grid.rows]
-        if all(len(entry.numbers) < 2 for entry in entries):
-            columns.append((title, side, entries))
+    for index, side in enumerate(table.align):
+        title = table.header[index].text if table.header else ""
+        cells = [row[index] for row in table.rows]
+        if all(len(cell.numbers) < 2 for cell in cells):
+            columns.append((title, side, cells))
             continue
         for end, name in enumerate(("lower", "upper")):
             ends = [
-                Entry(entry.text.split(" to ")[end], entry.numbers[end:], entry.format)
-                if len(entry.numbers) == 2
-                else (entry, Entry(""))[end]
-                for entry in entries
+                TableCell(cell.text.split(" to ")[end], cell.numbers[end:], cell.format)
+                if len(cell.numbers) == 2
+                else (cell, TableCell(""))[end]
+                for cell in cells
             ]
             columns.append((f"{title}, {name}", side, ends))
     return columns

@@ -1,21 +1,15 @@
-"""An executed, assembled notebook as files."""
+"""An executed notebook as files. nbconvert is slow to import, so that waits for the first call."""
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from reportlib.errors import ReportError, SettingsError, nearest
+from nbformat import NotebookNode
 
-if TYPE_CHECKING:
-    from nbformat import NotebookNode
-
-    from reportlib.render.document import Document
-
-FORMATS = ("html", "pdf", "xlsx", "docx")
+from reportlib.errors import SettingsError, nearest
 
 
 def write_report(
-    notebook: "NotebookNode", folder: Path, formats: Iterable[str], templates: Path | None = None
+    notebook: NotebookNode, folder: Path, formats: Iterable[str], templates: Path | None = None
 ) -> None:
     """Write `report.html`, `.pdf`, `.xlsx` or `.docx` from the notebook and nothing else.
 
@@ -26,7 +20,7 @@ def write_report(
     folder
         Where the files go. It must exist.
     formats
-        Any of `FORMATS`.
+        Any of "html", "pdf", "xlsx" and "docx".
     templates
         The house style's folder of templates and fonts.
 
@@ -35,45 +29,25 @@ def write_report(
     ReportError
         If a cell cannot be printed, naming it. No file is then written.
     """
-    from reportlib.render.culprits import explain
-    from reportlib.render.document import read_document
-    from reportlib.render.typesetting import TypesettingError
+    from reportlib.render.exporters import EXPORTERS
 
-    document = read_document(notebook)
-    house = Path(templates) if templates else None
-    try:
-        files = {format: _render(format, notebook, document, house) for format in formats}
-    except TypesettingError as error:
-        raise ReportError(explain(error, document)) from error
+    files = {}
+    for format in formats:
+        if format not in EXPORTERS:
+            raise SettingsError(f"There is no format {format!r}. {nearest(format, EXPORTERS)}")
+        exporter = EXPORTERS[format](templates=str(templates or ""))
+        content, _ = exporter.from_notebook_node(notebook)
+        files[format] = content.encode() if isinstance(content, str) else content
     for format, content in files.items():
         Path(folder, f"report.{format}").write_bytes(content)
 
 
-def _render(
-    format: str, notebook: "NotebookNode", document: "Document", house: Path | None
-) -> bytes:
-    from reportlib.render.exporters import house_fonts, to_html, to_pdf
-
-    if format == "html":
-        return to_html(notebook, document, house)
-    if format == "pdf":
-        return to_pdf(notebook, document, house)
-    if format == "xlsx":
-        from reportlib.render.workbook import to_xlsx
-
-        return to_xlsx(document, house_fonts(document, house))
-    if format == "docx":
-        from reportlib.render.word import to_docx
-
-        return to_docx(document, house_fonts(document, house))
-    raise SettingsError(f"There is no format {format!r}. {nearest(format, FORMATS)}")
-
-
 def warm_up() -> None:
     """Do the slow imports and compile the templates, for a caller that is waiting on a kernel."""
-    from reportlib.render.exporters import HTML, TYPST, built_in_template
+    from reportlib.render.exporters import HTMLExporter, PDFExporter
     from reportlib.render.prose import read_markdown
+    from reportlib.render.templates import report_template
 
     read_markdown("")
-    built_in_template(HTML)
-    built_in_template(TYPST)
+    for exporter in (HTMLExporter, PDFExporter):
+        report_template(exporter.report_template_name, None)

@@ -30,14 +30,16 @@ def _chapter(name, status="green", value=0.5):
 def build(make_portfolio, loans, tmp_path):
     """Assemble a notebook of green chapters, with some replaced, or removed by None."""
 
-    def run(words="", period="", earlier=None, extra=(), **changed):
+    def run(words="", period="", earlier=None, extra=(), declared=None, of_record=True, **changed):
         (tmp_path / "commentary.toml").write_text(words, encoding="utf-8")
         chapters = {name: _chapter(name) for name in CHAPTERS} | changed
-        results = [cover(make_portfolio(loans(20), period)), placeholders.summary()]
+        portfolio = make_portfolio(loans(20), period)
+        results = [cover(portfolio, chapters=declared), placeholders.summary()]
         results += [*filter(None, chapters.values()), *extra, placeholders.review()]
+        results += [placeholders.not_run(), placeholders.topics()]
         outputs = [nbformat.v4.new_output("display_data", to_bundle(r)) for r in results]
         notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(outputs=outputs)])
-        outcome = assemble(notebook, earlier)
+        outcome = assemble(notebook, earlier, of_record=of_record)
         shown = [from_bundle(output["data"]) for output in notebook.cells[0].outputs[1:]]
         return outcome, {r.chapter: r for r in shown if isinstance(r, Section)}
 
@@ -101,6 +103,8 @@ def test_a_signature_holds_until_the_results_change(build):
         f'{PERIOD}opinion = 2\nsign_off = {{name = "V", date = 2023-11-01, results = "{short}"}}'
     )
     assert not build(words)[0].draft
+    exported, shown = build(words, of_record=False)
+    assert exported.draft and "This copy is a draft" in repr(shown["summary"])
     assert build(words.replace(short, short[:1]))[0].draft
     changed, shown = build(words, ranking=_chapter("ranking", value=0.51))
     assert changed.draft
@@ -124,6 +128,35 @@ def test_commentary_is_flagged_when_its_own_figures_change(build):
         f'{PERIOD}commentary.ranking = {{text = "It *holds*.", figures = "{warning[-13:-1]}"}}'
     )
     assert not build(confirmed, earlier=stamps, **moved)[1]["ranking"].blocks[0].warning
+
+
+def test_commentary_on_a_chapter_that_the_notebook_declares(build):
+    declared = CHAPTERS | {"limits": "Use of limits"}
+    words = f'{PERIOD}commentary.limits = "Watched."'
+    first, shown = build(words, declared=declared, limits=_chapter("limits"))
+    assert shown["limits"].blocks == [Markdown("Watched.", "Validator's commentary: use of limits")]
+    moved = _chapter("limits", value=0.9)
+    _, shown = build(words, earlier=first.commentary_stamps, declared=declared, limits=moved)
+    assert "have changed" in shown["limits"].blocks[0].warning
+    _, shown = build(words, declared=declared)
+    assert "Not assessed: use of limits." in repr(shown["summary"])
+    assert "Watched." in repr(shown["summary"]) and "Use of limits" in repr(shown["not_run"])
+    with pytest.raises(SettingsError, match=r"'limts'.*Did you mean 'limits'"):
+        build(words.replace("limits", "limts"), declared=declared)
+    with pytest.raises(SettingsError, match="'limits', which is no chapter"):
+        build(words)
+
+
+def test_a_chapter_that_is_not_declared_is_not_missed(build):
+    declared = {name: title for name, title in CHAPTERS.items() if name != "rating"}
+    outcome, shown = build(declared=declared, rating=None)
+    assert outcome.overall == "green" and "rating" not in repr(shown).lower()
+
+
+@pytest.mark.parametrize("needed", ["data", "ranking", "calibration", "drift"])
+def test_green_needs_the_main_chapters_whatever_is_declared(build, needed):
+    outcome, _ = build(declared={"features": "Features"}, **{needed: None})
+    assert outcome.overall == "not_assessable"
 
 
 def test_commentary_on_a_deleted_chapter_moves_to_the_summary(build):

@@ -6,10 +6,10 @@ import pytest
 from nbformat import v4
 
 from reportlib.errors import ReportError
-from reportlib.render.blocks import Code, Equation, Plate
 from reportlib.render.cells import read_cell
 from reportlib.render.document import read_document
-from reportlib.render.write import FORMATS
+from reportlib.render.exporters import EXPORTERS
+from reportlib.render.parts import Code, Equation, FigurePart
 
 SVG = '<svg xmlns="http://www.w3.org/2000/svg" width="80pt" height="30pt">{}</svg>'
 PROSE = """\
@@ -54,11 +54,11 @@ def own(make):
         {"text/plain": "0.4242"},
         v4.new_code_cell("secret_code()", outputs=streams),
         v4.new_markdown_cell("removed", metadata={"tags": ["remove-cell"]}),
-        formats=FORMATS,
+        formats=EXPORTERS,
     )
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", EXPORTERS)
 def test_what_a_user_adds_is_in_every_format(own, format):
     text = own.text(format)
     words = "outer inner tabled quoted linked coded <b>raw</b> Attached pandas polars styled"
@@ -132,7 +132,7 @@ def test_a_picture_that_only_typst_refuses_names_its_cell(make):
 )
 def test_what_a_drawing_call_returns_is_not_printed(make, value):
     cell = make.shown({"text/plain": value}, {"image/png": base64.b64encode(make.png()).decode()})
-    assert [type(part) for part in read_cell(cell)] == [Plate]
+    assert [type(part) for part in read_cell(cell)] == [FigurePart]
 
 
 def test_printed_text_is_as_a_terminal_leaves_it():

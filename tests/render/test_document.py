@@ -7,7 +7,8 @@ from nbformat import v4
 
 from reportlib.errors import ReportError, SettingsError
 from reportlib.render.document import read_document
-from reportlib.render.write import FORMATS, warm_up, write_report
+from reportlib.render.exporters import EXPORTERS
+from reportlib.render.write import warm_up, write_report
 from reportlib.results import Column, Finding, Heading, Light, Markdown, Table, Text
 
 STRANGE = [
@@ -56,10 +57,10 @@ def strange(make):
         cells.append(make.chart(label=text))
     joined = " ".join(STRANGE)
     cover = {"title": STRANGE[1], "model_name": STRANGE[2], "institution": "</style>" + STRANGE[5]}
-    return make.report(*cells, formats=FORMATS, style={"footer": joined}, **cover)
+    return make.report(*cells, formats=EXPORTERS, style={"footer": joined}, **cover)
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", EXPORTERS)
 @pytest.mark.parametrize("text", STRANGE)
 def test_labels_stay_text(strange, format, text):
     in_chart = format in ("html", "pdf")
@@ -80,11 +81,11 @@ def test_any_label_gives_every_format(make):
     cells = [Table(label, [Column(label)], [[label]], label) for label in labels]
     cells += [Finding(label, None, label) for label in labels]
     cells += [make.chart(label, label) for label in labels[:4]]
-    files = make.report(*cells, Text("The end"), formats=FORMATS, model_name=labels[0])
-    assert all("Theend" in files.text(format) for format in FORMATS)
+    files = make.report(*cells, Text("The end"), formats=EXPORTERS, model_name=labels[0])
+    assert all("Theend" in files.text(format) for format in EXPORTERS)
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", EXPORTERS)
 def test_an_override_is_shown_beside_the_computed_light(make, format):
     table = Table("T", [Column("Status", "light")], [[Light("amber", None, "not_assessable")]])
     files = make.report(Finding("F", "red", "Why.", override="green"), table, formats=[format])
@@ -93,7 +94,7 @@ def test_an_override_is_shown_beside_the_computed_light(make, format):
     assert "red" in text and "override:green" in text
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", EXPORTERS)
 def test_a_what_if_and_a_notice_are_on_the_cover(make, format):
     files = make.report("Words", formats=[format], what_if=["score = new"], notice="Simulated.")
     before = files.text(format).partition("Words")[0]

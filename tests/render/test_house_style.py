@@ -9,7 +9,7 @@ from fontTools.ttLib import TTFont
 
 from reportlib import theme
 from reportlib.errors import ReportError
-from reportlib.render.write import FORMATS
+from reportlib.render.exporters import EXPORTERS
 
 MANUAL = Path(__file__).parents[2] / "docs" / "templates.md"
 
@@ -31,7 +31,7 @@ def test_colours_reach_the_page_and_the_charts_but_no_label(make):
 
 def test_the_logo_is_in_every_format(make):
     logo = f"data:image/png;base64,{base64.b64encode(make.png()).decode()}"
-    files = make.report(formats=FORMATS, style={"logo": logo})
+    files = make.report(formats=EXPORTERS, style={"logo": logo})
     assert files.html.select_one("img.logo")["src"] == logo
     assert files.pdf.pages[0].images and files.docx.inline_shapes and files.xlsx["Report"]._images
 

@@ -3,7 +3,7 @@ import sys
 
 from bs4 import BeautifulSoup
 
-from reportlib.render.environment import to_html
+from reportlib.render.display import to_html
 from reportlib.results import Column, Finding, Markdown, Quantity, Section, Table
 
 
@@ -31,7 +31,7 @@ def test_commentary_that_cannot_be_printed_says_why():
 
 def test_showing_a_result_loads_no_renderer():
     code = (
-        "import sys; from reportlib.results import *; to_bundle(Text('a'));"
+        "import sys; from reportlib.results import *; assert to_bundle(Text('a'))['text/html'];"
         "print({'matplotlib', 'nbconvert', 'typst', 'markdown_it'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

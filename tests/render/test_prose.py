@@ -3,9 +3,9 @@ import random
 import pytest
 
 from reportlib.errors import ReportError
-from reportlib.render.blocks import Equation, Paragraph, plain
 from reportlib.render.formulas import read_formula
-from reportlib.render.prose import read_entry, read_markdown
+from reportlib.render.parts import Equation, Paragraph, plain
+from reportlib.render.prose import read_markdown, read_table_cell
 
 
 def spans(source):
@@ -91,4 +91,4 @@ def test_any_markdown_gives_parts_or_a_named_error():
     [("1,200.5", (1200.5,)), ("−2.5%", (-0.025,)), ("007", ()), ("1,5", ()), ("1" * 18, ())],
 )
 def test_a_cell_is_a_number_only_if_it_plainly_is_one(text, numbers):
-    assert read_entry(text).numbers == numbers
+    assert read_table_cell(text).numbers == numbers

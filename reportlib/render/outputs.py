@@ -1,0 +1,24 @@
+"""The results among an executed notebook's outputs."""
+
+from collections.abc import Iterator
+
+from nbformat import NotebookNode
+
+from reportlib.errors import ReportError
+from reportlib.results import Cover, Result, from_bundle
+
+
+def shown_results(notebook: NotebookNode) -> Iterator[tuple[NotebookNode, Result]]:
+    """Each output that holds a result, with that result, in reading order."""
+    for cell in notebook.cells:
+        for output in cell.get("outputs", []):
+            if result := from_bundle(output.get("data", {})):
+                yield output, result
+
+
+def find_cover(notebook: NotebookNode) -> Cover:
+    """The first cover that the notebook shows."""
+    for _, result in shown_results(notebook):
+        if isinstance(result, Cover):
+            return result
+    raise ReportError("The notebook shows no cover. End one of its cells with cover(portfolio).")

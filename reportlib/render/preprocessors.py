@@ -1,0 +1,57 @@
+"""What nbconvert does to an executed notebook before any format is written."""
+
+from pathlib import Path
+from typing import Any
+
+from nbconvert.preprocessors import Preprocessor
+from nbformat import NotebookNode, from_dict
+
+from reportlib.errors import ReportError
+from reportlib.render.assemble import assemble
+from reportlib.render.cells import named_cells
+from reportlib.render.document import read_document
+from reportlib.render.outputs import find_cover
+from reportlib.render.scrubbing import TextScrubber
+from reportlib.results import MIME
+
+Resources = dict[str, Any]
+
+
+class CompleteNotebook(Preprocessor):
+    """Hides local paths and fills the placeholders, unless `reportlib run` has done so."""
+
+    def preprocess(self, nb: NotebookNode, resources: Resources) -> tuple[NotebookNode, Resources]:
+        _check_executed(nb)
+        if find_cover(nb).overall is None:
+            folder = Path(resources["metadata"].get("path", "")).absolute()
+            _scrub(nb, TextScrubber([folder]))
+            assemble(nb, of_record=False)
+        return nb, resources
+
+
+class ReadDocument(Preprocessor):
+    """Reads the cells into `resources["document"]`, which every format prints."""
+
+    def preprocess(self, nb: NotebookNode, resources: Resources) -> tuple[NotebookNode, Resources]:
+        resources["document"] = read_document(nb)
+        return nb, resources
+
+
+def _scrub(notebook: NotebookNode, scrubber: TextScrubber) -> None:
+    for cell in notebook.cells:
+        cell.source, cell.metadata = scrubber.text(cell.source), scrubber.text(cell.metadata)
+        for index, output in enumerate(cell.get("outputs", [])):
+            scrub = scrubber.results if MIME in output.get("data", {}) else scrubber.text
+            cell.outputs[index] = from_dict(scrub(output))
+
+
+def _check_executed(notebook: NotebookNode) -> None:
+    """A run that stopped early lacks findings, and would look better than it is."""
+    for name, cell in named_cells(notebook):
+        if cell.cell_type != "code" or not cell.source.strip():
+            continue
+        for output in cell.outputs:
+            if output.output_type == "error":
+                raise ReportError(f"{name} failed with {output.ename}. Fix it, and run all cells.")
+        if cell.execution_count is None and not cell.outputs:
+            raise ReportError(f"{name} has not been run. Run all cells, and save the notebook.")
