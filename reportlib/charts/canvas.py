@@ -105,7 +105,7 @@ def _theme() -> Iterator[None]:
 
 
 def themed(function: Callable[P, T]) -> Callable[P, T]:
-    """Run a chart function under the theme, in which no text is read as a formula."""
+    """The chart function, run under the theme, in which no text is read as a formula."""
 
     @wraps(function)
     def under_theme(*args: P.args, **kwargs: P.kwargs) -> T:
@@ -219,11 +219,8 @@ def _columns_that_fit(labels: Sequence[str], inches: float) -> int:
 def shorten(label: str, max_length: int = 28) -> str:
     """A user's label on one line, cut in the middle if it is too long for a chart."""
     label = " ".join(label.split())
-    return (
-        label
-        if len(label) <= max_length
-        else f"{label[: max_length // 2]}…{label[-(max_length // 2 - 1) :]}"
-    )
+    half = max_length // 2
+    return label if len(label) <= max_length else f"{label[:half]}…{label[-(half - 1) :]}"
 
 
 @themed

@@ -89,10 +89,10 @@ def add_count_bars(axes: Axes, places: ArrayLike, counts: ArrayLike) -> None:
     bars = axes.twinx()
     step = np.diff(np.asarray(places)).min() if np.size(places) > 1 else 1
     bars.bar(places, counts, width=0.7 * step, color=BARS, linewidth=0, label="Rows")
-    max_length = np.max(counts, initial=1)
-    bars.set_ylim(0, max_length / BAR_SHARE * 1.1)
-    ticks = MaxNLocator(3, steps=[1, 2, 5, 10], integer=True).tick_values(0, max_length)
-    bars.set_yticks([tick for tick in ticks if tick <= 1.1 * max_length])
+    max_count = np.max(counts, initial=1)
+    bars.set_ylim(0, max_count / BAR_SHARE * 1.1)
+    ticks = MaxNLocator(3, steps=[1, 2, 5, 10], integer=True).tick_values(0, max_count)
+    bars.set_yticks([tick for tick in ticks if tick <= 1.1 * max_count])
     bars.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     bars.set_ylabel("Rows", y=BAR_SHARE / 2)
     if np.size(places) == 1:

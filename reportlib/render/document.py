@@ -104,12 +104,9 @@ def read_document(notebook: NotebookNode) -> Document:
             part.number = next(numbers[type(part)])
         if isinstance(part, FigurePart) and part.chart:
             part.picture = _in_house_style(part.picture, style)
+    alt = f"{cover.institution} logo".strip()
     try:
-        logo = (
-            picture_from_uri(style.logo, f"{cover.institution} logo".strip())
-            if style.logo
-            else None
-        )
+        logo = picture_from_uri(style.logo, alt) if style.logo else None
     except ReportError as error:
         raise ReportError(f"The logo cannot be used. {error}") from error
     return Document(cover, style, logo, _chapters(parts), cells)
@@ -159,7 +156,7 @@ def _chapters(parts: list[Part]) -> list[Chapter]:
 
 
 def _in_house_style(chart: Picture, style: Style) -> Picture:
-    """Charts are drawn and cached in the theme; the house style replaces it in their SVG."""
+    """The chart in the house colours and typeface. Charts are drawn and cached in the theme."""
     swaps = {f": {theme.PRIMARY}": f": {style.colours.primary}"}
     swaps[f": {theme.ACCENT}"] = f": {style.colours.accent}"
     swaps[f"font-family: '{theme.FONT}'"] = f"font-family: '{style.font}'"

@@ -3,8 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Template, TemplateError, TemplateSyntaxError
-from nbconvert.exporters import Exporter, TemplateExporter
+from nbconvert.exporters import Exporter
 from nbconvert.preprocessors import ExecutePreprocessor
 from nbformat import NotebookNode
 from traitlets import Unicode, default
@@ -13,7 +12,7 @@ from reportlib.errors import ReportError
 from reportlib.render.diagnostics import explain_failure
 from reportlib.render.document import Document
 from reportlib.render.preprocessors import CompleteNotebook, ReadDocument, Resources
-from reportlib.render.templates import HTML, TYPST, house_fonts, report_template
+from reportlib.render.templates import HTML, TYPST, house_fonts, render_template
 from reportlib.render.typesetting import TypesettingError, typeset
 
 
@@ -52,61 +51,43 @@ class ReportExporter(Exporter):
         self, nb: NotebookNode, resources: Resources | None = None, **options: Any
     ) -> tuple[Any, Resources]:
         """The content of the report's file, and nbconvert's resources. `nb` is not changed."""
-        exported, resources = super().from_notebook_node(nb, resources, **options)
+        _, resources = super().from_notebook_node(nb, resources, **options)
+        return self.from_document(resources["document"]), resources
+
+    def from_document(self, document: Document) -> str | bytes:
+        """The content of the report's file, from a notebook that has been read already."""
         try:
-            return self.finish(exported, resources["document"]), resources
+            return self.render(document)
         except TypesettingError as error:
-            raise ReportError(explain_failure(error, resources["document"])) from error
+            raise ReportError(explain_failure(error, document)) from error
 
-    def finish(self, exported: Any, document: Document) -> str | bytes:
-        """The file's content, from what nbconvert exported: a template's text, or the notebook."""
-        return exported
-
-
-class ReportTemplateExporter(ReportExporter, TemplateExporter):
-    """Renders a template that is in none of Jupyter's folders, and escapes all that it prints."""
-
-    report_template_name: str
-
-    @default("template_paths")
-    def _default_template_paths(self) -> list[str]:
-        return []
-
-    @property
-    def template(self) -> Template:
-        return report_template(self.report_template_name, self.house)
-
-    def from_notebook_node(
-        self, nb: NotebookNode, resources: Resources | None = None, **options: Any
-    ) -> tuple[Any, Resources]:
-        try:
-            return super().from_notebook_node(nb, resources, **options)
-        except TemplateSyntaxError as error:
-            raise ReportError(f"The template {error.name}, line {error.lineno}: {error}") from error
-        except TemplateError as error:
-            name = self.report_template_name
-            raise ReportError(f"The template {name} failed: {error}") from error
+    def render(self, document: Document) -> str | bytes:
+        """The document in this exporter's format."""
+        raise NotImplementedError
 
 
-class HTMLExporter(ReportTemplateExporter):
+class HTMLExporter(ReportExporter):
     """The report as one page that loads nothing."""
 
     export_from_notebook = "Validation report (HTML)"
     extension = ".html"
     output_mimetype = "text/html"
-    report_template_name = HTML
+
+    def render(self, document: Document) -> str:
+        return render_template(HTML, document, self.house)
 
 
-class PDFExporter(ReportTemplateExporter):
+class PDFExporter(ReportExporter):
     """The report as PDF/A."""
 
     export_from_notebook = "Validation report (PDF)"
     extension = ".pdf"
     output_mimetype = "application/pdf"
-    report_template_name = TYPST
 
-    def finish(self, exported: str, document: Document) -> bytes:
-        return typeset(exported, "pdf", document.pictures, house_fonts(document, self.house))[0]
+    def render(self, document: Document) -> bytes:
+        fonts = house_fonts(document, self.house)
+        source = render_template(TYPST, document, self.house)
+        return typeset(source, "pdf", document.pictures, fonts)[0]
 
 
 class ExcelExporter(ReportExporter):
@@ -114,7 +95,7 @@ class ExcelExporter(ReportExporter):
 
     extension = ".xlsx"
 
-    def finish(self, exported: NotebookNode, document: Document) -> bytes:
+    def render(self, document: Document) -> bytes:
         from reportlib.render.workbook import to_xlsx
 
         return to_xlsx(document, house_fonts(document, self.house))
@@ -125,7 +106,7 @@ class WordExporter(ReportExporter):
 
     extension = ".docx"
 
-    def finish(self, exported: NotebookNode, document: Document) -> bytes:
+    def render(self, document: Document) -> bytes:
         from reportlib.render.word import to_docx
 
         return to_docx(document, house_fonts(document, self.house))

@@ -16,6 +16,8 @@ from reportlib.results import MIME
 
 Resources = dict[str, Any]
 
+_RUN_ALL = "Run all cells, and save the notebook."
+
 
 class CompleteNotebook(Preprocessor):
     """Hides local paths and fills the placeholders, unless `reportlib run` has done so."""
@@ -46,7 +48,8 @@ def _scrub(notebook: NotebookNode, scrubber: TextScrubber) -> None:
 
 
 def _check_executed(notebook: NotebookNode) -> None:
-    """A run that stopped early lacks findings, and would look better than it is."""
+    """A run that stopped early lacks findings, and one made in pieces may hold stale ones."""
+    last_count = 0
     for name, cell in named_cells(notebook):
         if cell.cell_type != "code" or not cell.source.strip():
             continue
@@ -54,4 +57,8 @@ def _check_executed(notebook: NotebookNode) -> None:
             if output.output_type == "error":
                 raise ReportError(f"{name} failed with {output.ename}. Fix it, and run all cells.")
         if cell.execution_count is None and not cell.outputs:
-            raise ReportError(f"{name} has not been run. Run all cells, and save the notebook.")
+            raise ReportError(f"{name} has not been run. {_RUN_ALL}")
+        if cell.execution_count is not None:
+            if cell.execution_count <= last_count:
+                raise ReportError(f"{name} was not run after the cells above it. {_RUN_ALL}")
+            last_count = cell.execution_count

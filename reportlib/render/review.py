@@ -173,7 +173,7 @@ class Review:
         if self.cover.what_if:
             return f"{given} This is a what-if: it stays a draft, and no opinion was given on it."
         if self._signatures_hold():
-            return f"{given} This copy is a draft: `reportlib run` builds the signed report."
+            return f"{given} This copy was exported from a notebook, so it is a draft."
         if self.words.sign_off:
             return f"{given} It was signed for other results, so the report is a draft again."
         return f"{given} The report is a draft until it is signed."

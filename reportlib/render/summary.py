@@ -134,7 +134,7 @@ def _lead(finding: Finding, status: Status) -> str:
     return f"Also {status}" if status in ("amber", "red") else word
 
 
-def _titles(findings: list[Finding], limit: int = 4) -> str:
+def _titles(findings: list[Finding], max_titles: int = 4) -> str:
     """Titles as words of a sentence. One that opens with a name or an abbreviation is kept."""
     titles = [finding.title for finding in findings]
     keeps_capital = [title[1:2].isupper() or title.startswith("Gini") for title in titles]
@@ -143,5 +143,5 @@ def _titles(findings: list[Finding], limit: int = 4) -> str:
             t if keep else t[:1].lower() + t[1:]
             for t, keep in zip(titles, keeps_capital, strict=True)
         ],
-        limit,
+        max_titles,
     )

@@ -3,7 +3,7 @@
 from functools import cache
 from pathlib import Path
 
-from jinja2 import Environment, Template
+from jinja2 import Environment, Template, TemplateError, TemplateSyntaxError
 from markupsafe import Markup
 
 from reportlib.errors import ReportError, nearest
@@ -17,9 +17,15 @@ from reportlib.resources import TEMPLATES
 HTML, TYPST = "html/report.html.j2", "pdf/report.typ.j2"
 
 
-def report_template(name: str, house: Path | None) -> Template:
-    """The template `HTML` or `TYPST`, from the folder `house` if that has it."""
-    return _load(name, house) if house else _built_in(name)
+def render_template(name: str, document: Document, house: Path | None) -> str:
+    """The document as the template `HTML` or `TYPST` prints it, from `house` if that has it."""
+    try:
+        template = _load(name, house) if house else built_in_template(name)
+        return template.render(resources={"document": document}).lstrip("\r\n")
+    except TemplateSyntaxError as error:
+        raise ReportError(f"The template {error.name}, line {error.lineno}: {error}") from error
+    except TemplateError as error:
+        raise ReportError(f"The template {name} failed: {error}") from error
 
 
 def house_fonts(document: Document, house: Path | None) -> Path | None:
@@ -35,7 +41,7 @@ def house_fonts(document: Document, house: Path | None) -> Path | None:
 
 
 @cache
-def _built_in(name: str) -> Template:
+def built_in_template(name: str) -> Template:
     """A built-in template, compiled along with all that it uses."""
     template = _load(name, None)
     folder = name.partition("/")[0]

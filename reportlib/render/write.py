@@ -31,12 +31,15 @@ def write_report(
     """
     from reportlib.render.exporters import EXPORTERS
 
-    files = {}
+    files, resources = {}, None
     for format in formats:
         if format not in EXPORTERS:
             raise SettingsError(f"There is no format {format!r}. {nearest(format, EXPORTERS)}")
         exporter = EXPORTERS[format](templates=str(templates or ""))
-        content, _ = exporter.from_notebook_node(notebook)
+        if resources is None:
+            content, resources = exporter.from_notebook_node(notebook)
+        else:  # each pass through nbconvert copies the notebook three times
+            content = exporter.from_document(resources["document"])
         files[format] = content.encode() if isinstance(content, str) else content
     for format, content in files.items():
         Path(folder, f"report.{format}").write_bytes(content)
@@ -44,10 +47,8 @@ def write_report(
 
 def warm_up() -> None:
     """Do the slow imports and compile the templates, for a caller that is waiting on a kernel."""
-    from reportlib.render.exporters import HTMLExporter, PDFExporter
-    from reportlib.render.prose import read_markdown
-    from reportlib.render.templates import report_template
+    from reportlib.render import exporters, prose, templates  # noqa: F401
 
-    read_markdown("")
-    for exporter in (HTMLExporter, PDFExporter):
-        report_template(exporter.report_template_name, None)
+    prose.read_markdown("")
+    templates.built_in_template(templates.HTML)
+    templates.built_in_template(templates.TYPST)

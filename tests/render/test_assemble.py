@@ -104,7 +104,7 @@ def test_a_signature_holds_until_the_results_change(build):
     )
     assert not build(words)[0].draft
     exported, shown = build(words, of_record=False)
-    assert exported.draft and "This copy is a draft" in repr(shown["summary"])
+    assert exported.draft and "exported from a notebook" in repr(shown["summary"])
     assert build(words.replace(short, short[:1]))[0].draft
     changed, shown = build(words, ranking=_chapter("ranking", value=0.51))
     assert changed.draft

@@ -87,6 +87,15 @@ def test_a_run_that_stopped_early_is_refused(executed):
         html(executed)
 
 
+def test_a_notebook_that_was_run_again_in_part_is_refused(executed):
+    cover, _, summary, _, section = executed.cells
+    cover.execution_count, summary.execution_count, section.execution_count = 1, 2, 3
+    assert "It moved." in html(executed)
+    cover.execution_count = 4
+    with pytest.raises(ReportError, match=r"Cell 3 .* was not run after"):
+        html(executed)
+
+
 def test_a_missing_house_folder_is_an_error(executed, tmp_path):
     with pytest.raises(ReportError, match="no folder of house templates"):
         PDFExporter(templates=str(tmp_path / "gone")).from_notebook_node(executed)
