@@ -213,7 +213,7 @@ def test_a_long_scale_keeps_the_body_short_and_small_grades_unshown(chapter, loa
 def test_a_green_past_its_limit_says_so_and_recalls_earlier_warnings(chapter):
     counts = pl.DataFrame({"month": ["2023-03", LAST, "2023-05"], "n": [400, 401, 402]})
     frame = as_rows(counts.with_columns(defaults=pl.Series([20, 60, 26]), pd=0.05))
-    section, find = chapter(frame)
+    section, _ = chapter(frame)
     level = section.findings[0]
     assert (level.status, level.within_chance) == ("green", True)
     assert "past the amber limit of 15%, but chance" in level.text
