@@ -1,6 +1,7 @@
-"""From settings to published versions: run notebooks in batches, then check and share them.
+"""From settings to published versions: plan the reports, run their notebooks and render them.
 
-The command reads and checks the data, and decides what must be built (`plan`). Each report goes to
-a worker process (`pool`, `worker`), which drives a kernel through papermill and renders the result
-(`build`). Only the command writes to the outputs (`versions`, `index`).
+The command reads and checks the data, and decides what must be built (`plan`, `batch`). Each job
+goes to a worker process (`pool`, `worker`), which runs the notebook through papermill (`execute`)
+in a kernel of its own (`provisioner`, `kernels`, `launcher`) and renders the result (`build`). Only
+the command writes to the store.
 """

@@ -19,16 +19,18 @@ from reportlib.results import MIME, REFERENCE, to_bundle
 from reportlib.runner.execute import Execution
 from reportlib.runner.job import Built, Failed, Job
 from reportlib.runner.kernels import Kernels
+from reportlib.runner.provisioner import manager_class
+from reportlib.sections.opening import PREPARED_VARIABLE
 from reportlib.store import manifest, results_csv
 from reportlib.store.notebooks import INJECTED, INJECTED_COVER
 from reportlib.store.privacy import Scrubber
 
 
-def build(
+def build_report(
     job: Job, cache: Path | None, kernels: Kernels, scratch: Path, on_step: Callable[[str], None]
 ) -> Built | Failed:
-    """Build a report in a folder of its own under `scratch`. Whatever goes wrong is returned."""
-    execution = Execution(job.recipe.notebook, on_step)
+    """A report's files, built in a folder under `scratch`, or else whatever went wrong."""
+    execution = Execution(job.recipe.notebook, job.recipe.setup.report.timeout, on_step)
     scrubber = Scrubber(job.recipe.source)
     try:
         with tempfile.TemporaryDirectory(dir=scratch, ignore_cleanup_errors=True) as name:
@@ -47,15 +49,12 @@ def _execute(
     job: Job, execution: Execution, kernels: Kernels, folder: Path, cache: Path | None
 ) -> None:
     assert job.spooled
-    environment = {CACHE_VARIABLE: str(cache or "")}
-    cwd = job.recipe.source.path.parent
-    with (
-        ThreadPoolExecutor(1) as meanwhile,
-        kernels.started(folder, job.spooled, cwd, environment) as kernel,
-    ):
+    environment = {CACHE_VARIABLE: str(cache or ""), PREPARED_VARIABLE: str(job.spooled)}
+    manager = manager_class(kernels, folder, job.recipe.source.path.parent, environment)
+    with ThreadPoolExecutor(1) as meanwhile:
         meanwhile.submit(warm_up)
         meanwhile.submit(_free_typst_memory)
-        execution.run(kernel, job.parameters, job.recipe.setup.report.timeout)
+        execution.run(manager, job.parameters)
 
 
 def _free_typst_memory() -> None:

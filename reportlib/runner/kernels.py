@@ -1,90 +1,97 @@
-"""A fresh kernel for each report, from a launcher that was started ahead of time."""
+"""A fresh kernel process for each report, from a `launcher` that was started ahead of time."""
 
 import json
 import os
 import socket
+import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import ExitStack, suppress
 from pathlib import Path
+from uuid import uuid4
 
 import psutil
 
 from reportlib.errors import ReportError
-from reportlib.runner.launcher import CONNECTION_FILE
-from reportlib.runner.processes import Helper, is_running, kill_tree
+from reportlib.runner.processes import is_running, kill_tree, stderr_tail
 
 PORTABLE_VARIABLE = "REPORTLIB_PORTABLE"
 START_SECONDS = 300
-_LONGEST_SOCKET_FOLDER = 70  # bytes: a socket's whole path may have about 100
-
-
-@dataclass(frozen=True)
-class Kernel:
-    """A kernel that is listening."""
-
-    process: psutil.Process
-    connection_file: Path
+_MAX_SOCKET_FOLDER_BYTES = 70  # a socket's whole path may have about 100
 
 
 class Kernels:
-    """Starts kernels one after another. `PORTABLE_VARIABLE` makes it work as on Windows."""
+    """Starts kernels one after another. `PORTABLE_VARIABLE` makes it work as on Windows.
+
+    The launcher ends, with its kernel, when this process does.
+    """
 
     def __init__(self, scratch: Path) -> None:
-        self._scratch = scratch
-        self._kernel: psutil.Process | None = None
+        self.process: psutil.Process | None = None
+        self._log = scratch / f"{uuid4().hex}.log"
+        self._temporary = ExitStack()
         portable = bool(os.environ.get(PORTABLE_VARIABLE))
         self._forks = not portable and sys.platform == "linux" and hasattr(os, "fork")
         self._has_sockets = not portable and os.name == "posix" and hasattr(socket, "AF_UNIX")
-        self._start_launcher()
+        self._launcher = self._start_launcher()
 
-    @contextmanager
-    def started(
-        self, folder: Path, spooled: Path, cwd: Path, environment: dict[str, str]
-    ) -> Iterator[Kernel]:
-        """A kernel that holds the `spooled` portfolio. `folder` must be private to the user."""
-        with ExitStack() as stack:
-            sockets = str(folder) if self._has_sockets else ""
-            if len(os.fsencode(sockets)) > _LONGEST_SOCKET_FOLDER:
-                sockets = stack.enter_context(tempfile.TemporaryDirectory(dir="/tmp"))
-            paths = {"folder": folder, "spooled": spooled, "cwd": cwd, "sockets": sockets}
-            request = {name: str(path) for name, path in paths.items()}
-            stack.callback(self._make_ready)
-            yield self._launch(request | {"environment": environment}, folder / CONNECTION_FILE)
-
-    def close(self) -> None:
-        """End the kernel, if there is one, and the launcher."""
-        self._end_kernel()
-        self._launcher.end()
-
-    def _start_launcher(self) -> None:
-        way = "fork" if self._forks else "once"
-        self._launcher = Helper(self._scratch, "reportlib.runner.launcher", way)
-
-    def _launch(self, request: dict[str, object], connection_file: Path) -> Kernel:
-        if self._launcher.has_ended:
-            self._start_launcher()
+    def start(self, connection_file: Path, cwd: Path, environment: dict[str, str]) -> None:
+        """Start `process`, and wait until it has written `connection_file`, in a private folder."""
+        sockets = str(connection_file.parent) if self._has_sockets else ""
+        if len(os.fsencode(sockets)) > _MAX_SOCKET_FOLDER_BYTES:
+            sockets = self._temporary.enter_context(tempfile.TemporaryDirectory(dir="/tmp"))
+        request = {
+            "connection_file": str(connection_file),
+            "sockets": sockets,
+            "cwd": str(cwd),
+            "environment": environment,
+        }
+        if self._launcher.poll() is not None:
+            self._replace_launcher()
+        assert self._launcher.stdin and self._launcher.stdout
         with suppress(OSError, ValueError, psutil.Error):
-            self._launcher.send(json.dumps(request).encode() + b"\n")
-            self._kernel = psutil.Process(int(self._launcher.replies.readline()))
+            print(json.dumps(request), file=self._launcher.stdin, flush=True)
+            self.process = psutil.Process(int(self._launcher.stdout.readline()))
             deadline = time.monotonic() + START_SECONDS
-            while is_running(self._kernel) and time.monotonic() < deadline:
+            while is_running(self.process) and time.monotonic() < deadline:
                 if connection_file.exists():
-                    return Kernel(self._kernel, connection_file)
+                    return
                 time.sleep(0.005)
-        raise ReportError(f"The kernel did not start. {self._launcher.last_words()}")
+        problem = stderr_tail(self._log)
+        self.stop()
+        raise ReportError(f"The kernel did not start. {problem}")
 
-    def _end_kernel(self) -> None:
-        if kernel := self._kernel:
-            kill_tree(kernel)
-            while is_running(kernel):  # or it could take the next request for itself
+    def stop(self) -> None:
+        """Kill the kernel, if there is one, and all that it started. Get ready for the next."""
+        if self.process:
+            kill_tree(self.process)
+            while is_running(self.process):
                 time.sleep(0.002)
+            self.process = None
+            if not self._forks:
+                self._replace_launcher()
+        self._temporary.close()
 
-    def _make_ready(self) -> None:
-        self._end_kernel()
-        if not self._forks:
-            self._launcher.end()
-            self._start_launcher()
+    def _replace_launcher(self) -> None:
+        self._launcher.kill()
+        with suppress(OSError), self._launcher:  # which closes its pipes and waits
+            pass
+        self._launcher = self._start_launcher()
+
+    def _start_launcher(self) -> subprocess.Popen[str]:
+        # Jupyter's own variables would tie a kernel to the notebook that called `run`.
+        inherited = {name: text for name, text in os.environ.items() if not name.startswith("JPY_")}
+        import_path = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
+        way = "fork" if self._forks else "once"
+        with self._log.open("wb") as log:
+            return subprocess.Popen(
+                [sys.executable, "-P", "-m", "reportlib.runner.launcher", way],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                encoding="utf-8",
+                env=inherited | {"PYTHONPATH": import_path},
+                start_new_session=True,  # out of reach of Ctrl-C
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            )

@@ -18,15 +18,12 @@ from typing import Any, BinaryIO, NoReturn
 
 import psutil
 
-from reportlib.runner.processes import kill_tree, quick_imports, take_streams
-
-CONNECTION_FILE = "kernel.json"
+from reportlib.runner.processes import kill_tree, quick_imports
 
 _LIBRARIES = (
     "ipykernel.kernelapp",
     "ipykernel.debugger",
     "scipy.special",
-    "reportlib.runner.spool",
     "reportlib.sections.*",
     "matplotlib.backends.backend_svg",
     "reportlib.charts.*",
@@ -34,8 +31,8 @@ _LIBRARIES = (
 
 
 def main(forks: bool) -> None:
-    """Answer each line of input with the process id of a kernel."""
-    requests, replies = take_streams()
+    """Answer each line of input with the process id of a kernel, until the worker has gone."""
+    requests, replies = _take_streams()
     os.environ["MPLBACKEND"] = "module://matplotlib_inline.backend_inline"
     _import_libraries()
     if forks:
@@ -44,16 +41,27 @@ def main(forks: bool) -> None:
         if not forks or os.fork() == 0:
             if forks:
                 signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-            threading.Thread(target=_die_with_worker, args=(requests,), daemon=True).start()
+            else:
+                threading.Thread(target=_die_with_worker, args=(requests,), daemon=True).start()
             replies.write(b"%d\n" % os.getpid())
             replies.close()
             _be_kernel(json.loads(line))
     kill_tree(psutil.Process())
 
 
+def _take_streams() -> tuple[BinaryIO, BinaryIO]:
+    """The pipes from and to the worker, moved to where no stray `print` or `input` meets them."""
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    with Path(os.devnull).open("rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    os.dup2(2, 1)
+    return requests, replies
+
+
 def _import_libraries() -> None:
     """A name that ends in .* stands for every module of that package."""
-    with quick_imports(without=("debugpy", "jedi")):
+    os.environ["PYDEVD_DISABLE_FILE_VALIDATION"] = "1"  # its warning would pass for an error
+    with quick_imports():
         for name in _LIBRARIES:
             with suppress(Exception):  # the cell that needs it will say what is wrong
                 module = import_module(name.removesuffix(".*"))
@@ -72,15 +80,13 @@ def _die_with_worker(requests: BinaryIO) -> None:
 
 
 def _be_kernel(request: dict[str, Any]) -> NoReturn:
-    """Listen, say where in the connection file, load the report's portfolio and serve cells."""
+    """Listen, say where in the connection file, and serve cells."""
     import zmq
-    from ipykernel import iostream, kernelapp
+    from ipykernel.kernelapp import IPKernelApp
     from traitlets.config import Config
 
-    from reportlib.runner.spool import load_job
-    from reportlib.sections import opening
-
-    folder = Path(request["folder"])
+    connection_file = Path(request["connection_file"])
+    folder = connection_file.parent
     os.environ.update(request["environment"], IPYTHONDIR=str(folder / "ipython"))
     with suppress(OSError):
         os.chdir(request["cwd"])
@@ -89,18 +95,14 @@ def _be_kernel(request: dict[str, Any]) -> NoReturn:
     config.HistoryManager.enabled = False
     config.InteractiveShellApp.exec_PYTHONSTARTUP = False
     starting = folder / "starting.json"
-    app = kernelapp.IPKernelApp.instance(config=config, connection_file=str(starting))
+    app = IPKernelApp.instance(config=config, connection_file=str(starting))
     if request["sockets"]:
         app.transport, app.ip = "ipc", str(Path(request["sockets"], "kernel"))
     else:  # the kernel picks its ports as it binds them, so two kernels cannot collide
         app.ip = "127.0.0.1"
         app.curve_publickey, app.curve_secretkey = zmq.curve_keypair()
-    # With a pipe for the output of forked children, ipykernel would listen on TCP in any case.
-    kernelapp.IOPubThread = lambda socket, pipe, **options: iostream.IOPubThread(socket, **options)  # type: ignore
     app.initialize([])
-    starting.replace(folder / CONNECTION_FILE)
-
-    opening.JOB = load_job(Path(request["spooled"]))
+    starting.replace(connection_file)
     app.start()
     os._exit(0)
 

@@ -1,6 +1,7 @@
 """Hand a portfolio to a kernel through private files, so that the command need not keep it."""
 
 import pickle
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 from uuid import uuid4
@@ -8,7 +9,7 @@ from uuid import uuid4
 import polars as pl
 
 from reportlib.runner.plan import Planned
-from reportlib.sections import opening
+from reportlib.sections.opening import Prepared
 
 
 class Spool:
@@ -23,11 +24,11 @@ class Spool:
         self._written: dict[int, tuple[pl.LazyFrame, str]] = {}  # the frame keeps its id in use
 
     def write(self, planned: Planned) -> Path:
-        """The file from which a kernel's `load_job` gets the portfolio, with its cover."""
-        job = opening.Job(planned.portfolio, planned.job.cover, planned.job.parameters)
+        """The pickle from which a kernel's `open_portfolio` gets the portfolio and its cover."""
+        prepared = Prepared(planned.portfolio, planned.job.cover, planned.job.parameters)
         path = self._folder / f"{uuid4().hex}.pickle"
         with path.open("wb") as file:
-            _Pickler(file, self).dump(job)
+            _Pickler(file, self).dump(prepared)
         return path
 
     def file_of(self, rows: pl.LazyFrame) -> str:
@@ -41,21 +42,13 @@ class Spool:
         return self._written[id(rows)][1]
 
 
-def load_job(path: Path) -> opening.Job:
-    """What `Spool.write` wrote."""
-    with path.open("rb") as file:
-        return _Unpickler(file).load()
-
-
 class _Pickler(pickle.Pickler):
     def __init__(self, file: IO[bytes], spool: Spool) -> None:
         super().__init__(file)
         self._spool = spool
 
-    def persistent_id(self, obj: Any) -> str | None:
-        return self._spool.file_of(obj) if isinstance(obj, pl.LazyFrame) else None
-
-
-class _Unpickler(pickle.Unpickler):
-    def persistent_load(self, path: str) -> pl.LazyFrame:
-        return pl.scan_ipc(path, glob=False)
+    def reducer_override(self, obj: Any) -> Any:
+        """Rows become a scan of their file, so that a kernel reads only the columns it uses."""
+        if isinstance(obj, pl.LazyFrame):
+            return partial(pl.scan_ipc, glob=False), (self._spool.file_of(obj),)
+        return NotImplemented

@@ -1,59 +1,51 @@
-"""A process that builds one report after another, for `pool`.
-
-It reads pickled (job, cache folder) requests. For each it writes the name of
-every step as it begins, and then the `Built` or `Failed` result.
-"""
+"""What runs in a process of the `pool`. It builds one report after another."""
 
 import os
-import pickle
 import shutil
-import sys
+import signal
 import threading
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
+from multiprocessing.connection import Connection
 from pathlib import Path
-from queue import SimpleQueue
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING
+
+import psutil
 
 from reportlib.runner.kernels import Kernels
-from reportlib.runner.processes import quick_imports, take_streams
+from reportlib.runner.processes import kill_descendants, quick_imports
 
-# jsonschema and papermill import these if they are installed, for formats and stores that no
-# report uses. Together they take longer than the rest.
-_UNUSED = ("rfc3987_syntax", "isoduration", "pyarrow", "boto3", "azure", "gcsfs", "github", "black")
+if TYPE_CHECKING:
+    from reportlib.runner.job import Built, Failed, Job
+
+_build: Callable[["Job", Path | None], "Built | Failed"]  # with this process's kernels and pipe
 
 
-def main(scratch: Path) -> None:
-    """Serve requests until one is None, or the command has gone."""
-    requests, replies = take_streams()
+def initialize(scratch: Path, log: Path, command: Connection) -> None:
+    """Start a launcher and import the libraries. Each step's name will be sent to `command`."""
+    global _build
+    signal.signal(signal.SIGINT, lambda *_: None)  # after Ctrl-C, the command ends its workers
+    os.environ.pop("PYTHONSAFEPATH", None)  # it was for this process's start, not for a cell's
+    with log.open("ab") as file:
+        os.dup2(file.fileno(), 1)
+        os.dup2(file.fileno(), 2)
     kernels = Kernels(scratch)
-    queue: SimpleQueue[bytes] = SimpleQueue()
-    threading.Thread(target=_listen, args=(requests, queue, kernels, scratch), daemon=True).start()
-    with quick_imports(without=_UNUSED):
-        from reportlib.runner.build import build
-    sys.modules["black"] = None  # type: ignore[assignment]  # it would reword the parameters
-
-    def reply(message: Any) -> None:
-        with suppress(OSError):  # the command has gone, and the listener is about to clear up
-            replies.write(pickle.dumps(message))
-            replies.flush()
-
-    while True:
-        job, cache = pickle.loads(queue.get())
-        reply(build(job, cache, kernels, scratch, on_step=reply))
+    threading.Thread(target=_end_with, args=(command, scratch), daemon=True).start()
+    with quick_imports():
+        from reportlib.runner.build import build_report
+    _build = partial(build_report, kernels=kernels, scratch=scratch, on_step=command.send)
 
 
-def _listen(requests: BinaryIO, queue: SimpleQueue[bytes], kernels: Kernels, scratch: Path) -> None:
-    """Requests come pickled twice, so that this thread imports nothing and is always listening."""
-    try:
-        while request := pickle.load(requests):
-            queue.put(request)
-        kernels.close()
-    except (EOFError, OSError, pickle.UnpicklingError):
-        kernels.close()
-        shutil.rmtree(scratch, ignore_errors=True)  # it holds rows, and its owner was killed
-    finally:
-        os._exit(0)
+def build(job: "Job", cache: Path | None) -> "Built | Failed":
+    """The result of a job."""
+    return _build(job, cache)
 
 
-if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+def _end_with(command: Connection, scratch: Path) -> None:
+    """The command sends nothing, so the pipe stirs only if the command was killed."""
+    with suppress(EOFError, OSError):
+        command.recv()
+    kill_descendants(psutil.Process())
+    shutil.rmtree(scratch, ignore_errors=True)  # it holds rows
+    os._exit(0)

@@ -2,6 +2,8 @@
 
 import base64
 import dataclasses
+import os
+import pickle
 import tempfile
 from functools import cache
 from pathlib import Path
@@ -15,20 +17,21 @@ from reportlib.data.portfolio import Portfolio
 from reportlib.errors import SettingsError
 from reportlib.results import Cover
 
+PREPARED_VARIABLE = "REPORTLIB_PREPARED"
 MAX_LOGO_BYTES = 2_000_000
 _LOGO_TYPES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".svg": "svg+xml"}
 
 
 @dataclasses.dataclass(frozen=True)
-class Job:
-    """What a pack has already read for the notebook that it runs with these `parameters`."""
+class Prepared:
+    """What a run has already read for the notebook that it gives these `parameters`.
+
+    In that notebook's kernel, the environment variable `PREPARED_VARIABLE` names its pickle.
+    """
 
     portfolio: Portfolio
     cover: Cover
     parameters: dict[str, Any]
-
-
-JOB: Job | None = None
 
 
 def open_portfolio(
@@ -40,8 +43,8 @@ def open_portfolio(
     simulated demo.
     """
     asked = {"config": config, "model": model, "period": period, "overrides": overrides or {}}
-    if JOB and JOB.parameters == asked:
-        return JOB.portfolio
+    if (prepared := _prepared()) and prepared.parameters == asked:
+        return prepared.portfolio
     for name in ("model", "period"):
         if isinstance(asked[name], float):
             raise SettingsError(
@@ -65,8 +68,8 @@ def cover(
     `chapters` declares the notebook's chapters, as titles by name. By default they are those of
     the model's kind. One that is declared and has no cell is listed as not assessed.
     """
-    if JOB and JOB.portfolio is portfolio:
-        plain = JOB.cover
+    if (prepared := _prepared()) and prepared.portfolio is portfolio:
+        plain = prepared.cover
     else:
         commentary = load_commentary(portfolio.setup, portfolio.current.label)
         plain = make_cover(portfolio, commentary, read_logo(portfolio.setup))
@@ -139,6 +142,12 @@ def _style(setup: Setup, logo: bytes | None) -> dict[str, Any]:
         return style | {"logo": None}
     kind = _LOGO_TYPES[Path(style["logo"]).suffix.lower()]
     return style | {"logo": f"data:image/{kind};base64,{base64.b64encode(logo).decode()}"}
+
+
+@cache
+def _prepared() -> Prepared | None:
+    path = os.environ.get(PREPARED_VARIABLE)
+    return pickle.loads(Path(path).read_bytes()) if path else None
 
 
 @cache

@@ -161,6 +161,17 @@ def start():
 
 
 @pytest.fixture(scope="session")
+def workers_of():
+    """workers_of(process) lists the workers, launchers and kernels that it has started."""
+    names = ("popen_loky", "reportlib.runner")
+    return lambda process: [
+        child
+        for child in process.children(recursive=True)
+        if is_running(child) and any(name in " ".join(child.cmdline()) for name in names)
+    ]
+
+
+@pytest.fixture(scope="session")
 def until():
     """until(condition) waits for it to be true, and gives its value."""
 

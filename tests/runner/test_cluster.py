@@ -30,7 +30,9 @@ async def serve():
 asyncio.run(serve())"""
 
 
-def test_a_batch_survives_the_loss_of_one_of_two_workers(project, start, until, command, tmp_path):
+def test_a_batch_survives_the_loss_of_one_of_two_workers(
+    project, start, until, command, tmp_path, workers_of
+):
     project.notebook("short", WAITS_ONCE)
     contact, waiting = tmp_path / "scheduler.json", project.folder / "waiting"
     (tmp_path / "temporary").mkdir()
@@ -50,7 +52,7 @@ def test_a_batch_survives_the_loss_of_one_of_two_workers(project, start, until, 
     printed, _ = run.communicate()
     assert run.returncode == 0 and "3 built" in printed and "Traceback" not in printed
     until(lambda: not is_running(kernel))
-    assert not any(worker.children() for worker in workers if worker is not victim)
+    assert not any(workers_of(worker) for worker in workers if worker is not victim)
     until(lambda: not list((tmp_path / "temporary").glob("reportlib-*")))
     assert "3 unchanged" in command(*arguments).out
     assert command("verify", project.out / "m/2023-04/v1", "--recompute").code == 0

@@ -54,7 +54,8 @@ def test_a_signal_leaves_nothing_behind(project, stuck_run, until, tmp_path, nam
 
 def test_a_killed_worker_fails_its_report_and_takes_its_kernel_along(stuck_run, until):
     run, helpers = stuck_run()
-    run.children()[0].kill()
+    (worker,) = [child for child in run.children() if child.children()]
+    worker.kill()
     assert "stuck 2023-06 failed. The process" in run.communicate()[0] and run.returncode == 1
     until(lambda: not any(map(is_running, helpers)))
 
@@ -75,7 +76,9 @@ def full_disk(*_, **__):
     raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
 
-def test_a_full_disk_fails_the_report_and_the_next_run_builds_it(project, command, monkeypatch):
+def test_a_full_disk_fails_the_report_and_the_next_run_builds_it(
+    project, command, monkeypatch, workers_of
+):
     earlier = project.publish(period="2023-05")
     run = ("run", project.config, "--out", project.out, "--period", "2023-05..")
     with monkeypatch.context() as patch:
@@ -85,7 +88,7 @@ def test_a_full_disk_fails_the_report_and_the_next_run_builds_it(project, comman
     assert project.published() == ["m/2023-05/v1"] and not earlier.faults()
     assert not (project.out / ".staging").exists()
     assert "1 unchanged, 1 built" in command(*run).out
-    assert not [child for child in psutil.Process().children() if "pack" in str(child.cmdline())]
+    assert not workers_of(psutil.Process())
 
 
 def test_a_full_temporary_folder_fails_the_report(project, monkeypatch):
