@@ -1,12 +1,14 @@
 """Results of slow functions, kept on disk under a hash of their arguments and of the code.
 
-The cache is on only while the environment variable `CACHE_VARIABLE` names a folder.
+The cache is on only while the environment variable `CACHE_VARIABLE` names a folder, as a run
+arranges for its kernels.
 """
 
 import hashlib
 import io
 import os
 import pickle
+import re
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,9 +16,12 @@ from functools import wraps
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
+import platformdirs
+
 from reportlib.provenance import code_digest, versions
 
 CACHE_VARIABLE = "REPORTLIB_CACHE"
+MAX_CACHE_BYTES = 500_000_000
 _CHECKSUM_BYTES = 32
 
 P = ParamSpec("P")
@@ -47,6 +52,29 @@ def cached(function: Callable[P, T]) -> Callable[P, T]:
         return result
 
     return through_cache
+
+
+def cache_folder() -> Path | None:
+    """A run's folder: the one that `CACHE_VARIABLE` names, none if it is empty, else the user's."""
+    named = os.environ.get(CACHE_VARIABLE)
+    if named is None:
+        return platformdirs.user_cache_path("reportlib", appauthor=False)
+    return Path(named).absolute() if named else None
+
+
+def trim_cache(folder: Path, max_bytes: int = MAX_CACHE_BYTES) -> None:
+    """Delete the entries that were used longest ago, and nothing else that the folder may hold."""
+    with suppress(OSError):  # another run is trimming it
+        entries = [
+            (path.stat(), path)
+            for path in folder.iterdir()
+            if re.fullmatch("[0-9a-f]{64}", path.name)
+        ]
+        entries.sort(key=lambda entry: max(entry[0].st_atime, entry[0].st_mtime), reverse=True)
+        for stat, path in entries:
+            max_bytes -= max(stat.st_size, 4096)
+            if max_bytes < 0:
+                path.unlink(missing_ok=True)
 
 
 class _KeyPickler(pickle.Pickler):

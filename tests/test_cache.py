@@ -1,7 +1,9 @@
+import os
+
 import polars as pl
 import pytest
 
-from reportlib.cache import CACHE_VARIABLE, cached
+from reportlib.cache import CACHE_VARIABLE, cache_folder, cached, trim_cache
 
 calls = []
 
@@ -47,3 +49,19 @@ def test_a_cache_that_cannot_be_written_costs_only_time(folder, make_portfolio, 
     folder.write_text("a file where the folder should be", encoding="utf-8")
     sample = make_portfolio(loans(100)).current
     assert _events(sample) == sample.events
+
+
+def test_the_cache_keeps_its_latest_entries_and_other_files(tmp_path):
+    for time, name in enumerate(["notes.txt", "a" * 64, "b" * 64, "c" * 64]):
+        (tmp_path / name).write_bytes(bytes(5000))
+        os.utime(tmp_path / name, (time, time))
+    trim_cache(tmp_path, max_bytes=10_000)
+    assert {path.name for path in tmp_path.iterdir()} == {"notes.txt", "b" * 64, "c" * 64}
+
+
+def test_the_cache_can_be_moved_or_turned_off(tmp_path, monkeypatch):
+    assert "reportlib" in cache_folder().parts
+    monkeypatch.setenv(CACHE_VARIABLE, str(tmp_path))
+    assert cache_folder() == tmp_path
+    monkeypatch.setenv(CACHE_VARIABLE, "")
+    assert cache_folder() is None

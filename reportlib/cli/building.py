@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Exit, Option
 
@@ -22,12 +22,10 @@ from reportlib.cli.options import (
     ReportDir,
     parse_overrides,
 )
-
-if TYPE_CHECKING:
-    from reportlib.runner.batch import Report
+from reportlib.runner.result import RunResult
 
 
-class Limit(StrEnum):
+class FailOn(StrEnum):
     """The values of --fail-on."""
 
     red = "red"
@@ -77,7 +75,7 @@ def run(
         str | None, Option(metavar="ADDRESS", help="Build on the workers of this Dask scheduler.")
     ] = None,
     fail_on: Annotated[
-        Limit | None,
+        FailOn | None,
         Option(help="Exit with 3 if a report has this status or worse, or is not assessable."),
     ] = None,
     cache: Cache = True,
@@ -130,23 +128,28 @@ def rerun(
     _close([report], None)
 
 
-def _close(reports: Sequence["Report"], limit: Limit | None) -> None:
+def _close(reports: Sequence[RunResult], limit: FailOn | None) -> None:
     """Print the closing table and the problems, and exit with the code of the worst."""
-    from reportlib.cli.terminal import light, near, print_table
-    from reportlib.runner.run import describe_problem
+    from reportlib.cli.terminal import display_path, light, print_table
     from reportlib.store import index
 
     states = Counter(report.state for report in reports)
     if states.keys() != {"refused"}:
         rows = [
-            (r.model, r.period, light(r.overall), r.state, near(r.folder) if r.folder else "")
+            (
+                r.model,
+                r.period,
+                light(r.overall),
+                r.state,
+                display_path(r.folder) if r.folder else "",
+            )
             for r in reports
         ]
         print_table(("Model", "Period", "Overall", "Result", "Folder"), rows)
         counts = ", ".join(f"{count} {state}" for state, count in states.items())
         pages = {report.folder.parents[2] / index.FILE for report in reports if report.folder}
-        print(f"\n{counts}.", *(f"Open {near(page)}" for page in pages), flush=True)
-    for problem in dict.fromkeys(describe_problem(r) for r in reports if r.problem):
+        print(f"\n{counts}.", *(f"Open {display_path(page)}" for page in pages), flush=True)
+    for problem in dict.fromkeys(r.message for r in reports if r.problem):
         print(problem, file=sys.stderr)
     if states["refused"] or states["failed"]:
         raise Exit(BAD_INPUT if states["refused"] else FAILED)

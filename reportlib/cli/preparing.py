@@ -19,11 +19,10 @@ def init(
 ) -> None:
     """Propose a settings file from the columns of your data."""
     from reportlib.data.proposal.propose import propose_settings
-    from reportlib.store.notebooks import write_new
 
     out = out / SETTINGS if out.is_dir() else out
     proposal = propose_settings(data_file, out.absolute().parent)
-    write_new(out, proposal.text)
+    _write_new(out, proposal.text)
     print(f"Wrote {out}.")
     for title, lines in (("Guessed", proposal.guesses), ("Still to fill in", proposal.questions)):
         if lines:
@@ -72,7 +71,8 @@ def notebook(
 ) -> None:
     """Copy a built-in notebook out for editing, set to your settings."""
     from reportlib.config import load_setups
-    from reportlib.store.notebooks import copy_notebook, relative_path
+    from reportlib.runner.notebooks import notebook_copy
+    from reportlib.store.locations import relative_path
 
     config = config or (SETTINGS if SETTINGS.exists() else None)
     if model and not config:
@@ -80,6 +80,16 @@ def notebook(
     setup = load_setups(config, [model] if model else [])[0] if config else None
     folder = config.parent if config else Path()
     out = out if out and not out.is_dir() else (out or folder) / f"{name}.ipynb"
-    copy_notebook(name, out, setup)
+    _write_new(out, notebook_copy(name, out.parent, setup))
     print(f"Wrote {out}. It opens {config or 'the simulated demo'}.")
     print(f'To build reports with it, give the model: notebook = "{relative_path(out, folder)}"')
+
+
+def _write_new(path: Path, text: str) -> None:
+    """Write a file for the user to edit, but never over one that exists."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("x", encoding="utf-8") as file:
+            file.write(text)
+    except FileExistsError:
+        raise InputError(f"{path} exists and is left as it is. Name another with --out.") from None

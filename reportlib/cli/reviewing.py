@@ -11,9 +11,9 @@ from reportlib.cli.options import FAILED, Models, MovedConfig, MovedData, Report
 from reportlib.formats import counted
 
 if TYPE_CHECKING:
-    from reportlib.store.diff import Change
+    from reportlib.store.diff import ResultChange
 
-MOST_ROWS = 30
+MAX_ROWS = 30
 
 
 def diff(
@@ -42,7 +42,7 @@ def diff(
     if html:
         difference.write_html(html)
         print(f"\nWrote {html}")
-    elif len(difference.numbers) > MOST_ROWS:
+    elif len(difference.numbers) > MAX_ROWS:
         print("Add --html FILE to see them all.")
 
 
@@ -98,7 +98,7 @@ def bundle(
 
     versions = choose(folders or [Path("outputs")], model or (), period or ())
     write_bundle(versions, out)
-    print(*(version.place for version in versions), sep="\n")
+    print(*(version.subpath for version in versions), sep="\n")
     print(f"Wrote {counted(len(versions), 'report')} to {out}")
 
 
@@ -121,12 +121,12 @@ def _recomputes(folder: Path, config: Path | None, data: Path | None) -> bool:
     return False
 
 
-def _print_figures(changes: Sequence["Change"], sides: tuple[str, str]) -> None:
+def _print_figures(changes: Sequence["ResultChange"], sides: tuple[str, str]) -> None:
     from reportlib.cli.terminal import print_table
 
     if changes:
         print()
-        rows = [(change.name, change.column, *change.shown) for change in changes[:MOST_ROWS]]
+        rows = [(change.name, change.column, *change.shown) for change in changes[:MAX_ROWS]]
         print_table(("Figure", "Column", *sides), rows, sides)
-    if len(changes) > MOST_ROWS:
-        print(f"and {len(changes) - MOST_ROWS:,} more.")
+    if len(changes) > MAX_ROWS:
+        print(f"and {len(changes) - MAX_ROWS:,} more.")

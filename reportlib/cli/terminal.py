@@ -4,7 +4,6 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Console
@@ -13,10 +12,8 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from reportlib.formats import STATUS_WORDS, counted
+from reportlib.runner.result import RunResult
 from reportlib.runner.watcher import Watcher
-
-if TYPE_CHECKING:
-    from reportlib.runner.batch import Report
 
 _COLOURS = {"green": "green", "amber": "yellow", "red": "bold red"}
 
@@ -26,7 +23,7 @@ def light(status: str | None) -> Text:
     return Text(STATUS_WORDS.get(status, "-"), _COLOURS.get(status, ""))  # type: ignore
 
 
-def near(path: Path) -> str:
+def display_path(path: Path) -> str:
     """A path from the working folder, if it is below it."""
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
@@ -85,7 +82,7 @@ class _Bar(Watcher):
             self._bar.update(self._task, total=count, count=f"0/{count}", description="Starting")
             self._log(f"Building {counted(count, 'report')}.")
 
-    def ended(self, report: "Report") -> None:
+    def ended(self, report: RunResult) -> None:
         if self._total:
             self._done += 1
             count = f"{self._done}/{self._total}"

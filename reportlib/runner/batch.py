@@ -1,49 +1,22 @@
 """One run: decide which planned reports are needed, build them, and publish each as it ends."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from reportlib.errors import InputError
-from reportlib.formats import Status
 from reportlib.runner.builder import Builder
 from reportlib.runner.job import Built, Failed, Job
+from reportlib.runner.plan import Planned
+from reportlib.runner.result import RunResult
 from reportlib.runner.watcher import Watcher
 from reportlib.store.outputs import Outputs
 from reportlib.store.versions import Version, current
 
-if TYPE_CHECKING:
-    from reportlib.runner.plan import Planned
-
-
-@dataclass(frozen=True)
-class Report:
-    """What became of one model and period.
-
-    Attributes
-    ----------
-    state
-        "built", "unchanged" (a version with the same inputs was there), "failed", or "refused"
-        (the model's data or commentary is bad, and `period` is empty).
-    folder
-        The version, unless it failed or was refused.
-    overall
-        The status that the tests give, whatever the validator has overridden.
-    problem
-        Why it failed or was refused.
-    """
-
-    model: str
-    period: str
-    state: Literal["built", "unchanged", "failed", "refused"]
-    folder: Path | None = None
-    overall: Status | None = None
-    problem: str = ""
-
 
 class Batch:
-    """Takes each model's plans, and then gives a `Report` for every one.
+    """Takes each model's plans, and then gives a `RunResult` for every one.
 
     A plain version becomes its period's current one if the batch `displaces`.
     """
@@ -55,16 +28,16 @@ class Batch:
         self._builder = builder
         self._watcher = watcher
         self._displaces = displaces
-        self._reports: dict[tuple[str, str], Report | None] = {}
+        self._results: dict[tuple[str, str], RunResult | None] = {}
 
-    def add(self, plans: Sequence["Planned"]) -> None:
+    def add(self, plans: Sequence[Planned]) -> None:
         """Queue those of a model's reports that are missing, or whose inputs have changed."""
         needed = []
         for planned in plans:
             origin = planned.job.origin
-            self._reports[origin.model, origin.period] = None
+            self._results[origin.model, origin.period] = None
             if version := self._outputs.same(origin):
-                self._in_place(version, is_new=False)
+                self._succeed(version, is_new=False)
             elif planned.job.earlier is None and (last := current(self._outputs.versions(origin))):
                 stamps = last.manifest.summary.commentary_stamps
                 needed.append(replace(planned, job=replace(planned.job, earlier=stamps)))
@@ -80,10 +53,10 @@ class Batch:
 
     def refuse(self, model: str, error: InputError) -> None:
         """Record that a model has no report in this run, which does not stop the others."""
-        self._record(Report(model, "", "refused", problem=str(error)))
+        self._record(RunResult(model, "", "refused", problem=str(error)))
 
-    def finish(self) -> list[Report]:
-        """Build and publish. The index is brought up to date even if the run is interrupted."""
+    def finish(self) -> list[RunResult]:
+        """Build, publish and return every result. The index is updated even if interrupted."""
         self._watcher.building(len(self._builder))
         try:
             for job, result in self._builder.results(self._on_step):
@@ -93,43 +66,46 @@ class Batch:
                     self._fail(job, result)
         finally:
             self._refresh_index()
-        return [report for report in self._reports.values() if report]
+        return [result for result in self._results.values() if result]
 
     def _refresh_index(self) -> None:
         try:
             self._outputs.refresh_index()
         except OSError as error:
             problem = f"It cannot be written, and may be out of date: {error.strerror or error}."
-            self._reports["", ""] = Report("The index", "", "failed", problem=problem)
+            self._results["", ""] = RunResult("The index", "", "failed", problem=problem)
 
     def _on_step(self, job: Job, step: str) -> None:
         self._watcher.step(f"{job.origin.model} {job.origin.period}: {step}")
 
     def _publish(self, job: Job, built: Built) -> None:
         try:
-            version, is_new = self._outputs.publish(job, built, displaces=self._displaces)
+            files = built.files | job.recipe.archive
+            version, is_new = self._outputs.publish(
+                job.origin, built.summary, files, job.recipe.source, displaces=self._displaces
+            )
         except OSError as error:
             cause = error.strerror or error
             self._fail(job, Failed(f"It cannot be written to {self._outputs.folder}: {cause}."))
         else:
-            self._in_place(version, is_new=is_new)
+            self._succeed(version, is_new=is_new)
 
-    def _in_place(self, version: Version, *, is_new: bool) -> None:
+    def _succeed(self, version: Version, *, is_new: bool) -> None:
         about = version.manifest
         if self._displaces and not is_new:
             self._outputs.make_current(version)
         self._outputs.forget_failure(about)
         state: Literal["built", "unchanged"] = "built" if is_new else "unchanged"
         self._record(
-            Report(about.model, about.period, state, version.folder, about.summary.overall)
+            RunResult(about.model, about.period, state, version.folder, about.summary.overall)
         )
 
     def _fail(self, job: Job, failed: Failed) -> None:
         problem = failed.problem
         if failed.notebook and (kept := self._outputs.keep_failure(job.origin, failed.notebook)):
             problem += f"\nThe notebook, as far as it ran, is {kept}"
-        self._record(Report(job.origin.model, job.origin.period, "failed", problem=problem))
+        self._record(RunResult(job.origin.model, job.origin.period, "failed", problem=problem))
 
-    def _record(self, report: Report) -> None:
-        self._reports[report.model, report.period] = report
-        self._watcher.ended(report)
+    def _record(self, result: RunResult) -> None:
+        self._results[result.model, result.period] = result
+        self._watcher.ended(result)

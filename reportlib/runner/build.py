@@ -132,7 +132,7 @@ def _summary(outcome: Outcome) -> manifest.Summary:
         draft=outcome.draft,
         judged=cover.judged,
         warnings=[
-            manifest.Warned(title=finding.title, status=status)
+            manifest.FindingSummary(title=finding.title, status=status)
             for status in ("red", "amber")
             for finding in outcome.findings
             if finding.status == status

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 
 import psutil
 
+from reportlib.cache import cache_folder, trim_cache
 from reportlib.errors import InputError
-from reportlib.runner.folders import cache_folder, scratch_folder, trim_cache
 from reportlib.runner.pool import Pool
+from reportlib.runner.scratch import scratch_folder
 
 if TYPE_CHECKING:
     from reportlib.runner.job import Built, Failed, Job

@@ -14,12 +14,13 @@ from functools import partial
 from pathlib import Path
 from uuid import uuid4
 
+from reportlib.cache import cache_folder, trim_cache
 from reportlib.data.book import open_book
 from reportlib.errors import InputError
-from reportlib.runner.folders import cache_folder, scratch_folder, trim_cache
 from reportlib.runner.job import Built, Failed, Job
 from reportlib.runner.plan import Planned, software
 from reportlib.runner.pool import Pool
+from reportlib.runner.scratch import scratch_folder
 from reportlib.runner.spool import Spool
 
 CONNECT_SECONDS = 10

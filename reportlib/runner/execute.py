@@ -89,7 +89,9 @@ class Execution:
 
     def _name(self, cell: NotebookNode | None) -> str:
         """A cell by its number in the user's notebook, and its first line."""
-        own = [other for other in self.notebook.cells if INJECTED not in other.metadata.get("tags", ())]
+        own = [
+            other for other in self.notebook.cells if INJECTED not in other.metadata.get("tags", ())
+        ]
         for number, other in enumerate(own, 1):
             if cell and other is cell:
                 first, _, rest = cell.source.strip().partition("\n")

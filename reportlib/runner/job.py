@@ -6,7 +6,7 @@ from typing import Any
 
 from reportlib.config import Setup
 from reportlib.results import Cover
-from reportlib.store.manifest import Origin, Summary
+from reportlib.store.manifest import LOGO, TEMPLATES, Origin, Summary
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,12 @@ class Recipe:
     notebook: dict[str, Any]
     logo: bytes | None
     templates: dict[str, bytes]
+
+    @property
+    def archive(self) -> dict[str, bytes]:
+        """A version's files for the inputs that neither its manifest nor its notebook holds."""
+        files = {TEMPLATES + name: content for name, content in self.templates.items()}
+        return files | ({LOGO: self.logo} if self.logo else {})
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,14 +15,14 @@ from reportlib.data.portfolio import Portfolio
 from reportlib.errors import InputError, SettingsError
 from reportlib.provenance import code_digest, versions
 from reportlib.runner.job import Job, Recipe
+from reportlib.runner.notebooks import load_notebook
 from reportlib.runner.watcher import Watcher
 from reportlib.sections.opening import make_cover, read_logo
-from reportlib.store.manifest import Origin, Rows, digest, sha256
-from reportlib.store.notebooks import load_notebook
+from reportlib.store.manifest import Origin, SampleRecord, digest, sha256
 from reportlib.store.privacy import Scrubber, portable, with_sources
 
 FROM_FRAME = "(a data frame)"
-MOST_TEMPLATE_BYTES = 50_000_000
+MAX_TEMPLATE_BYTES = 50_000_000
 _TEMPLATE_KINDS = {".j2", ".css", ".js", ".typ", ".html", ".json", ".docx"}
 _TEMPLATE_KINDS |= {".ttf", ".otf", ".ttc", ".woff", ".woff2", ".png", ".jpg", ".jpeg", ".svg"}
 
@@ -114,7 +114,7 @@ def _origin(portfolio: Portfolio, words: Commentary, shared: dict[str, str]) -> 
         period_end=str(period.last_day or ""),
         what_if=setup.what_if,
         inputs={"data": portfolio.digest, "commentary": digest(commentary)} | shared,
-        data=[Rows(label=s.label, rows=s.n, sha256=s.digest) for s in samples],
+        data=[SampleRecord(label=s.label, rows=s.n, sha256=s.digest) for s in samples],
         libraries=versions(),
         settings_file=setup.path.name,
         settings=setup.model_dump(mode="json", include={"model", "report"}),
@@ -132,10 +132,10 @@ def _templates(setup: Setup) -> dict[str, bytes]:
             "one. Its files are archived with every report."
         )
     files = _template_files(folder)
-    if sum(path.stat().st_size for path in files.values()) > MOST_TEMPLATE_BYTES:
+    if sum(path.stat().st_size for path in files.values()) > MAX_TEMPLATE_BYTES:
         raise SettingsError(
             f"The templates in {folder} take more than the limit of "
-            f"{MOST_TEMPLATE_BYTES // 10**6} MB. Remove the fonts and pictures that are not used."
+            f"{MAX_TEMPLATE_BYTES // 10**6} MB. Remove the fonts and pictures that are not used."
         )
     return {name: path.read_bytes() for name, path in files.items()}
 

@@ -10,19 +10,21 @@ from reportlib.config.base import validated
 from reportlib.config.commentary import Commentary
 from reportlib.errors import DataError, ReportError
 from reportlib.formats import listed
-from reportlib.runner import batch
+from reportlib.runner.batch import Batch
 from reportlib.runner.builder import Builder, Options
 from reportlib.runner.job import Failed, Recipe
+from reportlib.runner.notebooks import load_notebook
 from reportlib.runner.plan import FROM_FRAME, Planned, plan_reports, software
+from reportlib.runner.result import RunResult
 from reportlib.runner.run import OUTPUTS
 from reportlib.runner.watcher import Watcher
 from reportlib.store import manifest, results_csv
-from reportlib.store.diff import Change, changed_figures, changed_samples
-from reportlib.store.notebooks import load_notebook, read_notebook
+from reportlib.store.diff import ResultChange, changed_figures, changed_samples
+from reportlib.store.locations import locate
+from reportlib.store.notebooks import read_notebook
 from reportlib.store.outputs import Outputs
 from reportlib.store.privacy import portable
 from reportlib.store.versions import Version, current, open_intact
-from reportlib.store.whereabouts import locate
 
 
 class ChangedDataError(DataError):
@@ -34,7 +36,7 @@ class Recomputed:
     """Of `count` figures, the `changes`. `software` names what is installed differently now."""
 
     count: int
-    changes: list[Change]
+    changes: list[ResultChange]
     software: list[str]
 
 
@@ -48,11 +50,11 @@ def rerun(
     data: Path | None = None,
     out: Path | None = None,
     allow_changed_data: bool = False,
-) -> batch.Report:
+) -> RunResult:
     """Publish the version in `folder` again with `overrides`, beside it unless `out` is given."""
     version = open_intact(folder.resolve())
-    in_place = version.folder.as_posix().endswith(f"/{version.place}")
-    out = out or (version.folder.parents[2] if in_place else OUTPUTS)
+    in_outputs = version.folder.as_posix().endswith(f"/{version.subpath}")
+    out = out or (version.folder.parents[2] if in_outputs else OUTPUTS)
     with Builder(options) as builder:
         builder.get_ready()
         watcher.step(f"{version.manifest.model}: reading the data")
@@ -63,10 +65,10 @@ def rerun(
             _refuse_changed_data(version, _plan(version, recipe) if overrides else planned)
         standing = current(Outputs(out).versions(version.manifest))
         displaces = standing is None or standing.manifest == version.manifest
-        one = batch.Batch(out, builder, watcher, displaces=displaces)
-        one.add([planned])
+        batch = Batch(out, builder, watcher, displaces=displaces)
+        batch.add([planned])
         del planned
-        return one.finish()[0]
+        return batch.finish()[0]
 
 
 def recompute(
@@ -86,7 +88,7 @@ def recompute(
         del planned
         ((_, result),) = builder.results(lambda job, step: watcher.step(step))
     if isinstance(result, Failed):
-        raise ReportError(f"{version.place} cannot be run again. {result.problem}")
+        raise ReportError(f"{version.subpath} cannot be run again. {result.problem}")
     published = results_csv.read_results((version.folder / results_csv.FILE).read_bytes())
     again = results_csv.read_results(result.files[results_csv.FILE])
     newer = [name for name, now in software().items() if version.manifest.inputs[name] != now]
@@ -104,7 +106,7 @@ def _archived_recipe(version: Version, config: Path | None, data: Path | None) -
     )
     if setup.model.data == FROM_FRAME and not data:
         raise DataError(
-            f"{version.place} was built from a data frame. Save that as a file, and name it with "
+            f"{version.subpath} was built from a data frame. Save that as a file, and name it with "
             "--data FILE."
         )
     source = locate(version, setup, config, data)
@@ -148,6 +150,6 @@ def _refuse_changed_data(version: Version, planned: Planned) -> None:
         name = source.locate(source.model.data) if isinstance(source.model.data, str) else "query"
         where = listed([change.name for change in changed_samples(then, now)])
         raise ChangedDataError(
-            f"The data ({name}) has changed since {version.place} was built, in "
+            f"The data ({name}) has changed since {version.subpath} was built, in "
             f"{where or 'the rows that are left out'}. Name the data of that time with --data FILE."
         )

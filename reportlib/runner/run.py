@@ -2,18 +2,16 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any, get_args
 
 from reportlib.config import Setup, load_setups
 from reportlib.config.commentary import DEFAULT_FILE
 from reportlib.config.model import OutputFormat
 from reportlib.errors import DataError, InputError, ReportError, nearest
 from reportlib.runner.builder import Builder, Options
+from reportlib.runner.result import RunResult
 from reportlib.runner.watcher import Watcher
 from reportlib.store.privacy import sources, with_sources
-
-if TYPE_CHECKING:
-    from reportlib.runner.batch import Report
 
 OUTPUTS = Path("outputs")
 
@@ -30,7 +28,7 @@ def run(
     jobs: int | None = None,
     scheduler: str | None = None,
     cache: bool = True,
-) -> list["Report"]:
+) -> list[RunResult]:
     """Build the reports that are missing or out of date, as `reportlib run` does.
 
     Parameters
@@ -55,7 +53,7 @@ def run(
 
     Returns
     -------
-    list of Report
+    list of RunResult
         For each model and period, its `folder`, its `overall` status, and its `state`: "built" or
         "unchanged".
 
@@ -69,7 +67,7 @@ def run(
     setups = read_setups(config, _texts(model, "model"), overrides, _texts(formats, "formats"))
     options = Options(jobs, scheduler, cache)
     reports = run_batch(setups, _texts(period, "period"), Path(out), options, Watcher(), data)
-    problems = [describe_problem(report) for report in reports if report.problem]
+    problems = [report.message for report in reports if report.problem]
     if any(report.state == "refused" for report in reports):
         raise DataError(*problems)
     if problems:
@@ -100,7 +98,7 @@ def run_batch(
     options: Options,
     watcher: Watcher,
     frame: Any = None,
-) -> list["Report"]:
+) -> list[RunResult]:
     """Check every model, and then build. A failed report or a refused model stops no other."""
     if frame is not None and options.scheduler:
         raise InputError(
@@ -124,12 +122,6 @@ def run_batch(
                 batch.add(plans)
                 del plans  # or their rows would be held beside the next model's, and the kernel's
         return batch.finish()
-
-
-def describe_problem(report: "Report") -> str:
-    """Why a report is not in place. What is wrong with a model's data names the model already."""
-    name = f"{report.model} {report.period}".strip()
-    return f"{name} failed. {report.problem}" if report.state == "failed" else report.problem
 
 
 def _looks_done(setup: Setup, out: Path) -> bool:

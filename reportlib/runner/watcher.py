@@ -1,9 +1,6 @@
 """How a run tells of its progress."""
 
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from reportlib.runner.batch import Report
+from reportlib.runner.result import RunResult
 
 
 class Watcher:
@@ -18,5 +15,5 @@ class Watcher:
     def building(self, count: int) -> None:
         """Everything is checked, and `count` reports are to be built."""
 
-    def ended(self, report: "Report") -> None:
+    def ended(self, report: RunResult) -> None:
         """A report is in place, or will not be."""

@@ -33,7 +33,7 @@ def choose(folders: Sequence[Path], models: Sequence[str], periods: Sequence[str
             raise InputError(f"There is no report of a model {name!r}. {nearest(name, known)}")
     versions = [v for v in versions if not models or v.manifest.model in models]
     versions.sort(key=index.in_time_order)
-    chosen = {v.place: v for text in periods or ["all"] for v in _in_period(text, versions)}
+    chosen = {v.subpath: v for text in periods or ["all"] for v in _in_period(text, versions)}
     return sorted((open_intact(v.folder) for v in chosen.values()), key=index.in_time_order)
 
 
@@ -49,7 +49,7 @@ def write_bundle(versions: Sequence[Version], target: Path) -> None:
         with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED) as bundle:
             sums = [_add(bundle, index.FILE, index.draw(versions, list(plain.values())))]
             sums += [
-                _add(bundle, f"{version.place}/{name}", (version.folder / name).read_bytes())
+                _add(bundle, f"{version.subpath}/{name}", (version.folder / name).read_bytes())
                 for version in versions
                 for name in (manifest.FILE, *version.manifest.files)
             ]
@@ -75,17 +75,20 @@ def _in_period(text: str, versions: list[Version]) -> list[Version]:
         return versions
     if text == "latest":
         return list({version.manifest.model: version for version in versions}.values())
-    places = {v.manifest.period: index.in_time_order(v)[1:3] for v in versions}
+    positions = {v.manifest.period: index.in_time_order(v)[1:3] for v in versions}
     first, is_range, last = text.partition("..")
     for label in filter(None, (first, last)):
-        if label not in places:
-            raise InputError(f"There is no report for {label!r}. {nearest(label, places)}")
+        if label not in positions:
+            raise InputError(f"There is no report for {label!r}. {nearest(label, positions)}")
     if not is_range:
         return [version for version in versions if version.manifest.period == text]
-    low, high = places.get(first, min(places.values())), places.get(last, max(places.values()))
+    low, high = (
+        positions.get(first, min(positions.values())),
+        positions.get(last, max(positions.values())),
+    )
     if low > high:
         raise InputError(f"{text} runs backwards. Write {last}..{first}.")
-    return [v for v in versions if low <= places[v.manifest.period] <= high]
+    return [v for v in versions if low <= positions[v.manifest.period] <= high]
 
 
 def _add(bundle: zipfile.ZipFile, name: str, content: bytes) -> str:

@@ -20,7 +20,7 @@ _COMPARED = (*results_csv.NUMBERS, "status")
 
 
 @dataclass(frozen=True)
-class Setting:
+class InputChange:
     """An input that differs, as text. `kind` is a key of the manifest's `inputs`."""
 
     kind: str
@@ -30,7 +30,7 @@ class Setting:
 
 
 @dataclass(frozen=True)
-class Change:
+class ResultChange:
     """A row of results.csv that differs, or that only one of the versions has."""
 
     before: Row | None
@@ -80,12 +80,12 @@ class Difference:
 
     before: Version
     after: Version
-    inputs: list[Setting]
-    figures: list[Change]
+    inputs: list[InputChange]
+    figures: list[ResultChange]
     compared: int
 
     @property
-    def lights(self) -> list[Change]:
+    def lights(self) -> list[ResultChange]:
         """The changes of status. A green light that only one version has is not news."""
         return [
             change
@@ -95,7 +95,7 @@ class Difference:
         ]
 
     @property
-    def numbers(self) -> list[Change]:
+    def numbers(self) -> list[ResultChange]:
         """The changes of anything but the status alone, those of figures in both versions first."""
         changes = [change for change in self.figures if change.column != "status"]
         return sorted(changes, key=lambda change: not (change.before and change.after))
@@ -130,17 +130,17 @@ def compare(first: Path, second: Path) -> Difference:
     return Difference(before, after, inputs, changed_figures(old, new), len(old | new))
 
 
-def changed_figures(before: Results, after: Results) -> list[Change]:
+def changed_figures(before: Results, after: Results) -> list[ResultChange]:
     """The rows in which any number, to the last bit, or the status differs."""
     pairs = ((before.get(key), after.get(key)) for key in after | before)
     return [
-        Change(old, new)
+        ResultChange(old, new)
         for old, new in pairs
         if not (old and new and all(old[column] == new[column] for column in _COMPARED))
     ]
 
 
-def changed_samples(before: Origin, after: Origin) -> list[Setting]:
+def changed_samples(before: Origin, after: Origin) -> list[InputChange]:
     """The reference and periods whose rows differ."""
     old, new = (
         {s.label: f"{counted(s.rows, 'row')}, hash {s.sha256[:8]}" for s in origin.data}
@@ -162,7 +162,7 @@ def _moved_on(old: Results, new: Results, before: Manifest, after: Manifest) -> 
     return moved
 
 
-def _changed_inputs(before: Version, after: Version) -> Iterator[Setting]:
+def _changed_inputs(before: Version, after: Version) -> Iterator[InputChange]:
     old, new = before.manifest, after.manifest
     if old.inputs == new.inputs:
         return
@@ -177,7 +177,7 @@ def _changed_inputs(before: Version, after: Version) -> Iterator[Setting]:
     for kind in new.inputs | old.inputs:
         hashes = [f"hash {about.inputs.get(kind, '')[:8]}" for about in (old, new)]
         if old.inputs.get(kind) != new.inputs.get(kind):
-            yield from details.get(kind) or [Setting(kind, "", *hashes)]
+            yield from details.get(kind) or [InputChange(kind, "", *hashes)]
 
 
 def _settings(origin: Origin) -> dict[str, str]:
@@ -194,14 +194,16 @@ def _templates(version: Version) -> dict[str, str]:
     }
 
 
-def _changed_cells(before: Version, after: Version) -> list[Setting]:
+def _changed_cells(before: Version, after: Version) -> list[InputChange]:
     old, new = (
         [cell["source"] for cell in read_notebook(version.folder / manifest.NOTEBOOK)["cells"]]
         for version in (before, after)
     )
     edits = difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
     return [
-        Setting("notebook", f"cell {c + 1}", *("\n".join(x) or EMPTY for x in (old[a:b], new[c:d])))
+        InputChange(
+            "notebook", f"cell {c + 1}", *("\n".join(x) or EMPTY for x in (old[a:b], new[c:d]))
+        )
         for edit, a, b, c, d in edits
         if edit != "equal"
     ]
@@ -220,9 +222,9 @@ def _flat(tables: dict[str, Any], prefix: str = "") -> dict[str, str]:
     return flat
 
 
-def _differing(kind: str, old: dict[str, str], new: dict[str, str]) -> list[Setting]:
+def _differing(kind: str, old: dict[str, str], new: dict[str, str]) -> list[InputChange]:
     return [
-        Setting(kind, name, old.get(name, EMPTY), new.get(name, EMPTY))
+        InputChange(kind, name, old.get(name, EMPTY), new.get(name, EMPTY))
         for name in old | new
         if old.get(name) != new.get(name)
     ]

@@ -17,7 +17,7 @@ from reportlib.store.versions import Version, currents, read_versions, version_f
 
 FILE = "index.html"
 TREND_WIDTH, TREND_HEIGHT = 120, 32
-_LEAST_GINI_SPAN = 0.2  # every trend is drawn at least this tall, so that noise looks flat
+_MIN_TREND_SPAN = 0.2  # every trend is drawn at least this tall, so that noise looks flat
 _FIRST_CHOICE = ("report.html", "report.pdf", "report.docx", "report.xlsx", "results.csv")
 
 
@@ -47,7 +47,7 @@ class _Model:
 def index_of(out: Path) -> bytes:
     """The index of a folder of outputs."""
     folders = version_folders(out)
-    found = [v for v in read_versions(folders) if v.folder == out / v.place]
+    found = [v for v in read_versions(folders) if v.folder == out / v.subpath]
     others = {*folders} - {version.folder for version in found}
     return draw(found, currents(found), sorted(f.relative_to(out).as_posix() for f in others))
 
@@ -68,7 +68,7 @@ def draw(
         counts=Counter(model.summary.overall for model in models),
         grids=_grids(models),
         versions=sorted(newest_first, key=lambda version: version.manifest.model),
-        standing={version.place for version in standing},
+        standing={version.subpath for version in standing},
         unlisted=unlisted,
         institutions=sorted(
             {v.manifest.settings["report"]["institution"] for v in standing} - {""}
@@ -90,7 +90,7 @@ def in_time_order(version: Version) -> tuple[str, str, int, int]:
 
 def _link(version: Version, name: str = "") -> str:
     name = name or next(name for name in _FIRST_CHOICE if name in version.manifest.files)
-    return quote(f"{version.place}/{name}")
+    return quote(f"{version.subpath}/{name}")
 
 
 def _model(versions: list[Version]) -> _Model:
@@ -110,7 +110,7 @@ def _trend(summary: Summary) -> _Trend | None:
         return None
     reference = summary.reference_gini
     drawn = values if reference is None else [*values, reference]
-    middle, span = (max(drawn) + min(drawn)) / 2, max(max(drawn) - min(drawn), _LEAST_GINI_SPAN)
+    middle, span = (max(drawn) + min(drawn)) / 2, max(max(drawn) - min(drawn), _MIN_TREND_SPAN)
     step = (TREND_WIDTH - 8) / max(len(values) - 1, 1)
 
     def height(value: float) -> float:

@@ -25,7 +25,7 @@ class _Record(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
 
-class Rows(_Record):
+class SampleRecord(_Record):
     """The reference or a period, as it was read."""
 
     label: str
@@ -46,14 +46,14 @@ class Origin(_Record):
     period_end: str
     what_if: dict[str, str]
     inputs: dict[str, str]
-    data: list[Rows]
+    data: list[SampleRecord]
     libraries: dict[str, str]
     settings_file: str
     settings: dict[str, Any]
     commentary: dict[str, Any]
 
 
-class Warned(_Record):
+class FindingSummary(_Record):
     """A finding that is not green."""
 
     title: str
@@ -68,7 +68,7 @@ class Summary(_Record):
     override: Status | None
     draft: bool
     judged: str | None
-    warnings: list[Warned]
+    warnings: list[FindingSummary]
     open_findings: int
     reference_gini: float | None
     gini: list[tuple[str, float]]

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from reportlib.config import Setup
 from reportlib.errors import InputError
-from reportlib.runner.job import Built, Job
-from reportlib.store import index, manifest, whereabouts
-from reportlib.store.manifest import Manifest, Origin, seal, sha256
+from reportlib.store import index, locations, manifest
+from reportlib.store.manifest import Manifest, Origin, Summary, seal, sha256
 from reportlib.store.versions import (
     CURRENT,
     Version,
@@ -37,7 +37,7 @@ class Outputs:
 
     def versions(self, origin: Origin) -> list[Version]:
         """The versions of a model and period, in order."""
-        return read_versions(version_folders(self._place(origin)))
+        return read_versions(version_folders(self._period_folder(origin)))
 
     def same(self, origin: Origin) -> Version | None:
         """The version that was built from these very inputs, if it is still whole."""
@@ -55,34 +55,42 @@ class Outputs:
                 f"Cannot write to {self.folder}: {error.strerror}. Name another folder with --out."
             ) from None
 
-    def publish(self, job: Job, built: Built, *, displaces: bool) -> tuple[Version, bool]:
-        """The job's version, and whether it is new: another run may have been quicker.
+    def publish(
+        self,
+        origin: Origin,
+        summary: Summary,
+        files: dict[str, bytes],
+        source: Setup,
+        *,
+        displaces: bool,
+    ) -> tuple[Version, bool]:
+        """The version of `origin`, and whether it is new: another run may have been quicker.
 
-        Unless it `displaces` the period's current version, that one stays current.
+        `source` are the settings with their real paths, which only a private note keeps. Unless
+        the version `displaces` the period's current one, that stays current.
         """
-        place = self._place(job.origin)
-        files = built.files | _archive(job)
+        folder = self._period_folder(origin)
         with self._staging() as staging:
-            if version := self.same(job.origin):
+            if version := self.same(origin):
                 return version, False
-            number = 1 + max(map(number_of, place.glob("v*")), default=0)
+            number = 1 + max(map(number_of, folder.glob("v*")), default=0)
             about = Manifest(
-                **dict(job.origin),
+                **dict(origin),
                 version=number,
                 created=datetime.now(UTC).isoformat(timespec="seconds"),
-                summary=built.summary,
+                summary=summary,
                 files={name: sha256(content) for name, content in files.items()},
             )
             for name, content in (files | {manifest.FILE: seal(about)}).items():
                 _write(staging / "version" / name, content)
             if not (about.what_if or displaces) and (staying := current(self.versions(about))):
-                _replace(place / CURRENT, staying.folder.name.encode(), staging)
-            version = Version(place / f"v{number}", about)
-            place.mkdir(parents=True, exist_ok=True)
+                _replace(folder / CURRENT, staying.folder.name.encode(), staging)
+            version = Version(folder / f"v{number}", about)
+            folder.mkdir(parents=True, exist_ok=True)
             (staging / "version").rename(version.folder)
             if displaces and not about.what_if:
-                (place / CURRENT).unlink(missing_ok=True)
-        whereabouts.remember(version, job.recipe.source)
+                (folder / CURRENT).unlink(missing_ok=True)
+        locations.remember(version, source)
         return version, True
 
     def make_current(self, version: Version) -> None:
@@ -121,11 +129,11 @@ class Outputs:
             if not is_fresh:  # drawn again, with whatever was published during the wait
                 _replace(path, index.index_of(self.folder), staging)
 
-    def _place(self, origin: Origin) -> Path:
+    def _period_folder(self, origin: Origin) -> Path:
         return period_folder(self.folder, origin.model, origin.period)
 
     def _failure(self, origin: Origin) -> Path:
-        return self.folder / FAILED / f"{origin.model}-{self._place(origin).name}.ipynb"
+        return self.folder / FAILED / f"{origin.model}-{self._period_folder(origin).name}.ipynb"
 
     @contextmanager
     def _staging(self) -> Iterator[Path]:
@@ -139,12 +147,6 @@ class Outputs:
                 yield staging
             finally:
                 shutil.rmtree(staging, ignore_errors=True)
-
-
-def _archive(job: Job) -> dict[str, bytes]:
-    """The inputs that neither the manifest nor the executed notebook holds."""
-    files = {manifest.TEMPLATES + name: content for name, content in job.recipe.templates.items()}
-    return files | ({manifest.LOGO: job.recipe.logo} if job.recipe.logo else {})
 
 
 def _write(path: Path, content: bytes) -> None:

@@ -24,8 +24,8 @@ class Version:
     manifest: Manifest
 
     @property
-    def place(self) -> str:
-        """Where it belongs in a folder of outputs."""
+    def subpath(self) -> str:
+        """Its path within a folder of outputs: model/period/v1."""
         about = self.manifest
         return (period_folder(Path(), about.model, about.period) / f"v{about.version}").as_posix()
 

@@ -6,6 +6,7 @@ one, the settings file is looked for by its name around the version.
 
 import glob
 import json
+import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -16,7 +17,6 @@ import platformdirs
 from reportlib.config import Setup, load_setups
 from reportlib.errors import DataError, InputError
 from reportlib.store.manifest import digest
-from reportlib.store.notebooks import relative_path
 from reportlib.store.privacy import ELSEWHERE, portable, sources, with_sources
 from reportlib.store.versions import Version
 
@@ -47,20 +47,28 @@ def locate(version: Version, archived: Setup, config: Path | None, data: Path | 
     if config and not config.is_file():
         raise InputError(f"There is no settings file at {config}.")
     given = {_MAIN: str(data.absolute())} if data else {}
-    places = [config.absolute()] if config else list(_places(version, note))
+    candidates = [config.absolute()] if config else list(_candidates(version, note))
     if data:
-        places.append(data.absolute().with_name(archived.path.name))
-    for path in sorted(places, key=lambda place: not place.is_file()):
+        candidates.append(data.absolute().with_name(archived.path.name))
+    for path in sorted(candidates, key=lambda candidate: not candidate.is_file()):
         here = with_sources(archived, {}, path)
         found = {key: _find(key, here, note, trusted=bool(config)) for key in sources(archived)}
         if all((found := found | given).values()):
             return with_sources(here, found)
     names = [name for name in sources(archived).values() if isinstance(name, str)]
     raise DataError(
-        f"The data of {version.place} ({', '.join(names).replace(ELSEWHERE, '') or 'a query'}) "
+        f"The data of {version.subpath} ({', '.join(names).replace(ELSEWHERE, '') or 'a query'}) "
         f"cannot be found. Say where {archived.path.name} is now with --config FILE, or where the "
         "data is with --data FILE."
     )
+
+
+def relative_path(path: Path, folder: Path) -> str:
+    """`path` as a file in `folder` should name it."""
+    try:
+        return Path(os.path.relpath(path, folder)).as_posix()
+    except ValueError:  # on another drive
+        return path.absolute().as_posix()
 
 
 def _note_file(version: Version) -> Path:
@@ -68,7 +76,7 @@ def _note_file(version: Version) -> Path:
     return platformdirs.user_state_path("reportlib", appauthor=False) / "sources" / f"{name}.json"
 
 
-def _places(version: Version, note: dict[str, Any]) -> Iterator[Path]:
+def _candidates(version: Version, note: dict[str, Any]) -> Iterator[Path]:
     """Where the settings may be. A project that was copied whole is taken with its own data."""
     name = Path(version.manifest.settings_file).name
     if note:
