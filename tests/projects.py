@@ -93,9 +93,8 @@ class Project:
             "judged": job.origin.period,
             "warnings": [],
             "open_findings": 0,
-            "reference_gini": 0.5,
-            "gini": [],
-            "results_digest": "",
+            "headline": {"metric": "gini", "label": "Gini", "reference": 0.5, "by_period": []},
+            "hash_to_sign": "",
             "commentary_stamps": {},
         }
         files |= job.recipe.archive

@@ -136,14 +136,7 @@ def _close(reports: Sequence[RunResult], limit: FailOn | None) -> None:
     states = Counter(report.state for report in reports)
     if states.keys() != {"refused"}:
         rows = [
-            (
-                r.model,
-                r.period,
-                light(r.overall),
-                r.state,
-                display_path(r.folder) if r.folder else "",
-            )
-            for r in reports
+            (r.model, r.period, light(r.overall), r.state, display_path(r.folder)) for r in reports
         ]
         print_table(("Model", "Period", "Overall", "Result", "Folder"), rows)
         counts = ", ".join(f"{count} {state}" for state, count in states.items())

@@ -23,8 +23,10 @@ def light(status: str | None) -> Text:
     return Text(STATUS_WORDS.get(status, "-"), _COLOURS.get(status, ""))  # type: ignore
 
 
-def display_path(path: Path) -> str:
-    """A path from the working folder, if it is below it."""
+def display_path(path: Path | None) -> str:
+    """A path as text: from the working folder if it is below it, and empty if there is none."""
+    if path is None:
+        return ""
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 

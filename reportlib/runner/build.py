@@ -119,12 +119,14 @@ def _as_bytes(notebook: NotebookNode) -> bytes:
 
 def _summary(outcome: Outcome) -> manifest.Summary:
     cover = outcome.cover
-    gini = {
+    metric, label = cover.headline
+    values = {
         row["period"]: row["value"]
         for row in outcome.rows
-        if (row["metric"], row["segment"], row["subject"]) == ("gini", "", "")
+        if (row["metric"], row["segment"], row["subject"]) == (metric, "", "")
         and row["value"] is not None
     }
+    reference = values.pop(REFERENCE, None)
     return manifest.Summary(
         title=cover.model_name,
         overall=outcome.overall,
@@ -138,8 +140,9 @@ def _summary(outcome: Outcome) -> manifest.Summary:
             if finding.status == status
         ],
         open_findings=outcome.open_findings,
-        reference_gini=gini.pop(REFERENCE, None),
-        gini=list(gini.items()),
-        results_digest=outcome.results_digest,
+        headline=manifest.Headline(
+            metric=metric, label=label, reference=reference, by_period=list(values.items())
+        ),
+        hash_to_sign=outcome.results_digest,
         commentary_stamps=outcome.commentary_stamps,
     )

@@ -82,10 +82,8 @@ def _in_period(text: str, versions: list[Version]) -> list[Version]:
             raise InputError(f"There is no report for {label!r}. {nearest(label, positions)}")
     if not is_range:
         return [version for version in versions if version.manifest.period == text]
-    low, high = (
-        positions.get(first, min(positions.values())),
-        positions.get(last, max(positions.values())),
-    )
+    low = positions.get(first, min(positions.values()))
+    high = positions.get(last, max(positions.values()))
     if low > high:
         raise InputError(f"{text} runs backwards. Write {last}..{first}.")
     return [v for v in versions if low <= positions[v.manifest.period] <= high]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from reportlib.config.kinds import KINDS
 from reportlib.formats import EMPTY, STATUS_WORDS, counted
 from reportlib.render.environment import environment
 from reportlib.store import manifest, results_csv
@@ -176,14 +177,18 @@ def _changed_inputs(before: Version, after: Version) -> Iterator[InputChange]:
     }
     for kind in new.inputs | old.inputs:
         hashes = [f"hash {about.inputs.get(kind, '')[:8]}" for about in (old, new)]
-        if old.inputs.get(kind) != new.inputs.get(kind):
+        if kind == "settings" and old.format != new.format:  # each hashes them in its own shape
+            yield from details[kind]
+        elif old.inputs.get(kind) != new.inputs.get(kind):
             yield from details.get(kind) or [InputChange(kind, "", *hashes)]
 
 
 def _settings(origin: Origin) -> dict[str, str]:
-    """Under the keys that --set takes."""
+    """The settings as text, under the keys that --set takes, with the notebook by its name."""
+    model = origin.settings["model"]
+    model = model | {"notebook": model["notebook"] or KINDS[model["kind"]].notebook}
     own = {"model": origin.model, "what-if": list(origin.what_if)}
-    return _flat(own | origin.settings["model"] | {"report": origin.settings["report"]})
+    return _flat(own | model | {"report": origin.settings["report"]})
 
 
 def _templates(version: Version) -> dict[str, str]:

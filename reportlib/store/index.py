@@ -12,7 +12,7 @@ from reportlib.checks import SEVERITY
 from reportlib.formats import show
 from reportlib.render.environment import environment
 from reportlib.resources import TEMPLATES
-from reportlib.store.manifest import Summary
+from reportlib.store.manifest import Headline, Summary
 from reportlib.store.versions import Version, currents, read_versions, version_folders
 
 FILE = "index.html"
@@ -23,7 +23,7 @@ _FIRST_CHOICE = ("report.html", "report.pdf", "report.docx", "report.xlsx", "res
 
 @dataclass(frozen=True)
 class _Trend:
-    """A small chart of Gini by period, in pixels. `reference` is the height of a level line."""
+    """A small chart of the headline metric, in pixels. `reference` is the height of its line."""
 
     points: list[tuple[float, float]]
     reference: float | None
@@ -31,11 +31,11 @@ class _Trend:
 
 @dataclass(frozen=True)
 class _Model:
-    """A model's current versions in time order, and the latest report's figures."""
+    """A model's current versions in time order, and the latest report's headline `value`."""
 
     versions: list[Version]
     summary: Summary
-    gini: float | None
+    value: float | None
     change: float | None
     trend: _Trend | None
 
@@ -65,6 +65,7 @@ def draw(
     page = environment().get_template("index/index.html.j2")
     return page.render(
         models=models,
+        metric_labels={model.summary.headline.label for model in models},
         counts=Counter(model.summary.overall for model in models),
         grids=_grids(models),
         versions=sorted(newest_first, key=lambda version: version.manifest.model),
@@ -95,20 +96,21 @@ def _link(version: Version, name: str = "") -> str:
 
 def _model(versions: list[Version]) -> _Model:
     summary = versions[-1].manifest.summary
-    gini, reference = dict(summary.gini).get(summary.judged or ""), summary.reference_gini
-    change = None if gini is None or reference is None else gini - reference
-    return _Model(versions, summary, gini, change, _trend(summary))
+    headline = summary.headline
+    value, reference = dict(headline.by_period).get(summary.judged or ""), headline.reference
+    change = None if value is None or reference is None else value - reference
+    return _Model(versions, summary, value, change, _trend(headline))
 
 
 def _worst_first(model: _Model) -> tuple[int, float]:
     return -SEVERITY[model.summary.overall], model.change or 0
 
 
-def _trend(summary: Summary) -> _Trend | None:
-    values = [value for _, value in summary.gini]
+def _trend(headline: Headline) -> _Trend | None:
+    values = [value for _, value in headline.by_period]
     if not values:
         return None
-    reference = summary.reference_gini
+    reference = headline.reference
     drawn = values if reference is None else [*values, reference]
     middle, span = (max(drawn) + min(drawn)) / 2, max(max(drawn) - min(drawn), _MIN_TREND_SPAN)
     step = (TREND_WIDTH - 8) / max(len(values) - 1, 1)
@@ -116,7 +118,7 @@ def _trend(summary: Summary) -> _Trend | None:
     def height(value: float) -> float:
         return round(TREND_HEIGHT / 2 - (value - middle) / span * (TREND_HEIGHT - 8), 1)
 
-    points = [(round(4 + place * step, 1), height(value)) for place, value in enumerate(values)]
+    points = [(round(4 + i * step, 1), height(value)) for i, value in enumerate(values)]
     return _Trend(points, None if reference is None else height(reference))
 
 

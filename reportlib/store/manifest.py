@@ -11,7 +11,7 @@ from reportlib.errors import InputError
 from reportlib.formats import Status
 
 FILE = "manifest.json"
-FORMAT = 1
+FORMAT = 2
 NOTEBOOK = "report.ipynb"
 LOGO = "archive/logo"
 TEMPLATES = "archive/templates/"
@@ -60,8 +60,21 @@ class FindingSummary(_Record):
     status: Status
 
 
+class Headline(_Record):
+    """The metric that the index shows: its value in the reference, and by period in time order."""
+
+    metric: str
+    label: str
+    reference: float | None
+    by_period: list[tuple[str, float]]
+
+
 class Summary(_Record):
-    """What a report came to. `override` is the validator's own overall status, if any."""
+    """What a report came to.
+
+    `override` is the validator's own overall status, if any. `hash_to_sign` is what a `sign_off`
+    names as its `results`.
+    """
 
     title: str
     overall: Status
@@ -70,14 +83,16 @@ class Summary(_Record):
     judged: str | None
     warnings: list[FindingSummary]
     open_findings: int
-    reference_gini: float | None
-    gini: list[tuple[str, float]]
-    results_digest: str
+    headline: Headline
+    hash_to_sign: str
     commentary_stamps: dict[str, str]
 
 
 class Manifest(Origin):
-    """All that is known of a version. `files` has the SHA-256 of each of its other files."""
+    """All that is known of a version, in today's shape whatever the `format` of its file.
+
+    `files` has the SHA-256 of each of its other files.
+    """
 
     format: int = FORMAT
     version: int
@@ -127,6 +142,21 @@ def read_manifest(folder: Path) -> Manifest:
     if content != _sealed(fields):
         raise changed
     try:
-        return Manifest.model_validate(fields)
-    except ValidationError:
+        return Manifest.model_validate(_from_format_1(fields) if number == 1 else fields)
+    except (ValidationError, KeyError, TypeError):
         raise changed from None
+
+
+def _from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
+    """The same in the shape of format 2. In format 1 every model was a PD model, with a Gini."""
+    summary, settings = fields["summary"], fields["settings"]
+    headline = {
+        "metric": "gini",
+        "label": "Gini",
+        "reference": summary["reference_gini"],
+        "by_period": summary["gini"],
+    }
+    return fields | {
+        "summary": summary | {"headline": headline, "hash_to_sign": summary["results_digest"]},
+        "settings": settings | {"model": settings["model"] | {"kind": "pd"}},
+    }

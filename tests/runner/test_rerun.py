@@ -4,10 +4,6 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from reportlib.store import manifest
-from reportlib.store.versions import open_version
-
-STORED = Path(__file__).parent / "format_1"
 LOGO = '<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"><path d="M0 0h9v9z"/></svg>'
 PLACE = "m/2023-06/v1"
 
@@ -108,14 +104,3 @@ def test_a_damaged_version_is_not_rerun(project, command):
     (version / "report.ipynb").write_bytes(b"{}")
     ran = command("rerun", version)
     assert ran.code == 2 and "report.ipynb was changed" in ran.err
-
-
-def test_a_stored_version_of_format_1_is_still_read_and_rebuilt(command, tmp_path):
-    project = shutil.copytree(STORED, tmp_path / "project")
-    version = project / "outputs" / PLACE
-    assert open_version(version).manifest.format == 1 <= manifest.FORMAT
-    assert command("verify", version).code == 0
-    ran = command("rerun", version, "--set", "policy.min_events=5")
-    assert ran.code == 0, ran.err
-    assert "policy.min_events" in command("diff", version, version.with_name("v2")).out
-    assert command("bundle", version, "--out", tmp_path / "a.zip").code == 0

@@ -27,6 +27,11 @@ def test_the_built_in_notebook_gives_the_same_pack_however_it_is_run(project, co
     june = project.frame.filter(pl.col("month").dt.month() == 6)
     gini = project.figures("m/2023-06/v1")["gini", "2023-06", "", ""]["value"]
     assert gini == pytest.approx(2 * roc_auc_score(june["y"], june["pd"]) - 1, abs=1e-12)
+    written = json.loads((project.out / "m/2023-06/v1/manifest.json").read_bytes())
+    assert written["format"] == 2 and written["summary"]["draft"]
+    assert written["summary"]["headline"]["by_period"][-1] == ["2023-06", gini]
+    page = (project.out / "m/2023-06/v1/report.html").read_text(encoding="utf-8")
+    assert written["summary"]["hash_to_sign"][:12] in page
 
     before = project.files()
     assert "3 unchanged" in command(*run, "--out", project.out).out
@@ -57,6 +62,38 @@ def test_a_script_needs_no_main_guard_and_may_pass_a_frame(project, start, comma
     ran = command("rerun", version)
     assert ran.code == 2 and "data frame" in ran.err
     assert "unchanged" in command("rerun", version, "--data", project.folder / "kept.parquet").out
+
+
+def test_run_works_inside_a_daemon_process(project, start):
+    """As the workers of Dask, Celery and a multiprocessing pool are."""
+    script = project.folder / "script.py"
+    script.write_text(
+        "import multiprocessing, sys, reportlib\n"
+        "def build():\n"
+        "    return reportlib.run(sys.argv[1], out=sys.argv[2])[0].state\n"
+        "if __name__ == '__main__':\n"
+        "    with multiprocessing.get_context('spawn').Pool(1) as pool:\n"
+        "        print(pool.apply(build), flush=True)\n",
+        encoding="utf-8",
+    )
+    environment = os.environ | {"PYTHONPATH": str(reportlib.resources.TEMPLATES.parent)}
+    printed, _ = start(script, project.config, project.out, env=environment).communicate()
+    assert printed == "built\n"
+
+
+def test_the_manifest_follows_the_headline_of_the_cover(project):
+    opening = """from dataclasses import replace
+from reportlib.sections.opening import cover, open_portfolio
+portfolio = open_portfolio(config, model, period, overrides)
+replace(cover(portfolio), headline=("mean", "Mean score"))"""
+    project.notebook("short", opening=opening)
+    (report,) = reportlib.run(project.config, out=project.out)
+    assert json.loads((report.folder / "manifest.json").read_bytes())["summary"]["headline"] == {
+        "metric": "mean",
+        "label": "Mean score",
+        "reference": None,
+        "by_period": [["2023-06", pytest.approx(project.frame["pd"].tail(200).mean())]],
+    }
 
 
 def test_run_works_inside_a_kernel(project):

@@ -8,21 +8,27 @@ from reportlib.store.outputs import Outputs
 NASTY = "<script>alert(1)</script> {{ x }} & #1"
 
 
+def headline(last, metric="gini", label="Gini"):
+    by_period = [("2023-05", 0.5), ("2023-06", last)]
+    return {"metric": metric, "label": label, "reference": 0.5, "by_period": by_period}
+
+
 @pytest.fixture(scope="module")
 def inventory(make_project, tmp_path_factory):
     project = make_project(tmp_path_factory.mktemp("inventory"))
     project.settings({name: {} for name in ("m2", "m10", "odd #1", "weak")})
 
-    def ginis(last):
-        return [("2023-05", 0.5), ("2023-06", last)]
-
-    project.publish("m2", gini=ginis(0.52), draft=False)
+    project.publish("m2", headline=headline(0.52), draft=False)
     project.publish("m2", overrides={"score": "challenger"}, overall="red")
-    project.publish("m10", gini=ginis(0.48), overall="amber", override="green", open_findings=10)
+    project.publish(
+        "m10", headline=headline(0.48), overall="amber", override="green", open_findings=10
+    )
     project.publish("odd #1", title=NASTY, overall="not_assessable", judged=None)
     project.publish("weak", "2023-05")
     warnings = [{"title": "Ranking", "status": "red"}]
-    project.publish("weak", gini=ginis(0.2), overall="red", open_findings=2, warnings=warnings)
+    project.publish(
+        "weak", headline=headline(0.2), overall="red", open_findings=2, warnings=warnings
+    )
     Outputs(project.out).refresh_index()
     return project
 
@@ -85,6 +91,20 @@ def test_overrides_and_signatures_show_and_odd_names_link(page):
     assert "Amber" in rows[1] and "Override" in rows[1] and "Signed" in rows[3]
     page.get_by_role("link", name=NASTY).click()
     assert page.title() == "odd #1 2023-06"
+
+
+def test_each_model_shows_its_own_headline_metric(page, project):
+    def drawn():
+        Outputs(project.out).refresh_index()
+        page.goto((project.out / "index.html").as_uri())
+        return page.locator("#models tr").all_inner_texts()
+
+    project.settings({"losses": {}, "m": {}})
+    project.publish("losses", headline=headline(0.41, "gauc", "gAUC"))
+    assert "gAUC by period" in drawn()[0] and "Gini" not in page.content()
+    project.publish(headline=headline(0.62))
+    titles, losses, defaults = drawn()
+    assert "Metric by period" in titles and "gAUC\n0.410" in losses and "Gini\n0.620" in defaults
 
 
 def test_the_page_fits_a_phone(page):
