@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -25,7 +26,11 @@ _build: Callable[["Job", Path | None], "Built | Failed"]  # with this process's 
 def initialize(scratch: Path, log: Path, command: Connection) -> None:
     """Start a launcher and import the libraries. Each step's name will be sent to `command`."""
     global _build
-    signal.signal(signal.SIGINT, lambda *_: None)  # after Ctrl-C, the command ends its workers
+    # A signal to the command's whole group must leave this process to end its kernel.
+    if sys.platform == "win32":
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+    else:
+        os.setsid()
     os.environ.pop("PYTHONSAFEPATH", None)  # it was for this process's start, not for a cell's
     with log.open("ab") as file:
         os.dup2(file.fileno(), 1)

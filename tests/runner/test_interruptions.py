@@ -30,7 +30,8 @@ def stuck_run(project, start, until, tmp_path):
         project.publish()
         (tmp_path / "temporary").mkdir()
         environment = os.environ | {"TMPDIR": str(tmp_path / "temporary")} | variables
-        run = start("-m", "reportlib", "run", project.config, "--out", project.out, env=environment)
+        arguments = ("-m", "reportlib", "run", project.config, "--out", project.out)
+        run = start(*arguments, env=environment, start_new_session=True)
         until(lambda: (project.folder / "stuck").exists() or run.poll() is not None)
         return run, run.children(recursive=True)
 
@@ -39,12 +40,19 @@ def stuck_run(project, start, until, tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "code", "portable"),
-    [("SIGINT", 130, ""), ("SIGTERM", 130, ""), ("SIGKILL", -9, ""), ("SIGKILL", -9, "1")],
+    [
+        ("SIGINT", 130, ""),
+        ("SIGTERM", 130, ""),
+        ("SIGKILL", -9, ""),
+        ("SIGKILL", -9, "1"),
+        ("SIGHUP", -1, "1"),
+    ],
 )
 def test_a_signal_leaves_nothing_behind(project, stuck_run, until, tmp_path, name, code, portable):
     run, helpers = stuck_run(**{PORTABLE_VARIABLE: portable})
     assert len(helpers) >= 3
-    run.send_signal(getattr(signal, name))
+    send = os.killpg if name in ("SIGINT", "SIGHUP") else os.kill  # a terminal signals the group
+    send(run.pid, getattr(signal, name))
     assert "Traceback" not in run.communicate()[0] and run.returncode == code
     until(lambda: not any(map(is_running, helpers)))
     assert not list((tmp_path / "temporary").iterdir())
