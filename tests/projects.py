@@ -14,16 +14,9 @@ from reportlib.runner.run import read_setups
 from reportlib.store import results_csv
 from reportlib.store.manifest import Summary
 from reportlib.store.outputs import Outputs
+from tests.conftest import SETTINGS
 
-MODEL = {
-    "data": "loans.parquet",
-    "target": "y",
-    "score": "pd",
-    "period": "month",
-    "reference": {"until": "2023-03"},
-    "outcome_months": 0,
-    "notebook": "short.ipynb",
-}
+MODEL = SETTINGS | {"notebook": "short.ipynb"}
 PARAMETERS = 'config = ""\nmodel = ""\nperiod = ""\noverrides = {}'
 OPENING = """from reportlib.sections.opening import cover, open_portfolio
 portfolio = open_portfolio(config, model, period, overrides)

@@ -43,19 +43,27 @@ def test_the_built_in_notebook_gives_the_same_pack_however_it_is_run(project, co
     assert project.files() == before
 
 
-def test_a_script_needs_no_main_guard_and_may_pass_a_frame(project, start, command):
+@pytest.fixture
+def run_script(project, start):
+    """run_script(text) runs it as a file in the project's folder, and gives what it printed."""
+
+    def call(text):
+        (project.folder / "script.py").write_text(text, encoding="utf-8")
+        environment = os.environ | {"PYTHONPATH": str(reportlib.resources.TEMPLATES.parent)}
+        return start("script.py", cwd=project.folder, env=environment).communicate()[0]
+
+    return call
+
+
+def test_a_script_needs_no_main_guard_and_may_pass_a_frame(project, run_script, command):
     (project.folder / "loans.parquet").rename(project.folder / "kept.parquet")
-    script = project.folder / "script.py"
-    script.write_text(
+    printed = run_script(
         "import polars as pl, reportlib\n"
         "print('started')\n"
         "(r,) = reportlib.run('validation.toml', model='m', period='2023-05',\n"
         "                     data=pl.read_parquet('kept.parquet'))\n"
-        "print(r.model, r.period, r.state, r.folder.name)\n",
-        encoding="utf-8",
+        "print(r.model, r.period, r.state, r.folder.name)\n"
     )
-    environment = os.environ | {"PYTHONPATH": str(reportlib.resources.TEMPLATES.parent)}
-    printed, _ = start(script, cwd=project.folder, env=environment).communicate()
     assert printed.splitlines() == ["started", "m 2023-05 built v1"]
 
     version = project.out / "m/2023-05/v1"
@@ -64,20 +72,16 @@ def test_a_script_needs_no_main_guard_and_may_pass_a_frame(project, start, comma
     assert "unchanged" in command("rerun", version, "--data", project.folder / "kept.parquet").out
 
 
-def test_run_works_inside_a_daemon_process(project, start):
+def test_run_works_inside_a_daemon_process(run_script):
     """As the workers of Dask, Celery and a multiprocessing pool are."""
-    script = project.folder / "script.py"
-    script.write_text(
-        "import multiprocessing, sys, reportlib\n"
+    printed = run_script(
+        "import multiprocessing, reportlib\n"
         "def build():\n"
-        "    return reportlib.run(sys.argv[1], out=sys.argv[2])[0].state\n"
+        "    return reportlib.run('validation.toml')[0].state\n"
         "if __name__ == '__main__':\n"
         "    with multiprocessing.get_context('spawn').Pool(1) as pool:\n"
-        "        print(pool.apply(build), flush=True)\n",
-        encoding="utf-8",
+        "        print(pool.apply(build), flush=True)\n"
     )
-    environment = os.environ | {"PYTHONPATH": str(reportlib.resources.TEMPLATES.parent)}
-    printed, _ = start(script, project.config, project.out, env=environment).communicate()
     assert printed == "built\n"
 
 
