@@ -3,6 +3,7 @@
 import json
 import re
 import tomllib
+import unicodedata
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, get_origin
@@ -14,9 +15,11 @@ from reportlib.config.limits import Policy
 from reportlib.config.model import Model, Report, Setup
 from reportlib.errors import SettingsError, nearest
 
-_FOLDER_NAME = re.compile(
-    r'(?!(con|prn|aux|nul|com\d|lpt\d)$|\.)[^\\/:*?"<>|\x00-\x1f]{1,100}(?<![. ])', re.I
-)
+# Names that start with . or _ are kept for the outputs' own folders.
+_FOLDER_NAME = re.compile(r'(?![._ ])[^\\/:*?"<>|\x00-\x1f]{1,100}(?<![. ])')
+_WINDOWS_DEVICE = re.compile(r"(con|conin\$|conout\$|prn|aux|nul|(com|lpt)[0-9¹²³]) *(\..*)?", re.I)
+_OUTPUT_FILES = ("index.html", "SHA256SUMS")  # beside the models' folders
+_MAX_NAME_BYTES = 255
 _REFERENCE_WAYS = ({"until"}, {"column", "value"}, {"data", "sheet"})
 
 
@@ -108,10 +111,15 @@ def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
 
 def _unfit_names(names: list[str]) -> list[str]:
     """A message for each model name that cannot be a folder's name on every system."""
-    folded = [name.casefold() for name in [*names, "index.html"]]
+    keys = [unicodedata.normalize("NFC", name).casefold() for name in [*names, *_OUTPUT_FILES]]
     return [
-        f"The model name {name!r} cannot be the name of its own folder. Use letters, digits, - and "
-        "_, make it differ from the others by more than case, and put the full name in `title`."
-        for name in names
-        if not _FOLDER_NAME.fullmatch(name) or folded.count(name.casefold()) > 1
+        f"The model name {name!r} cannot be the name of its own folder. Start it with a letter or "
+        "digit, go on with those, - and _, make it differ by more than case from the other models, "
+        "the outputs' own files and Windows' devices (such as con), and put the full name in "
+        "`title`."
+        for name, key in zip(names, keys, strict=False)
+        if not _FOLDER_NAME.fullmatch(name)
+        or _WINDOWS_DEVICE.fullmatch(name)
+        or len(key.encode()) > _MAX_NAME_BYTES
+        or keys.count(key) > 1
     ]

@@ -4,6 +4,7 @@ import pytest
 
 from reportlib.config import load_setups
 from reportlib.errors import SettingsError
+from reportlib.store import bundle, index, outputs
 
 MODEL = """
 data = "loans.csv"
@@ -76,7 +77,24 @@ def test_a_byte_order_mark_is_no_problem(load):
     assert load(f"[models.m]{MODEL}", encoding="utf-8-sig")[0].name == "m"
 
 
-@pytest.mark.parametrize("name", ["../up", "a/b", "con", "index.html", "dot.", ".hidden"])
+@pytest.mark.parametrize("name", ["contracts", "com10", "pd.v2", "Firmenkunden Süd"])
+def test_a_model_name_may_resemble_a_reserved_one(load, name):
+    assert load(f'[models."{name}"]{MODEL}')[0].name == name
+
+
+def test_model_names_differ_by_more_than_their_unicode_form(load):
+    with pytest.raises(SettingsError, match="own folder"):
+        load(f'[models."s\u00fcd"]{MODEL}[models."Su\u0308d"]{MODEL}')
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("../up", "a/b", "dot.", " a", "貸" * 90),
+        *("con", "con.txt", "NUL .tar.gz", "COM¹", "conout$"),
+        *(index.FILE, bundle.CHECKSUMS.lower(), outputs.FAILED, outputs.STAGING, outputs.LOCK),
+    ],
+)
 def test_a_model_name_must_suit_a_folder(load, name):
     with pytest.raises(SettingsError, match="own folder"):
         load(f'[models."{name}"]{MODEL}')
