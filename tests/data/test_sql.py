@@ -43,9 +43,31 @@ def test_a_query_gives_the_same_frame(load, stored, table, every_role, monkeypat
     assert_frame_equal(rows.drop("secured"), expected.drop("secured"))  # SQLite has no Boolean
 
 
-def test_a_query_changes_nothing(load, stored):
+@pytest.mark.parametrize(
+    "text",
+    [
+        "DELETE FROM {}",
+        "/* select */ DROP TABLE {}",
+        "SELECT 1; DROP TABLE {}; COMMIT",
+        "WITH a AS (SELECT 1) DELETE FROM {} RETURNING *",
+    ],
+)
+def test_a_query_changes_nothing(load, stored, text):
     with pytest.raises(DataError):
-        load(query(f"DELETE FROM {stored}"))
+        load(query(text.format(stored)))
+    assert load(query(f"-- all; of it\nSELECT * FROM {stored} WHERE id <> ';'")).rows.height == 4
+
+
+def test_the_database_itself_refuses_to_write(load, refusal, stored):
+    if os.environ["RISK_DB"] == POSTGRES:
+        assert "read-only" in refusal(query(f"SELECT * FROM {stored} FOR UPDATE"))
+    else:
+        assert "readonly" in refusal(query(f"WITH a AS (SELECT 1) DELETE FROM {stored}"))
+
+
+@pytest.mark.parametrize("stored", ["sqlite"], indirect=True)
+def test_a_read_only_sqlite_address(load, stored, tmp_path, monkeypatch):
+    monkeypatch.setenv("RISK_DB", f"sqlite:///file:{tmp_path / 'risk.db'}?mode=ro&uri=true")
     assert load(query(f"SELECT * FROM {stored}")).rows.height == 4
 
 

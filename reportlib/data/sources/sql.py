@@ -4,6 +4,7 @@ import os
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
 import polars as pl
 
@@ -16,13 +17,24 @@ if TYPE_CHECKING:
 
 _NAME = "the query's result"
 _BATCH_ROWS = 50_000
+_QUOTED_OR_COMMENT = re.compile(r"'[^']*'|\"[^\"]*\"|--[^\n]*|/\*.*?\*/", re.DOTALL)
+_ONE_SELECT = re.compile(r"[\s(;]*(?:select|with|values|table)\b[^;]*[;\s]*", re.IGNORECASE)
+_READ_ONLY = {
+    "sqlite": "PRAGMA query_only = ON",
+    **dict.fromkeys(("postgresql", "mysql", "mariadb", "oracle"), "SET TRANSACTION READ ONLY"),
+}
 
 
 def read_query(query: str, variable: str, wanted: Wanted) -> Part:
     """The wanted columns of `query`, run at the address in the environment `variable`.
 
-    The query is sent as it is written, in a transaction that is never committed.
+    It must be one SELECT, and is sent as written in a read-only transaction that is not committed.
     """
+    if not _ONE_SELECT.fullmatch(_QUOTED_OR_COMMENT.sub(" ", query)):
+        raise DataError(
+            "The query must be one statement that starts with SELECT or WITH, so that it cannot "
+            "change the database. Put any other steps into a view."
+        )
     try:
         import sqlalchemy as sa
     except ImportError:
@@ -44,7 +56,7 @@ def read_query(query: str, variable: str, wanted: Wanted) -> Part:
             f"{variable} does not hold a database address that SQLAlchemy knows. Write it as "
             "postgresql://user:password@host/database or sqlite:///file.db."
         ) from None
-    if engine.name == "sqlite" and not Path(address.database or "").is_file():
+    if engine.name == "sqlite" and not _sqlite_file(address).is_file():
         raise DataError(f"The SQLite file named in {variable} does not exist.")
     try:
         connection = engine.connect()
@@ -61,7 +73,17 @@ def read_query(query: str, variable: str, wanted: Wanted) -> Part:
         raise DataError(f"The query failed: {_without_address(cause, address)}") from None
 
 
+def _sqlite_file(address: "URL") -> Path:
+    """The database's path, also from an address such as sqlite:///file:a.db?mode=ro&uri=true."""
+    from urllib.request import url2pathname
+
+    name = address.database or ""
+    return Path(url2pathname(urlsplit(name).path) if "uri" in address.query else name)
+
+
 def _fetch(connection: "Connection", query: str, wanted: Wanted) -> Part:
+    if read_only := _READ_ONLY.get(connection.dialect.name):
+        connection.exec_driver_sql(read_only)
     options = {"no_parameters": True, "stream_results": True}
     result = connection.exec_driver_sql(query.rstrip("; \t\r\n"), execution_options=options)
     header = list(result.keys())
