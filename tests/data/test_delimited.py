@@ -123,3 +123,31 @@ def test_an_exact_name_wins_over_a_similar_one(load):
 def test_a_file_that_unpacks_too_far_is_refused(refusal, monkeypatch):
     monkeypatch.setattr(limits, "SMALL_BYTES", 1000)
     assert "limit for a compressed file" in refusal(gzip.compress(b"0" * 10**6))
+
+
+@pytest.mark.parametrize("between", [0, 100])
+@pytest.mark.parametrize("line", ["2024-01,0,0.1,{}\n", "{},2024-01,0,0.1\r\n"])
+@pytest.mark.parametrize("other", ["none", '3" disk'])
+def test_rows_between_two_stray_quotes_do_not_vanish(refusal, line, between, other):
+    header = line.format("note").replace("2024-01,0,0.1", "month,y,pd")
+    notes = [other, '"Corner shop', *["none"] * between, 'Pipes 12"', "none"]
+    message = refusal((header + "".join(map(line.format, notes))).encode())
+    assert "row 3 of loans.csv opens a cell that holds lines which look like rows" in message
+    assert f"({between + 1} in all)" in message
+
+
+def test_a_cell_may_hold_lines_of_prose(load):
+    data = b'month,y,pd,note\n2024-01,0,0.1,"Called\nlate, again, no reply, twice"\n'
+    assert load(data).rows.height == 1
+
+
+@pytest.mark.parametrize("remark", ["Second batch", "Second batch,,"])
+def test_a_remark_between_rows_is_skipped_and_counted(load, remark):
+    loaded = load(f"month,y,pd\n2024-01,0,0.1\n{remark}\n2024-02,1,0.2\n".encode())
+    assert loaded.rows["@score"].to_list() == [0.1, 0.2]
+    assert loaded.notes == ["Remarks skipped in loans.csv: 1, from row 3."]
+
+
+@pytest.mark.parametrize(("first", "second"), [("Jan 2024", "Feb 2024"), ("Wave 1", "Wave 1")])
+def test_a_row_with_nothing_but_its_period_is_no_remark(load, first, second):
+    assert load(f"month,y,pd\n{first},0,0.1\n{second},,\n".encode()).rows.height == 2

@@ -36,6 +36,11 @@ class _Layout:
     header_line: int  # later than the row if a quoted cell holds a line break
     rank: tuple[int, ...]  # the highest is the likeliest layout
 
+    @property
+    def width(self) -> int:
+        """The number of columns, up to the last that has a name."""
+        return max((i for i, cell in enumerate(self.header, 1) if cell.strip()), default=0)
+
 
 def read_delimited(path: Path, name: str, wanted: Wanted, encoding: str | None) -> Part:
     """The wanted columns of a text file, whatever its separator and the rows above its header."""
@@ -54,10 +59,9 @@ def read_delimited(path: Path, name: str, wanted: Wanted, encoding: str | None) 
     layout = max(layouts, key=lambda layout: layout.rank)
     columns = find_columns(layout.header, wanted, name)
     frame, cells = _read_body(data, layout, columns, name)
-    width = max((i for i, cell in enumerate(layout.header, 1) if cell.strip()), default=0)
     frame, rows, skipped = data_rows(frame, layout.header_row + 1, name)
     if cells is not None:
-        _refuse_uneven_rows(cells.gather(rows - layout.header_row - 1), rows, width, layout, name)
+        _refuse_uneven_rows(cells.gather(rows - layout.header_row - 1), rows, layout, name)
     presumed = "." if layout.separator == "," else None
     return Part(name, frame, layout.header, rows, False, presumed, notes=notes + skipped)
 
@@ -124,6 +128,8 @@ def _read_body(
         if not tidy:
             data, skip = _requoted(data[start:], layout, name), 0
             cells, _ = _count_cells(data, skip, separator, quoted)
+        if quoted and data.count(b"\n") > skip + len(cells) - (not data.endswith(b"\n")):
+            _refuse_quoted_rows(data, skip, layout, name)
         frame = (
             pl.scan_csv(
                 data,
@@ -175,6 +181,31 @@ def _count_cells(data: bytes, skip: int, separator: str, quoted: bool) -> tuple[
     return counts.select(cells, filled=cells - pl.col("unfilled")), True
 
 
+def _refuse_quoted_rows(data: bytes, skip: int, layout: _Layout, name: str) -> None:
+    """Raise DataError if a row spans several lines that each look like a row: full, with a number.
+
+    A quotation mark at the start of one cell and another at the end of a later one are valid CSV,
+    and make one cell of all the rows between them.
+    """
+    line, mark = pl.col("line"), re.escape(layout.separator)
+    quotes = line.str.count_matches('"', literal=True)
+    is_full = line.str.count_matches(layout.separator, literal=True) >= layout.width - 1
+    has_number = line.str.contains(rf"(?:^|{mark}) *-?[0-9][0-9.,]*%?\s*(?:{mark}|$)")
+    rows = (
+        pl.scan_lines(data)
+        .slice(skip)
+        .select(row=((quotes.cum_sum() - quotes) % 2 == 0).cum_sum(), alike=is_full & has_number)
+        .filter("alike")
+        .collect()["row"]
+    )
+    if len(repeated := rows.filter(rows == rows.shift())):
+        raise DataError(
+            f"A quotation mark in row {layout.header_row + repeated[0]} of {name} opens a cell "
+            f"that holds lines which look like rows ({len(repeated):,} in all). Remove the stray "
+            "mark, or export the file again with its text quoted."
+        )
+
+
 def _requoted(body: bytes, layout: _Layout, name: str) -> bytes:
     """Rows with irregular quotes, such as `5" disk` or `a, "b"`, in the form that Polars reads."""
     lines = io.TextIOWrapper(io.BytesIO(body), encoding="utf-8", newline="")
@@ -194,13 +225,11 @@ def _requoted(body: bytes, layout: _Layout, name: str) -> bytes:
     return tidy.getvalue().encode()
 
 
-def _refuse_uneven_rows(
-    cells: pl.DataFrame, rows: pl.Series, width: int, layout: _Layout, name: str
-) -> None:
+def _refuse_uneven_rows(cells: pl.DataFrame, rows: pl.Series, layout: _Layout, name: str) -> None:
     # Empty cells past the last column do no harm if every row has them.
     usual = min(cells["all"].mode(), default=0)
     long = (cells["filled"] > len(layout.header)) | (cells["all"] > max(len(layout.header), usual))
-    uneven = (long | (cells["all"] < width)).arg_true()
+    uneven = (long | (cells["all"] < layout.width)).arg_true()
     if len(uneven):
         first = uneven[0]
         cause = (
@@ -210,5 +239,5 @@ def _refuse_uneven_rows(
         )
         raise DataError(
             f"Row {rows[first]} of {name} has {cells['all'][first]} cells, but the header has "
-            f"{width} ({len(uneven):,} of {len(cells):,} rows differ). {cause}"
+            f"{layout.width} ({len(uneven):,} of {len(cells):,} rows differ). {cause}"
         )

@@ -4,10 +4,12 @@ import re
 
 import polars as pl
 
+from reportlib.periods import month_number
+
 _FILLER = " \t\r\xa0\x1a-=–"  # also the line that SQL clients draw under a header
 _FOOTER_ROWS = 10
 _TOTAL = re.compile(r"\s*(grand |sub)?(totals?|sum|summe|gesamt\w*|somme)\W*", re.IGNORECASE)
-_WORD = re.compile(r"[^\W\d]{3}")
+_WORD = re.compile(r"[^\W\d]{3,}")
 
 
 def data_rows(
@@ -20,12 +22,17 @@ def data_rows(
         keep = pl.repeat(True, frame.height, eager=True).scatter(empty, False)
         frame, rows = frame.filter(keep), rows.filter(keep)
         notes.append(f"Empty rows skipped in {name}: {len(empty):,}.")
+    if (remarks := _remarks(frame)).any():
+        notes.append(
+            f"Remarks skipped in {name}: {remarks.sum():,}, from row {rows.filter(remarks)[0]}."
+        )
+        frame, rows = frame.filter(~remarks), rows.filter(~remarks)
     height = frame.height
-    while height > max(1, frame.height - _FOOTER_ROWS) and _is_footer(frame, height - 1):
+    while height > max(1, frame.height - _FOOTER_ROWS) and _is_total(frame, height - 1):
         height -= 1
     if height < frame.height:
         notes.append(
-            f"Totals or remarks skipped at the foot of {name}: {frame.height - height}, from row "
+            f"Totals skipped at the foot of {name}: {frame.height - height}, from row "
             f"{rows[height]}."
         )
     return frame.head(height), rows.head(height), notes
@@ -43,15 +50,32 @@ def _empty_rows(frame: pl.DataFrame) -> pl.Series:
     return empty
 
 
-def _is_footer(frame: pl.DataFrame, index: int) -> bool:
-    """Whether the row is a lone remark, or has gaps and is the only one labelled as a total."""
+def _remarks(frame: pl.DataFrame) -> pl.Series:
+    """True for each row whose only filled cell holds words that no other kind of row has."""
+    found = pl.repeat(False, frame.height, eager=True)
+    if frame.width < 3 or sum(not column.has_nulls() for column in frame) > 1:
+        return found
+    alone = frame.select(pl.sum_horizontal(pl.all().is_not_null()) == 1).to_series()
+    for column in frame.select(pl.col(pl.String)) if alone.any() else ():
+        texts = [text for text in column.filter(alone).drop_nulls().unique() if _is_prose(text)]
+        if texts:
+            found |= column.is_in(texts) & ~column.is_in(column.filter(~alone).implode())
+    return found.fill_null(False)
+
+
+def _is_prose(text: str) -> bool:
+    """Whether `text` has several words, and is no period such as Jan 2024."""
+    return " " in text.strip() and not all(map(month_number, _WORD.findall(text)))
+
+
+def _is_total(frame: pl.DataFrame, index: int) -> bool:
+    """Whether the row has gaps, and is the only one that is labelled as a total."""
     texts = frame.slice(index, 1).select(pl.col(pl.String)).to_dicts() or [{}]
     filled = sum(column[index : index + 1].count() for column in frame)
     if frame.width < 3 or filled == frame.width:
         return False
     return any(
-        (filled == 1 and " " in text and _WORD.search(text))
-        or (_TOTAL.fullmatch(text) and (frame[name] == text).sum() == 1)
+        _TOTAL.fullmatch(text) and (frame[name] == text).sum() == 1
         for name, text in texts[0].items()
         if text
     )
