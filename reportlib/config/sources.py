@@ -92,6 +92,7 @@ class Reading(Strict):
     encoding: str | None = None
     decimal: Literal[".", ","] | None = None
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    timezone: str | None = None
 
     @field_validator("encoding")
     @classmethod

@@ -121,7 +121,9 @@ class _Loading:
         amounts += [] if model.traits.has_events else [model.target]
         amounts += [name for name in model.features if name not in model.categorical]
         numeric = [name for name in amounts if name]
-        self.opened.append(Columns(table, numeric, model.decimal, model.date_order, model.missing))
+        self.opened.append(
+            Columns(table, numeric, model.decimal, model.date_order, model.missing, model.timezone)
+        )
         return self.opened[-1]
 
     def _typed(self, source: Columns, uses: Sequence[ColumnUse]) -> dict[str, pl.Series]:

@@ -1,6 +1,7 @@
 from datetime import date, datetime
 from pathlib import Path
 
+import openpyxl
 import pandas as pd
 import polars as pl
 import pytest
@@ -122,3 +123,79 @@ def test_sas(load, refusal, tmp_path):
     ]
     (tmp_path / "cut.sas7bdat").write_bytes(SAS.read_bytes()[:5000])
     assert "cannot be read as a SAS data set" in refusal("cut.sas7bdat")
+
+
+@pytest.mark.parametrize("name", ["MMYY", "YYQ", "YYMM", "YEAR"])
+def test_a_sas_format_that_hides_the_day_is_a_date_too(load, tmp_path, name):
+    pytest.importorskip("pyreadstat")
+    data = SAS.read_bytes()
+    assert data.count(b"DATE") == 1
+    (tmp_path / "a.sas7bdat").write_bytes(data.replace(b"DATE", name.encode().ljust(4)))
+    assert load("a.sas7bdat", period="snapshot", target="bad").rows["@period"][0] == date(
+        2024, 1, 31
+    )
+
+
+@pytest.mark.parametrize(
+    "days",
+    [
+        ["1/21/2024", datetime(2024, 5, 1), "2/13/2024", datetime(2024, 7, 2)],
+        [datetime(year, 1, month) for year in (2023, 2024) for month in range(1, 13)],
+    ],
+)
+def test_dates_that_excel_turned_round_are_refused(refusal, tmp_path, days):
+    write_sheets(tmp_path / "a.xlsx", loans=[["month", "y", "pd"], *([d, 0, 0.1] for d in days)])
+    assert "day and month exchanged" in refusal("a.xlsx", date_order="mdy")
+
+
+def test_formulas_that_were_never_calculated_are_refused(load, refusal, tmp_path):
+    rows = [["month", "y", "pd", "x"], [1, 0, 0.1, "=1+1"], [2, 1, 0.2, "=2+2"]]
+    write_sheets(tmp_path / "zeros.xlsx", cover=[["Loans"]], loans=rows)
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append([None, *row])
+    book.save(tmp_path / "blanks.xlsx")
+    for name in ("zeros.xlsx", "blanks.xlsx"):
+        assert "never calculated, as in cell E2" in refusal(name, features=["x"])
+        assert load(name).rows.height == 2
+    with xlsxwriter.Workbook(tmp_path / "calculated.xlsx") as calculated:
+        sheet = calculated.add_worksheet()
+        sheet.write_row(0, 0, rows[0])
+        for row in (1, 2):
+            sheet.write_row(row, 0, rows[row][:3])
+            sheet.write_formula(row, 3, f"=B{row + 1}", None, row - 1)
+    assert load("calculated.xlsx", features=["x"]).rows["x"].to_list() == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("zone", "local"),
+    [
+        ("Europe/Berlin", [datetime(2024, 2, 1), datetime(2024, 7, 1)]),
+        ("Europe/London", [datetime(2024, 2, 1), datetime(2024, 7, 1)]),
+        ("Asia/Kolkata", [datetime(2024, 2, 1), datetime(2024, 7, 1)]),
+        (
+            "America/New_York",
+            [datetime(2024, 1, 31, 23, 59, 59), datetime(2024, 6, 30, 23, 59, 59)],
+        ),
+    ],
+)
+def test_local_midnight_in_utc_is_refused_until_the_zone_is_set(load, refusal, zone, local):
+    stamps = pl.Series(local).dt.replace_time_zone(zone).dt.convert_time_zone("UTC")
+    frame = pl.DataFrame({"month": stamps, "y": [0, 1], "pd": [0.1, 0.2]})
+    in_pandas = pd.DataFrame(frame.to_dict(as_series=False))
+    for source in (frame, frame.write_csv().encode(), in_pandas):
+        assert "Set timezone" in refusal(source)
+        assert load(source, timezone=zone).rows["@period"].to_list() == [d.date() for d in local]
+        assert load(source, timezone="UTC").rows["@period"].equals(stamps.dt.date())
+
+
+def test_timestamps_with_no_zone_move_only_if_they_look_like_utc(load, refusal):
+    data = "month,y,pd\n2024-01-31 {0},0,0.1\n2024-02-29 {0},1,0.2\n"
+    for time in ("00:00:00", "18:00:00", "23:59:59"):
+        for zone in (None, "America/New_York", "Asia/Tokyo"):
+            rows = load(data.format(time).encode(), timezone=zone).rows
+            assert rows["@period"][0] == date(2024, 1, 31)
+    assert "Set timezone" in refusal(data.format("23:00:00").encode())
+    rows = load(data.format("23:00:00").encode(), timezone="Europe/Paris").rows
+    assert rows["@period"][0] == date(2024, 2, 1)
+    assert "is no time zone" in refusal(data.format("23:00:00").encode(), timezone="Paris")

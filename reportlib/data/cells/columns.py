@@ -7,7 +7,14 @@ from functools import cached_property
 import polars as pl
 
 from reportlib.config.sources import folded
-from reportlib.data.cells.dates import date_readings, excel_days, without_time
+from reportlib.data.cells.dates import (
+    date_readings,
+    excel_days,
+    shifted_midnights,
+    swapped_by_spreadsheet,
+    timestamps,
+    without_time,
+)
 from reportlib.data.cells.flags import flag_words, is_event, yes_or_no
 from reportlib.data.cells.numbers import Numbers, other_units, plain_numbers, read_numbers
 from reportlib.data.cells.text import (
@@ -40,7 +47,7 @@ class Columns:
         The cells.
     numeric
         The columns that may hold numbers. They settle what 1.234 means in each other.
-    decimal, date_order, missing
+    decimal, date_order, missing, timezone
         The settings of those names.
     """
 
@@ -49,6 +56,7 @@ class Columns:
     decimal: str | None = None
     date_order: str | None = None
     missing: Sequence[str] | Mapping[str, Sequence[str]] | None = None
+    timezone: str | None = None
     notes: list[str] = field(default_factory=list)  # they name no cell's value
     _scope: pl.Series | None = None
     _read: dict[str, tuple[Numbers, pl.Series | None]] = field(default_factory=dict)
@@ -123,9 +131,13 @@ class Columns:
 
     def period(self, name: str) -> pl.Series:
         """The column as dates, or else as labels such as 2024-Q1."""
-        column = self.cells(name)
+        column = self._in_local_time(name)
         if column.dtype in (pl.Date, pl.Datetime):
-            return column.dt.date()
+            column = column.dt.date()
+            distinct = column.unique().drop_nulls()
+            distinct = distinct.filter(distinct.dt.year().is_between(1900, 2199))
+            self._refuse_swapped(name, column, distinct, distinct)
+            return column
         text = without_time(as_text(column))
         written = text.unique().drop_nulls().sort()
         check_limit(len(written), _MAX_DAYS, f"Column {name!r}", "values", "Is it the period?")
@@ -153,7 +165,44 @@ class Columns:
                 f"has dates that can be read {' or '.join(_ORDERS[o] for o in readings)}",
                 "Set " + " or ".join(f'date_order = "{order}"' for order in readings) + ".",
             )
+        self._refuse_swapped(name, text, written, first)
         return text.replace_strict(written, first, default=None)
+
+    def _in_local_time(self, name: str) -> pl.Series:
+        """The cells, with timestamps in UTC converted to `timezone`."""
+        column = self.cells(name)
+        if (stamps := timestamps(column)) is None:
+            return column
+        shifted = shifted_midnights(stamps)
+        if not self.timezone:
+            self.refuse(
+                name,
+                shifted,
+                "seems to hold local midnights as UTC, which puts them in the wrong period,",
+                'Set timezone = "Europe/Berlin" or your own zone, or "UTC" if the dates are right.',
+            )
+            return column
+        try:
+            local = stamps.dt.convert_time_zone(self.timezone)
+        except pl.exceptions.PolarsError:
+            raise DataError(
+                f'timezone = {self.timezone!r} is no time zone. Use a name such as "Europe/Berlin".'
+            ) from None
+        has_zone = getattr(stamps.dtype, "time_zone", None)
+        return local if has_zone or (shifted is not None and shifted.any()) else column
+
+    def _refuse_swapped(
+        self, name: str, column: pl.Series, distinct: pl.Series, days: pl.Series
+    ) -> None:
+        """Raise DataError if `days`, the dates of the `distinct` cells, have months for days."""
+        if swapped := swapped_by_spreadsheet(distinct.cast(pl.String).to_list(), days.to_list()):
+            self.refuse(
+                name,
+                column.cast(pl.String).is_in(swapped),
+                "seems to have day and month exchanged",
+                "Excel does this to days 1 to 12 when it opens a file with dates in another order "
+                "than its own. Use the original file, or export the dates as YYYY-MM-DD.",
+            )
 
     def stray_words(self, name: str) -> pl.Series:
         """The distinct cells of a text column that are neither empty nor numbers."""

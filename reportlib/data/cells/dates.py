@@ -21,6 +21,8 @@ _WITH_NAME = [
     re.compile(rf"(?P<y>[0-9]{{4}})[-/. ](?P<m>{_NAME})[-/. ](?P<d>[0-9]{{1,2}})"),
 ]
 _WEEKDAY = re.compile(rf"{_NAME}, ")
+_TIMESTAMP = r"^([0-9]{4}-[0-9]{2}-[0-9]{2})[T ]([0-9]{2}:[0-9]{2})[0-9:.]* ?"
+_UTC = r"(?:Z|UTC|GMT|\+00:?(?:00)?)"
 _EXCEL_DAYS = range(32_874, 73_051)  # 1990 to 2099
 
 Days = list[date | None]
@@ -29,6 +31,56 @@ Days = list[date | None]
 def without_time(text: pl.Series) -> pl.Series:
     """Timestamps cut down to their date as it is written, whatever their time zone."""
     return text.str.replace(_TIME, "") if text.str.contains(":", literal=True).any() else text
+
+
+def timestamps(column: pl.Series) -> pl.Series | None:
+    """The column as Datetime, if it holds ISO timestamps that are all in UTC or all in no zone."""
+    if column.dtype == pl.Datetime:
+        return column
+    if column.dtype != pl.String or not column.str.contains(":", literal=True).any():
+        return None
+    for suffix, zone in ((_UTC, "UTC"), ("", None)):
+        pattern = f"{_TIMESTAMP}{suffix}$"
+        if column.str.contains(pattern).sum() == column.str.contains("[0-9]").sum():
+            stamps = column.str.replace(pattern, "${1} ${2}")
+            return stamps.str.to_datetime("%Y-%m-%d %H:%M", strict=False, time_zone=zone)
+    return None
+
+
+def shifted_midnights(stamps: pl.Series) -> pl.Series | None:
+    """True for the timestamps that look like a local midnight in UTC, and lie in another period.
+
+    They do if the whole column has at most two times of day, for summer and winter. East of
+    Greenwich a period's start is then on the day before, and west of it its end on the day after.
+    """
+    zone = getattr(stamps.dtype, "time_zone", None)
+    if zone not in (None, "UTC", "Etc/UTC") or stamps.dt.time().drop_nulls().n_unique() > 2:
+        return None
+    hour, minute, day = stamps.dt.hour(), stamps.dt.minute(), stamps.dt.date()
+    is_last_day = (day == day.dt.month_end()) | (day.dt.weekday() == 7).all()
+    # With no zone, an earlier hour is more likely the close of business.
+    early = is_last_day & (hour >= (10 if zone else 21)) & (minute % 15 == 0)
+    late = (day.dt.day() == 1) & (hour < 12) & (minute == 59)
+    return (early | late).fill_null(False)
+
+
+def swapped_by_spreadsheet(texts: Sequence[str], days: Days) -> list[str]:
+    """Those of `texts` whose day and month a spreadsheet seems to have exchanged.
+
+    Given dates in the other order than its own, it misreads days 1 to 12 as months and leaves the
+    later days as text. If all were the first of a month, all end up in January.
+    """
+    known = {text: day for text, day in zip(texts, days, strict=True) if day}
+    converted = {text: day for text, day in known.items() if re.match("[0-9]{4}-", text)}
+    left = [day for text, day in known.items() if text not in converted]
+    if any(day.day > 12 for day in converted.values()) or any(day.day <= 12 for day in left):
+        return []
+    dates = converted.values()
+    in_januaries = {day.month for day in dates} == {1} and len({day.year for day in dates}) > 1
+    reaches_october = any(day.day >= 10 for day in dates)  # unlike a year's first working day
+    if (left or (in_januaries and reaches_october)) and len({day.day for day in dates}) > 1:
+        return [text for text, day in converted.items() if day.day != day.month]
+    return []
 
 
 def date_readings(texts: Sequence[str], order: str | None) -> dict[str, Days]:

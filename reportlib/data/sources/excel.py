@@ -6,11 +6,13 @@ import zipfile
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
+from xml.etree.ElementTree import ParseError
 
 import fastexcel
 import polars as pl
 
 from reportlib.data.limits import MAX_SHEET_CELLS, check_limit, check_unpacked
+from reportlib.data.sources.formulas import column_number, uncalculated_cells
 from reportlib.data.sources.grid import data_rows
 from reportlib.data.sources.headers import (
     HEAD_ROWS,
@@ -32,6 +34,7 @@ class _Sheet:
     name: str
     header: list[str]
     header_row: int  # counted from 1
+    first_column: int  # counted from 1
     height: int
     visible: bool
 
@@ -46,11 +49,18 @@ def read_excel(path: Path, name: str, wanted: Wanted, sheet: str | None) -> Part
         chosen = _choose(sheets, wanted, name)
         columns = find_columns(chosen.header, wanted, name)
         frame = _read_columns(book, chosen, columns)
-    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error) as error:
+        uncalculated = uncalculated_cells(path, chosen.name)
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, ParseError) as error:
         raise DataError(
             f"{name} cannot be read as a workbook ({str(error).splitlines()[0]}). If it has a "
             "password, save a copy without one; if it is a zip archive, unpack it."
         ) from None
+    for column, position in columns.items():
+        if cell := uncalculated.get(chosen.first_column + position):
+            raise DataError(
+                f"Column {column!r} of {name} holds formulas that were never calculated, as in "
+                f"cell {cell}. Open the workbook in Excel and save it, or export the values."
+            )
     frame, rows, notes = data_rows(frame, chosen.header_row + 1, name)
     title = chosen.name if len(sheets) > 1 else None
     return Part(name, frame, chosen.header, rows, False, None, title, notes)
@@ -68,11 +78,10 @@ def _check_size(path: Path, name: str) -> None:
             with archive.open(member) as stream:
                 corner = re.search(rb'<dimension ref="\w+:([A-Z]+)([0-9]+)"', stream.read(4096))
             if corner:  # a sheet is held as a full rectangle, however few cells are filled
-                width = sum((c - ord("@")) * 26**i for i, c in enumerate(reversed(corner[1])))
                 fix = (
                     f"Delete the unused rows and columns up to {(corner[1] + corner[2]).decode()}."
                 )
-                cells = width * int(corner[2])
+                cells = column_number(corner[1]) * int(corner[2])
                 check_limit(cells, MAX_SHEET_CELLS, f"A sheet of {name}", "cells", fix)
 
 
@@ -89,7 +98,8 @@ def _inspect_sheet(book: fastexcel.ExcelReader, title: str, wanted: Wanted) -> _
         return None
     rows = sheet.to_polars().fill_null("").rows()
     at = find_header(rows, wanted)
-    return _Sheet(title, list(rows[at]), at + 1, sheet.total_height, sheet.visible == "visible")
+    first_column, visible = sheet.selected_columns[0].absolute_index + 1, sheet.visible == "visible"
+    return _Sheet(title, list(rows[at]), at + 1, first_column, sheet.total_height, visible)
 
 
 def _choose(sheets: list[_Sheet], wanted: Wanted, name: str) -> _Sheet:

@@ -1,5 +1,6 @@
 """Sources whose columns have types of their own: Parquet, SAS, and frames passed from Python."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,12 @@ import polars as pl
 from reportlib.data.sources.headers import Wanted, find_columns
 from reportlib.data.sources.raw import Part, column_of
 from reportlib.errors import DataError
+
+# Formats of SAS dates. pyreadstat itself knows only those that show the day.
+_SAS_DATE = re.compile(
+    r"(?:(?:DDMMYY|MMDDYY|YYMMDD|MMYY|YYMM|YYQR?)[BCDNPS]?|MONYY|YYMON|YEAR|QTRR?|MONTH|MONNAME|"
+    r"(?:YY)?WEEK[UVW]|WORDDAT[EX]|JULIAN|NLDATE[A-Z]*|EURDF(?:DD|DE|MY|WDX|WKX))[0-9.]*"
+)
 
 
 def read_parquet(path: Path, name: str, wanted: Wanted) -> Part:
@@ -27,7 +34,9 @@ def read_sas(path: Path, name: str, wanted: Wanted, encoding: str | None) -> Par
         raise DataError(f"Reading {name} needs the sas extra: pip install pyreadstat") from None
     options: dict[str, Any] = {"encoding": encoding, "output_format": "polars"}
     try:
-        header = pyreadstat.read_sas7bdat(path, metadataonly=True, **options)[1].column_names
+        _, about = pyreadstat.read_sas7bdat(path, metadataonly=True, **options)
+        header, formats = about.column_names, about.original_variable_types.values()
+        options["extra_date_formats"] = [f for f in formats if f and _SAS_DATE.fullmatch(f)]
         columns = {key: header[at] for key, at in find_columns(header, wanted, name).items()}
         frame, _ = pyreadstat.read_sas7bdat(path, usecols=list(columns.values()), **options)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
@@ -63,11 +72,12 @@ def _select(frame: pl.LazyFrame, name: str, wanted: Wanted) -> Part:
 
 def _from_pandas(name: str, column: Any) -> pl.Series:
     """Converted without pyarrow, which pandas does not require."""
-    if getattr(column.dtype, "tz", None):
-        column = column.dt.tz_localize(None)
+    if zone := getattr(column.dtype, "tz", None):
+        local = _from_pandas(name, column.dt.tz_localize(None))
+        return local.dt.replace_time_zone("UTC") if str(zone) == "UTC" else local
     if type(column.dtype).__module__.startswith("numpy") and column.dtype.kind in "biufM":
         values = column.to_numpy()
         return pl.Series(
-            name, values.astype("datetime64[D]") if values.dtype.kind == "M" else values
+            name, values.astype("datetime64[us]") if values.dtype.kind == "M" else values
         )
     return column_of(name, column.astype(object).where(column.notna(), None).tolist())
