@@ -148,14 +148,14 @@ def _equals(columns: Columns, name: str, value: str | None) -> pl.Series:
 
 
 def _segment(columns: Columns, name: str) -> pl.Series:
-    labels = columns.label(name)
+    labels = columns.category(name)
     fix = "Group its values, or make it a feature."
     check_limit(labels.n_unique(), MAX_SEGMENTS, f"The segment column {name!r}", "values", fix)
     return labels
 
 
 def _feature(columns: Columns, name: str, code: bool) -> pl.Series:
-    values = columns.label(name) if code else feature(columns, name)
+    values = columns.category(name) if code else feature(columns, name)
     if values.dtype == pl.String and len(values) > MAX_CATEGORIES:
         fix = "If it is an identifier or free text, take it out of features."
         check_limit(values.n_unique(), MAX_CATEGORIES, f"The feature {name!r}", "categories", fix)

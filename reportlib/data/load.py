@@ -13,6 +13,7 @@ from reportlib.config.sources import Query, folded
 from reportlib.data import roles
 from reportlib.data.assign import ColumnUse, uses_of
 from reportlib.data.cells.columns import Columns
+from reportlib.data.cells.text import in_one_spelling
 from reportlib.data.limits import MAX_FEATURES, MAX_GRADES, check_limit
 from reportlib.data.outcomes import join_outcomes
 from reportlib.data.scope import columns_in, in_scope
@@ -173,6 +174,11 @@ class _Loading:
             if name in rows and name in reference and rows[name].dtype != reference[name].dtype:
                 rows[name], reference[name] = source.label(name), own.label(name)
                 self.notes.append(f"Column {name!r} is a category: one source holds words in it.")
+        for role in (*model.features, *map(roles.segment, model.segments)):
+            if role in rows and role in reference and rows[role].dtype == pl.String:
+                both, height = pl.concat([rows[role], reference[role]]), len(rows[role])
+                both = in_one_spelling(both)
+                rows[role], reference[role] = both[:height], both[height:]
         return reference
 
 

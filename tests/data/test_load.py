@@ -168,3 +168,46 @@ def test_a_bad_source_setting_gets_one_message(setup_for, settings):
     with pytest.raises(SettingsError) as caught:
         setup_for(**settings)
     assert len(caught.value.args) == 1
+
+
+@pytest.mark.parametrize("second", [("1", "0"), ("Y", "N"), ("ja", "nein"), ("1.0", "0.0")])
+def test_a_flag_is_one_value_however_an_export_writes_it(load, tmp_path, second):
+    text = "month,y,pd,owner\n2024-01,0,0.1,{}\n2024-01,1,0.2,{}\n"
+    (tmp_path / "1.csv").write_text(text.format("True", "False"))
+    (tmp_path / "2.csv").write_text(text.format(*second))
+    settings = {"features": ["owner"], "segments": ["owner"]}
+    together = load("*.csv", **settings)
+    apart = load("2.csv", reference={"data": "1.csv"}, **settings)
+    for role in ("owner", "@segment:owner"):
+        assert together.rows[role].to_list() == ["true", "false"] * 2
+        assert apart.rows[role].to_list() == apart.reference[role].to_list() == ["true", "false"]
+
+
+def test_a_label_is_one_category_in_any_case_or_unicode_form_but_an_id_is_not(load):
+    data = frame(region=["SÜD", "S\u00fcd", "Su\u0308d"], id=["a1", "A1", "b1"])
+    for rows in (data, data.reverse()):
+        loaded = load(rows, features=["region"], segments=["region"], id="id")
+        assert {*loaded.rows["region"], *loaded.rows["@segment:region"]} == {"S\u00fcd"}
+        assert loaded.rows["@id"].n_unique() == 3
+        assert "several ways" in loaded.notes[0]
+
+
+def test_where_does_not_miss_another_spelling(load, refusal):
+    data = frame(region=["APAC", "apac", "EU"])
+    assert "'apac' in row 2" in refusal(data, where="region <> 'APAC'")
+    for where in ("LOWER(region) <> 'apac'", "region NOT IN ('APAC', 'apac')", "region = 'EU'"):
+        assert load(data, where=where).rows["@in_scope"].to_list() == [False, False, True]
+
+
+def test_na_is_refused_where_its_meaning_decides_the_population(load, refusal):
+    data = frame(region=["APAC", "NA", "EU"])
+    text, where = data.write_csv().encode(), "region <> 'APAC'"
+    assert "'NA' in row 3. Set missing" in refusal(text, where=where)
+    assert "'NA' in row 3. Set missing" in refusal(text, where="region = 'NA'")
+    for source, settings, expected in (
+        (data, {"where": where}, [False, True, True]),
+        (text, {"where": where, "missing": {"region": []}}, [False, True, True]),
+        (text, {"where": where, "missing": {"region": ["NA"]}}, [False, False, True]),
+        (text, {"where": "region = 'EU'"}, [False, False, True]),
+    ):
+        assert load(source, **settings).rows["@in_scope"].to_list() == expected

@@ -20,6 +20,7 @@ from reportlib.data.cells.numbers import Numbers, other_units, plain_numbers, re
 from reportlib.data.cells.text import (
     NO_LABEL,
     as_text,
+    in_one_spelling,
     only_where,
     quoted,
     tidy_labels,
@@ -86,7 +87,7 @@ class Columns:
     def label(self, name: str) -> pl.Series:
         """The column as text, such as a segment or a grade. Leading zeros are kept."""
         text = as_text(self.cells(name))
-        markers = () if self.raw.typed or self._missing(name) is not None else NO_LABEL
+        markers = () if self.raw.typed or self.missing_values(name) is not None else NO_LABEL
         labels = tidy_labels(text, markers)
         if markers and labels.null_count() > text.null_count() and (count := (text == "NA").sum()):
             self.notes.append(
@@ -94,6 +95,16 @@ class Columns:
                 f'set missing = {{ "{name}" = [] }}.'
             )
         return labels
+
+    def category(self, name: str) -> pl.Series:
+        """As `label`, with one spelling for each value: North for NORTH, and true for 1."""
+        labels = self.label(name)
+        merged = in_one_spelling(labels)
+        if merged is not labels:
+            self.notes.append(
+                f"Column {name!r} spells a value in several ways: each counts as one."
+            )
+        return merged
 
     def identifier(self, name: str) -> pl.Series:
         """As `label`, but refuses long numbers that have lost their last digits."""
@@ -233,10 +244,11 @@ class Columns:
             )
         if column.dtype in (pl.Categorical, pl.Enum, pl.Null):
             column = column.cast(pl.String)
-        missing = self._missing(name)
+        missing = self.missing_values(name)
         return without_values(column, missing) if missing else column
 
-    def _missing(self, name: str) -> Sequence[str] | None:
+    def missing_values(self, name: str) -> Sequence[str] | None:
+        """What the setting `missing` lists for the column, or None if it says nothing of it."""
         if not isinstance(self.missing, Mapping):
             return self.missing
         return next((v for key, v in self.missing.items() if folded(key) == folded(name)), None)

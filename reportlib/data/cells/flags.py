@@ -6,8 +6,8 @@ import polars as pl
 
 from reportlib.data.cells.numbers import read_numbers
 from reportlib.data.cells.text import (
-    FALSE,
-    TRUE,
+    NO,
+    YES,
     as_text,
     quoted,
     tidy_labels,
@@ -15,8 +15,6 @@ from reportlib.data.cells.text import (
 )
 from reportlib.errors import DataError
 
-_YES = (*TRUE, "1", "yes", "ja", "oui")
-_NO = (*FALSE, "0", "no", "nein", "non")
 _LETTERS = ("yn", "jn", "on", "tf")  # only in these pairs: F and N may be fraud and normal
 
 
@@ -37,7 +35,7 @@ def yes_or_no(words: pl.Series) -> pl.Series:
     >>> yes_or_no(pl.Series(["ja", "0", "bad"])).to_list()
     [True, False, None]
     """
-    meanings = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
+    meanings = dict.fromkeys(YES, True) | dict.fromkeys(NO, False)
     letters = set(words.filter(words.str.contains("^[a-z]$")))
     if pair := next((pair for pair in _LETTERS if letters <= set(pair)), None):
         meanings |= {pair[0]: True, pair[1]: False}

@@ -5,7 +5,7 @@ import polars as pl
 from reportlib.data.cells.columns import Columns
 from reportlib.data.cells.dates import date_readings, without_time
 from reportlib.data.cells.numbers import plain_numbers, read_numbers
-from reportlib.data.cells.text import unread, without_markers
+from reportlib.data.cells.text import NO, YES, unread, without_markers
 from reportlib.errors import DataError
 
 FEW_CLASSES = 20  # so many distinct whole numbers may well be the classes of a category
@@ -27,7 +27,7 @@ def feature(columns: Columns, name: str) -> pl.Series:
             "replace it by an age in months."
         )
     is_amount = column.dtype == pl.String and _is_amount(columns, name)
-    return columns.number(name) if is_amount else columns.label(name)
+    return columns.number(name) if is_amount else columns.category(name)
 
 
 def sql_column(columns: Columns, name: str) -> pl.Series:
@@ -75,7 +75,7 @@ def _is_amount(columns: Columns, name: str) -> bool:
             "category, list it under categorical."
         )
         columns.refuse(name, words, "holds numbers, but not", fix)
-    if values.count() > words.sum():
+    if values.count() > words.sum() and not text.str.to_lowercase().is_in(YES + NO).all():
         columns.notes.append(f"Column {name!r} is a category, because it mixes numbers and words.")
     return False
 

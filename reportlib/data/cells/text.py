@@ -14,6 +14,7 @@ _NO_VALUE = (
     *("#wert!", "#bezug!", "#zahl!", "#valeur!", "#nombre!"),
 )
 TRUE, FALSE = ("true", "wahr", "vrai"), ("false", "falsch", "faux")
+YES, NO = (*TRUE, "1", "yes", "ja", "oui"), (*FALSE, "0", "no", "nein", "non")
 
 
 def without_blanks(text: pl.Series, markers: Sequence[str] = ()) -> pl.Series:
@@ -69,12 +70,44 @@ def tidy_labels(text: pl.Series, markers: Sequence[str]) -> pl.Series:
     """
     distinct = text.unique().drop_nulls()
     tidy = without_blanks(distinct, markers).str.replace_all("\xa0", " ", literal=True)
+    tidy = tidy.str.normalize("NFC")
     if tidy.str.ends_with(".0").any() or tidy.str.ends_with(",0").any():
         tidy = tidy.str.replace(r"^(-?[0-9]+)[.,]0$", "${1}")
     if len(tidy) < 20 and (words := tidy.str.to_lowercase()).is_in(TRUE + FALSE).all():
         tidy = words.is_in(TRUE).cast(pl.String)
     changed = tidy.ne_missing(distinct)
     return text.replace(distinct.filter(changed), tidy.filter(changed)) if changed.any() else text
+
+
+def in_one_spelling(labels: pl.Series) -> pl.Series:
+    """`labels` with one spelling for each value, where exports have used several.
+
+    Of those that differ only by letter case or Unicode form, the most frequent is kept. A yes or
+    no that is written in several ways becomes true or false.
+
+    Examples
+    --------
+    >>> in_one_spelling(pl.Series(["North", "NORTH", "North", "South"])).to_list()
+    ['North', 'North', 'North', 'South']
+    >>> in_one_spelling(pl.Series(["True", "1", "N"])).to_list()
+    ['true', 'true', 'false']
+    """
+    distinct = labels.unique().drop_nulls()
+    keys = without_case(distinct)
+    is_yes, is_no = keys.is_in([*YES, "y"]), keys.is_in([*NO, "n"])
+    if (is_yes | is_no).all() and (len(distinct) > 2 or max(is_yes.sum(), is_no.sum()) > 1):
+        return labels.replace(distinct, is_yes.cast(pl.String))
+    if keys.n_unique() == len(distinct):
+        return labels
+    counts = labels.drop_nulls().rename("label").value_counts()
+    counts = counts.with_columns(key=without_case(counts["label"])).sort("count", "label")
+    kept = counts.select(pl.col("label").last().over("key")).to_series()
+    return labels.replace(counts["label"], kept)
+
+
+def without_case(text: pl.Series) -> pl.Series:
+    """`text` in lower case, in one Unicode form and with single spaces, for comparing."""
+    return text.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ")
 
 
 def unread(text: pl.Series, values: pl.Series) -> pl.Series:
