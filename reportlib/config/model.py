@@ -56,7 +56,7 @@ class Model(Reading):
     target: Label
     score: Label
     score_kind: Literal["probability", "higher_is_riskier", "higher_is_safer"] = "probability"
-    period: Label
+    period: Label | None = None
     frequency: Frequency | None = None
     reference: Reference
     outcome_months: int = Field(ge=0, le=1200)
@@ -93,6 +93,11 @@ class Model(Reading):
 
     def _conflicts(self) -> list[str]:
         problems = []
+        if not self.period and (self.reference.until or self.frequency or self.outcome_months):
+            problems.append(
+                "period is missing: reference.until, frequency and outcome_months above 0 need it. "
+                "With no dates, name the reference by a column or a file."
+            )
         if self.outcome_months and self.outcomes_as_of is None:
             problems.append("outcomes_as_of is missing: add the data's cut-off, as 2025-03-31.")
         if self.grade and not self.grades:
@@ -104,7 +109,7 @@ class Model(Reading):
                 problems.append(f"{key} lists {twice[0]!r} twice. Remove one.")
         shown = {folded(name) for name in (*self.features, *self.segments, *self.challengers)}
         shown |= {folded(name) for name in (self.score, self.grade) if name}
-        if self.id and folded(self.id) in shown | {folded(self.period)}:
+        if self.id and folded(self.id) in shown | {folded(self.period or "")}:
             problems.append(
                 f"the id column {self.id!r} cannot be a feature, segment, score, grade or period: "
                 "its values would be printed. Remove it there."

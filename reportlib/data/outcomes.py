@@ -60,7 +60,7 @@ def _keys(columns: Columns, model: Model) -> pl.DataFrame:
     assert model.outcomes
     keys = [
         columns.period(name).cast(pl.String)
-        if folded(name) == folded(model.period) or holds_dates(columns, name)
+        if folded(name) == folded(model.period or "") or holds_dates(columns, name)
         else columns.identifier(name)
         for name in model.outcomes.key
     ]
