@@ -41,7 +41,7 @@ def uses_of(model: Model) -> list[ColumnUse]:
         (roles.GRADE, model.grade, partial(_grade, scale=model.grades)),
         (roles.OVERRIDDEN, model.overridden, _boolean),
         (roles.OUTDATED, model.outdated, _boolean),
-        (roles.IN_REFERENCE, model.reference.column, partial(_equals, value=model.reference.value)),
+        (roles.IN_REFERENCE, model.reference.column, partial(_in_reference, model=model)),
     ]
     return [
         *(ColumnUse(role, column, read) for role, column, read in single if column),
@@ -136,15 +136,29 @@ def _boolean(columns: Columns, name: str) -> pl.Series:
     return columns.flag(name).cast(pl.Boolean)
 
 
-def _equals(columns: Columns, name: str, value: str | None) -> pl.Series:
-    labels = columns.label(name)
+def _in_reference(columns: Columns, name: str, model: Model) -> pl.Series:
+    labels, value = columns.label(name), model.reference.value
     found = labels.str.to_lowercase() == tidy_labels(pl.Series([value]), ()).str.to_lowercase()
     if not found.any():
         raise DataError(
             f"Column {name!r} never holds the reference's value {value!r}. It holds "
             f"{quoted(labels) or 'nothing'}."
         )
+    if not model.period:
+        _check_monitored(name, labels.filter(~found.fill_null(False)))
     return found.fill_null(False)
+
+
+def _check_monitored(name: str, others: pl.Series) -> None:
+    """Raise DataError if the labels outside the reference are none, or mix training with others."""
+    is_training = others.str.contains("(?i)^(?:train|dev)")
+    if others.is_empty():
+        raise DataError(f"Column {name!r} puts every row in the reference. Add rows to compare.")
+    if is_training.any() and not is_training.all():
+        raise DataError(
+            f"With no period, all of {quoted(others)} in column {name!r} would be judged together, "
+            "and training rows flatter a model. Leave those out with where."
+        )
 
 
 def _segment(columns: Columns, name: str) -> pl.Series:

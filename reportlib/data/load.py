@@ -13,7 +13,7 @@ from reportlib.config.sources import Query, folded
 from reportlib.data import roles
 from reportlib.data.assign import ColumnUse, uses_of
 from reportlib.data.cells.columns import Columns
-from reportlib.data.cells.text import in_one_spelling
+from reportlib.data.cells.text import in_one_spelling, only_where
 from reportlib.data.limits import MAX_FEATURES, MAX_GRADES, check_limit
 from reportlib.data.outcomes import join_outcomes
 from reportlib.data.scope import columns_in, in_scope
@@ -21,6 +21,8 @@ from reportlib.data.sources.files import combine, read_files
 from reportlib.data.sources.sql import read_query
 from reportlib.data.sources.typed import read_frame
 from reportlib.errors import DataError, nearest
+
+ONLY_PERIOD = "current"  # of a model whose settings name no period
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,8 @@ class _Loading:
         source = self._open(model.data if frame is None else frame, model.sheet, wanted)
         self.problems += source.raw.missing_columns.values()
         rows = self._typed(source, uses)
+        if not model.period:
+            rows[roles.PERIOD] = _one_period(rows.get(roles.IN_REFERENCE), source.raw.frame.height)
         if model.outcomes:
             with self.gathering("In the outcomes: "):
                 rows |= self._outcomes(source)
@@ -133,7 +137,7 @@ class _Loading:
             with self.gathering():
                 rows[roles.IN_SCOPE] = in_scope(model.where, source)
                 keys = model.outcomes.key if model.outcomes else ()
-                source.restrict(rows[roles.IN_SCOPE], but=[model.period, *keys])
+                source.restrict(rows[roles.IN_SCOPE], but=[model.period or "", *keys])
         present = [use for use in uses if use.column not in source.raw.missing_columns]
         with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
             typed = {use.role: pool.submit(use.read, source, use.column) for use in present}
@@ -180,6 +184,12 @@ class _Loading:
                 both = in_one_spelling(both)
                 rows[role], reference[role] = both[:height], both[height:]
         return reference
+
+
+def _one_period(in_reference: pl.Series | None, height: int) -> pl.Series:
+    """The period of rows that have none: `ONLY_PERIOD`, and null in the reference."""
+    period = pl.repeat(ONLY_PERIOD, height, eager=True)
+    return period if in_reference is None else only_where(period, ~in_reference)
 
 
 def _unused_settings(model: Model, used: Sequence[str]) -> list[str]:

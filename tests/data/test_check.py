@@ -1,9 +1,11 @@
 from datetime import date
 
 import polars as pl
+import pytest
 
 from reportlib.config import load_setups
 from reportlib.data.check import check_model
+from reportlib.errors import SettingsError
 
 
 def test_periods_and_their_maturity(make_settings, loans):
@@ -32,3 +34,25 @@ def test_likely_slips_are_noted(make_settings, loans):
     notes = " ".join(check_model(*load_setups(make_settings(frame))).notes)
     for part in ("Rows with no score", "look like decisions", "Gini will be negative"):
         assert part in notes
+
+
+def test_a_file_with_no_dates_has_one_period(setup_for, tmp_path):
+    data = b"y,pd,sample\n0,0.1,train\n1,0.2,train\n0,0.1,test\n1,0.3,test\n1,0.3,\n"
+    (tmp_path / "dev.csv").write_bytes(b"y,pd\n0,0.1\n1,0.2\n")
+    for reference, current in (
+        ({"column": "sample", "value": "train"}, ("current", 3, 2, "mature")),
+        ({"data": "dev.csv"}, ("current", 5, 3, "mature")),
+    ):
+        checked = check_model(setup_for(data, period=None, reference=reference))
+        assert checked.periods.rows() == [("reference", 2, 1, "mature"), current]
+        assert not any("left out" in note for note in checked.notes)
+    with pytest.raises(SettingsError, match="period is missing"):
+        setup_for(data, period=None)
+
+
+def test_with_no_dates_training_rows_are_not_pooled_with_later_ones(setup_for):
+    data = b"y,pd,sample\n0,0.1,train\n0,0.1,test\n1,0.3,test\n1,0.3,oot\n"
+    settings = {"period": None, "reference": {"column": "sample", "value": "test"}}
+    assert "training rows flatter" in check_model(setup_for(data, **settings)).problems[0]
+    checked = check_model(setup_for(data, where="sample <> 'train'", **settings))
+    assert checked.periods["rows"].to_list() == [2, 1]
