@@ -89,6 +89,7 @@ class Reading(Strict):
     event: Labels = ()
     categorical: Labels = ()
     missing: Missing | None = None
+    score_unit: Literal["percent"] | None = None
     encoding: str | None = None
     decimal: Literal[".", ","] | None = None
     date_order: Literal["dmy", "mdy", "ymd"] | None = None

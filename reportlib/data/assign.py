@@ -30,7 +30,7 @@ class ColumnUse:
 
 def uses_of(model: Model) -> list[ColumnUse]:
     """Every column that `model` needs, apart from those of `where` and of the outcomes' key."""
-    score = partial(_score, probability=model.is_probability)
+    score = partial(_score, model=model)
     single: list[tuple[str, str | None, Reader]] = [
         (roles.TARGET, model.target, outcome_reader(model)),
         (roles.PERIOD, model.period, partial(_period, model=model)),
@@ -74,11 +74,13 @@ def _period(columns: Columns, name: str, model: Model) -> pl.Series:
     return values
 
 
-def _score(columns: Columns, name: str, probability: bool) -> pl.Series:
+def _score(columns: Columns, name: str, model: Model) -> pl.Series:
     values = _finite(columns, name)
-    if probability and (outside := (values < 0) | (values > 1)).any():
+    if model.score_unit == "percent" and not _has_percent_signs(columns.cells(name)):
+        values = (values / 100).round_sig_figs(15)  # 2.6 / 100 is not the float nearest to 0.026
+    if model.is_probability and (outside := (values < 0) | (values > 1)).any():
         fix = (
-            "If these are percentages, divide them by 100 or write them with a % sign. "
+            'If these are percentages, set score_unit = "percent" or divide them by 100. '
             if values.is_between(0, 100).all()
             else "If these are codes for no score, list them under missing. "
         )
@@ -89,6 +91,10 @@ def _score(columns: Columns, name: str, probability: bool) -> pl.Series:
             f'{fix}If they are points, set score_kind to "higher_is_safer" or "higher_is_riskier".',
         )
     return values
+
+
+def _has_percent_signs(cells: pl.Series) -> bool:
+    return cells.dtype == pl.String and cells.str.contains("%", literal=True).any()
 
 
 def _weight(columns: Columns, name: str, whole: bool) -> pl.Series:

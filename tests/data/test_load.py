@@ -211,3 +211,9 @@ def test_na_is_refused_where_its_meaning_decides_the_population(load, refusal):
         (text, {"where": "region = 'EU'"}, [False, False, True]),
     ):
         assert load(source, **settings).rows["@in_scope"].to_list() == expected
+
+
+@pytest.mark.parametrize("cells", [[2.6, 0.5, 100.0], ["2.6%", "0.5%", "100%"]])
+def test_a_score_in_percent(load, cells):
+    rows = load(frame(pd=cells, c=cells), score_unit="percent", challengers=["c"]).rows
+    assert rows["@score"].to_list() == rows["@challenger:c"].to_list() == [0.026, 0.005, 1]
