@@ -46,6 +46,10 @@ def test_a_csv_becomes_a_pack_in_three_commands(command, loans):
     assert command("init", "loans.csv")[0] == 2
     assert Path("validation.toml").read_bytes() == written
 
+    assert command("check", "validation.toml")[0] == 2
+    Path("validation.toml").write_bytes(
+        written.replace(b"# outcome_months =", b"outcome_months = 0")
+    )
     code, printed = command("check", "validation.toml")
     assert code == 0 and "2023-09" in printed and "No problems" in printed
     assert not Path("outputs").exists()
