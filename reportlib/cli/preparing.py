@@ -27,7 +27,8 @@ def init(
     for title, lines in (("Guessed", proposal.guesses), ("Still to fill in", proposal.questions)):
         if lines:
             print(f"\n{title}:", *(f"  - {line}" for line in lines), sep="\n")
-    print(f"\nRead it through, then: reportlib check {out}")
+    step = "Answer what is marked TO FILL IN" if proposal.questions else "Read it through"
+    print(f"\n{step}, then: reportlib check {out}")
 
 
 def check(config: Config, model: Models = None) -> None:

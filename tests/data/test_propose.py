@@ -6,6 +6,7 @@ import pytest
 from reportlib.config import load_setups
 from reportlib.data.check import check_model
 from reportlib.data.proposal.propose import propose_settings
+from reportlib.errors import SettingsError
 
 
 @pytest.fixture
@@ -22,8 +23,19 @@ def propose(tmp_path):
     return run
 
 
-def problems(path):
-    return check_model(*load_setups(path)).problems
+def problems(path, *answers):
+    """What `check` finds once the window, and `answers`, are filled in."""
+    text = path.read_text(encoding="utf-8").replace("# outcome_months =", "outcome_months = 0")
+    answered = path.with_name("answered.toml")
+    answered.write_text("\n".join([text, *answers]), encoding="utf-8")
+    return check_model(*load_setups(answered)).problems
+
+
+def asked(proposal):
+    """The settings that are left to the user, apart from the window."""
+    keys = [question.split(":")[0] for question in proposal.questions]
+    assert proposal.text.count("TO FILL IN") == len(keys)
+    return [key for key in keys if key not in ("outcome_months", "outcomes_as_of")]
 
 
 def test_a_german_file_runs_as_proposed(propose, loans):
@@ -42,7 +54,6 @@ def test_a_german_file_runs_as_proposed(propose, loans):
         "period": "Stichtag",
         "frequency": "month",
         "reference": {"until": "2023-03"},
-        "outcome_months": 0,
         "id": "Kundennummer",
         "exposure": "EAD",
         "segments": ["region"],
@@ -50,24 +61,37 @@ def test_a_german_file_runs_as_proposed(propose, loans):
         "grades": ["A", "B", "C", "D", "E"],
         "features": ['x "1"\\', "x2", "noise", "region"],
     }
-    assert not proposal.questions and not problems(path)
+    assert asked(proposal) == ["features"] and not problems(path)
     said = {guess.split(":")[0] for guess in proposal.guesses}
-    assert {"target", "score", "score_kind", "reference", "outcome_months"} <= said
+    assert {"target", "score", "score_kind", "reference"} <= said
+
+
+def test_the_outcome_window_is_asked_and_nothing_runs_without_it(propose, loans):
+    proposal, _, path = propose(loans().select("month", "pd", default_12m="y"))
+    assert "suggests 12" in proposal.questions[0] and "cut-off" in proposal.questions[1]
+    with pytest.raises(SettingsError, match="outcome_months is missing"):
+        load_setups(path)
 
 
 @pytest.mark.parametrize(
-    ("score", "kind", "remark"),
+    ("score", "key", "answer"),
     [
-        (600 - 40 * pl.col("pd").log(), "higher_is_safer", "Confirm the direction"),
-        (100 * pl.col("pd"), "higher_is_riskier", "divide it by 100"),
-        (1 - pl.col("pd"), "probability", "LOWER"),
+        (600 - 40 * pl.col("pd").log(), "score_kind", "higher_is_safer"),
+        (600 + 40 * pl.col("pd").log(), "score_kind", "higher_is_riskier"),
+        (100 * pl.col("pd"), "score_unit", "percent"),
     ],
 )
-def test_the_direction_is_never_guessed_in_silence(propose, loans, score, kind, remark):
-    proposal, model, path = propose(loans().select("month", "y", score=score))
-    assert model["score_kind"] == kind
-    assert any(remark in guess for guess in proposal.guesses)
-    assert not problems(path)
+def test_a_score_that_is_no_probability_does_not_run_unanswered(propose, loans, score, key, answer):
+    proposal, model, path = propose(loans().select("month", "y", pd=score))
+    assert asked(proposal) == [key] and "score_kind" not in model
+    assert "must hold probabilities" in problems(path)[0]
+    assert not problems(path, f'{key} = "{answer}"')
+
+
+def test_an_inverted_probability_is_not_turned_round(propose, loans):
+    proposal, model, path = propose(loans().select("month", "y", score=1 - pl.col("pd")))
+    assert model["score_kind"] == "probability" and not problems(path)
+    assert any("LOWER" in guess for guess in proposal.guesses)
 
 
 def test_words_name_the_event_but_codes_do_not(propose, loans):
@@ -82,7 +106,7 @@ def test_words_name_the_event_but_codes_do_not(propose, loans):
 @pytest.mark.parametrize("name", ["non_default", "is_good"])
 def test_a_target_that_marks_the_good_loans_does_not_run_unanswered(propose, loans, name):
     proposal, _, _ = propose(loans().select("month", "pd", (1 - pl.col("y")).alias(name)))
-    assert [question.split(":")[0] for question in proposal.questions] == ["target", "event"]
+    assert asked(proposal) == ["target", "event"]
 
 
 def test_ambiguous_dates(propose, loans):
@@ -96,9 +120,8 @@ def test_ambiguous_dates(propose, loans):
 
 def test_columns_that_say_nothing_become_questions(propose):
     proposal, model, _ = propose(pl.DataFrame({"a": [5, 6, 7], "b": [1.5, 9.0, 3.0]}))
-    asked = [question.split(":")[0] for question in proposal.questions]
-    assert asked == ["target", "score", "period", "reference"]
-    assert not model.keys() & set(asked)
+    assert asked(proposal) == ["target", "score", "period", "reference", "features"]
+    assert model.keys() & set(asked(proposal)) == {"features"}
 
 
 def test_a_sample_column_stray_words_and_a_scale(propose, loans):
@@ -118,3 +141,85 @@ def test_a_sample_column_stray_words_and_a_scale(propose, loans):
     assert model["missing"] == {"x": ["secret"]}
     assert model["grades"] == list(scale.values())
     assert not problems(path)
+
+
+def test_no_role_goes_to_a_column_for_lack_of_a_better_one(propose, loans):
+    frame = loans(rows=300).select(
+        "pd",
+        issue_d=pl.col("month").dt.strftime("%b-%Y"),
+        loan_status=pl.col("grade").replace({"A": "repaid", "B": "late", "C": "in collection"}),
+        Gender=pl.when(pl.col("x1") > 0).then(pl.lit("female")).otherwise(pl.lit("male")),
+        LOAN="exposure",
+    )
+    proposal, model, _ = propose(frame)
+    assert asked(proposal) == ["target", "features"] and "'loan_status'" in proposal.questions[0]
+    assert (model["period"], model["features"]) == ("issue_d", ["LOAN"]) and "id" not in model
+
+
+@pytest.mark.parametrize(
+    ("columns", "key"),
+    [
+        ({"y": "default_12m", "flag": "default_24m"}, "target"),
+        ({"y": "loan_status", "flag": "default_on_file"}, "target"),
+        ({"pd": "pd_old", "other": "pd_new"}, "score"),
+        ({"month": "opened", "day": "closed"}, "period"),
+    ],
+)
+def test_equal_candidates_are_a_question(propose, loans, columns, key):
+    extras = {"flag": pl.col("x1") > 1, "other": pl.col("challenger"), "day": pl.col("month")}
+    frame = loans(rows=300).with_columns(**extras).select(*{"month", "y", "pd", *columns})
+    proposal, model, _ = propose(frame.rename(columns))
+    assert asked(proposal)[0] == key and not model["features"]
+    assert all(repr(name) in proposal.questions[0] for name in columns.values())
+
+
+NAMES = ["Ada Quill", "Acme Ltd", "Bo van Dam", "O'Hara & Sons", "Zoë Brandt"]
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("borrower", [f"firm{n}" for n in range(90)]),
+        ("col_7", [f"firm{n}" for n in range(90)]),
+        ("col_7", NAMES),
+        ("portfolio_manager", ["quill", "brandt", "dam"]),
+        ("CUSTID", range(1000, 1090)),
+        ("cif", range(1000, 1090)),
+        ("CUSTNAME", ["quill", "brandt", "dam"]),
+        ("overridden", [0, 1]),
+        ("approved", [0, 1]),
+        ("sample", ["a", "b"]),
+        ("sex", ["f", "m"]),
+    ],
+)
+def test_names_keys_and_process_columns_are_not_printed(propose, loans, name, values):
+    frame = loans(rows=90, months=72).select("month", "y", "pd", "x1", customer_type="region")
+    column = pl.Series(name, list(values)).sample(frame.height, with_replacement=True, seed=0)
+    proposal, model, path = propose(frame.with_columns(column))
+    assert model["features"] == ["x1", "customer_type"] and name not in model.get("segments", [])
+    assert name in (model.get("id"), model.get("overridden")) or name in proposal.questions[-1]
+    assert not problems(path)
+
+
+@pytest.mark.parametrize(
+    "leak",
+    [
+        pl.col("y") * 6 + pl.col("noise"),
+        pl.when(pl.col("y") == 1).then("exposure"),
+        pl.when(pl.col("y") == 1).then(pl.lit("workout")).otherwise("region"),
+    ],
+)
+def test_a_column_that_gives_the_outcome_away_is_no_feature(propose, loans, leak):
+    proposal, model, _ = propose(loans(rows=300).select("month", "y", "pd", "x1", z=leak))
+    assert model["features"] == ["x1"] and "equals the outcome" in proposal.questions[-1]
+
+
+@pytest.mark.parametrize(
+    ("labels", "reference", "rows"),
+    [(["train", "test"], "train", [450, 450]), (["train", "test", "oot"], "test", [300, 300])],
+)
+def test_a_file_with_no_dates_runs_as_proposed(propose, loans, labels, reference, rows):
+    frame = loans(rows=100).select("y", "pd", sample=pl.Series(labels * (900 // len(labels))))
+    proposal, model, path = propose(frame)
+    assert not proposal.questions and model["reference"]["value"] == reference
+    assert check_model(*load_setups(path)).periods["rows"].to_list() == rows

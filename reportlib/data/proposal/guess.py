@@ -1,44 +1,27 @@
 """Guess the settings that decide a result: outcome, score, periods and reference. For `init`."""
 
 import re
-from dataclasses import dataclass, field
 from datetime import date
 
 import polars as pl
 
 from reportlib.data.cells.flags import flag_words, yes_or_no
 from reportlib.data.cells.text import quoted
+from reportlib.data.proposal.draft import Draft, quoted_names
 from reportlib.data.proposal.survey import Survey, first_of_month_order, hint_rank, words_of
 from reportlib.errors import InputError
 from reportlib.periods import Frequency, Period, parse_periods
 
 _EVENTS = "bad b default defaulted d chargedoff fraud schlecht ausfall ausgefallen mauvais defaut"
 _REFERENCES = "reference ref referenz test validation holdout development dev train training"
+_TRAINING = ("train", "training", "development", "dev")
+_NAME_THE_REFERENCE = (
+    'Name the reference: { until = "2023-Q4" }, { column = "sample", value = "train" } or '
+    '{ data = "development.csv" }.'
+)
 _ENOUGH_EVENTS = 30  # in a typical period
 _MAX_PERIODS = 40
-
-
-@dataclass
-class Draft:
-    """Settings in the making. A setting whose value is None is left for the user to fill in."""
-
-    found: Survey
-    settings: dict[str, object] = field(default_factory=dict)
-    remarks: dict[str, str] = field(default_factory=dict)
-    used: set[str] = field(default_factory=set)
-
-    def set(self, key: str, value: object, remark: str = "") -> None:
-        self.settings[key] = value
-        if remark:
-            self.remarks[key] = remark
-
-    def take(self, key: str, column: str, remark: str = "") -> None:
-        self.set(key, column, remark)
-        self.used.add(column)
-
-    def free(self, hint: str) -> list[str]:
-        """The columns named like `hint` that have no role yet."""
-        return [name for name in self.found.named(hint) if name not in self.used]
+_MAX_OUTCOMES = 10  # values of a column that may be the target
 
 
 def guess_target(draft: Draft) -> pl.Series | None:
@@ -46,17 +29,26 @@ def guess_target(draft: Draft) -> pl.Series | None:
     values = draft.found.values
     kinds = {name: column.drop_nulls().n_unique() for name, column in values.items()}
     binary = [name for name in values if kinds[name] == 2]
-    named = [name for name in draft.free("target") if 2 <= kinds[name] <= 5]
-    named += [name for name in binary if _event_words(values[name]) or "status" in words_of(name)]
-    named = sorted(dict.fromkeys(named), key=lambda name: kinds[name] > 2)
-    if not named and len(binary) != 1:
-        choices = f" Columns with two values: {_names(binary)}." if binary else ""
-        draft.set("target", None, f"Name the column that holds the outcome.{choices}")
+    few = [name for name in values if 2 <= kinds[name] <= _MAX_OUTCOMES]
+    named = [name for name in draft.free("target") if name in few]
+    named += [name for name in binary if _event_words(values[name]) and name not in named]
+    states = [name for name in few if "status" in words_of(name) and name not in named]
+    likeliest = (
+        [name for name in named if words_of(name) == ["target"]]
+        or [name for name in named + states if name in binary]
+        or named
+    )
+    if len(likeliest) != 1 or likeliest[0] in states:
+        question = "Name the column that holds the outcome, and keep it out of features."
+        draft.ask("target", question, named + states)
+        if binary and not named + states:
+            draft.remarks["target"] += f" Columns with two values: {quoted_names(binary)}."
         return None
-    name, *others = named or binary
-    why = "by its name or values" if named else "as the only column with two values"
-    besides = f" Other candidates, kept out of the features: {_names(others)}." if others else ""
-    draft.take("target", name, f"The outcome is taken to be {name!r}, {why}.{besides}")
+    name, others = likeliest[0], [other for other in named if other != likeliest[0]]
+    besides = f" Kept out of the features as well: {quoted_names(others)}." if others else ""
+    draft.take(
+        "target", name, f"The outcome is taken to be {name!r}, by its name or values.{besides}"
+    )
     draft.used.update(others)
     labels = draft.found.columns.label(name)
     words = flag_words(labels.unique()).drop_nulls()
@@ -75,7 +67,7 @@ def guess_target(draft: Draft) -> pl.Series | None:
 
 
 def guess_score(draft: Draft, outcomes: pl.Series | None) -> pl.Series | None:
-    """Returns the score, turned so that higher is riskier."""
+    """Returns the score if it is a probability, so that higher is known to be riskier."""
     values = draft.found.values
     numeric = [n for n, c in values.items() if c.dtype == pl.Float64 and n not in draft.used]
     varied = [name for name in numeric if values[name].drop_nulls().n_unique() > 2]
@@ -86,37 +78,43 @@ def guess_score(draft: Draft, outcomes: pl.Series | None) -> pl.Series | None:
         if hint_rank(name, "score") is not None and not set(named) & set(shares):
             draft.set("score", None, f"If the score is {name!r}, mend it first. {problem}")
             return None
-    candidates = sorted(named, key=lambda name: name not in shares) or shares
-    if not named and len(shares) != 1:
-        choices = f" Columns from 0 to 1: {_names(shares)}." if shares else ""
-        draft.set("score", None, f"Name the column that holds the model's score.{choices}")
+    candidates = [name for name in named if name in shares] or named
+    if not candidates or (len(candidates) > 1 and _is_tie(*candidates[:2])):
+        question = "Name the column that holds the model's score, and any others as challengers."
+        draft.ask("score", question, candidates)
+        if shares and not candidates:
+            draft.remarks["score"] += f" Columns from 0 to 1: {quoted_names(shares)}."
         return None
     name, *others = candidates
-    why = "by its name" if named else "as the only column from 0 to 1"
-    draft.take("score", name, f"The score is taken to be {name!r}, {why}.")
-    rises = _rises_with(values[name], outcomes)
-    if name in shares:
-        doubt = " But events have LOWER values: check target and event." if rises is False else ""
-        remark = f"It lies from 0 to 1, so it is taken as the probability of the event.{doubt}"
-        draft.set("score_kind", "probability", remark)
-        if rivals := [other for other in others if other in shares]:
-            draft.set("challengers", rivals, f"Compared with it as challengers: {_names(rivals)}.")
-            draft.used.update(rivals)
-    elif rises is None:
-        remark = 'It is no probability: write "higher_is_riskier" or "higher_is_safer".'
-        draft.set("score_kind", None, remark)
-    else:
-        percent = rises and values[name].is_between(0, 100).all()
+    draft.take("score", name, f"The score is taken to be {name!r}, by its name.")
+    if name not in shares:
+        _ask_score_kind(draft, name)
+        return None
+    is_inverted = outcomes is not None and (gini_of(values[name], outcomes) or 0) < 0
+    doubt = " But events have LOWER values: check target and event." if is_inverted else ""
+    remark = f"It lies from 0 to 1, so it is taken as the probability of the event.{doubt}"
+    draft.set("score_kind", "probability", remark)
+    if others:
         draft.set(
-            "score_kind",
-            "higher_is_riskier" if rises else "higher_is_safer",
-            f"It is no probability, and events have {'higher' if rises else 'lower'} scores in "
-            "this data. Confirm the direction from the model's documents: the data would hide an "
-            "inverted model."
-            + " If it is a PD in percent, divide it by 100 to have calibration tested."
-            * percent,
+            "challengers", others, f"Compared with it as challengers: {quoted_names(others)}."
         )
-    return -values[name] if rises is False and name not in shares else values[name]
+        draft.used.update(others)
+    return values[name]
+
+
+def _is_tie(first: str, second: str) -> bool:
+    """Whether two names suggest the score equally: pd_old and pd_new_2, but not pd and pd_new."""
+    return hint_rank(first, "score") == hint_rank(second, "score") and len(words_of(first)) > 1
+
+
+def _ask_score_kind(draft: Draft, name: str) -> None:
+    """The direction is never taken from the data, which would make an inverted model look sound."""
+    directions = '"higher_is_riskier" or "higher_is_safer", as the model\'s documents say'
+    if draft.found.values[name].is_between(0, 100).all():
+        question = f'If {name!r} is a probability in percent, write "percent". If it is points,'
+        draft.ask("score_unit", f"{question} set score_kind to {directions}.")
+    else:
+        draft.ask("score_kind", f"{name!r} is no probability: write {directions}.")
 
 
 def guess_periods(draft: Draft, outcomes: pl.Series | None) -> None:
@@ -132,12 +130,18 @@ def guess_periods(draft: Draft, outcomes: pl.Series | None) -> None:
     # Calendar periods first, then dates with a fault, then plain numbers such as 1, 2, 3.
     ranks = {name: _period_rank(name, read[name], dates) for name in candidates}
     usable = sorted((name for name in candidates if ranks[name] < 3), key=ranks.__getitem__)
-    if not usable:
-        draft.set("period", None, "Name the column that holds the date or period of each score.")
-        draft.set("reference", None, 'Name the reference, as in { until = "2023-Q4" }.')
+    if not usable and _guess_undated_reference(draft):
+        return
+    dated = [name for name in usable if ranks[name] == 0]
+    snapshots = [name for name in dated if hint_rank(name, "snapshot") is not None]
+    usable = snapshots or dated or usable
+    if len(usable) != 1 or hint_rank(usable[0], "target") is not None:
+        question = "Name the column that holds the date or period of each score, if there is one."
+        draft.ask("period", question, usable)
+        draft.ask("reference", _NAME_THE_REFERENCE)
         return
     name, others = usable[0], [other for other in dates if other != usable[0]]
-    besides = f" Other dates: {_names(others)}." if others else ""
+    besides = f" Other dates: {quoted_names(others)}." if others else ""
     draft.take("period", name, f"Rows are dated by {name!r}.{besides}")
     column = read[name]
     if isinstance(column, str) and (order := first_of_month_order(found.columns.raw.frame[name])):
@@ -147,22 +151,35 @@ def guess_periods(draft: Draft, outcomes: pl.Series | None) -> None:
         column = _read_period(name, found)
     if isinstance(column, str):
         draft.set("date_order" if "date_order" in column else "period", None, column)
-        draft.set("reference", None, 'Name the reference, as in { until = "2023-Q4" }.')
+        draft.ask("reference", _NAME_THE_REFERENCE)
         return
     periods = _guess_frequency(draft, column, outcomes)
+    draft.has_dates = all(period.last_day for period in periods.values())
     _guess_reference(draft, column, periods, outcomes)
 
 
-def guess_window(draft: Draft) -> None:
-    """No file says when its outcomes were cut off, so this is an assumption and says so."""
-    months = re.search(r"([0-9]{1,2})_?m", str(draft.settings["target"]), re.IGNORECASE)
-    draft.set(
+def ask_window(draft: Draft) -> None:
+    """No file says how long its outcomes take, or when they were cut off."""
+    if not draft.has_dates:
+        remark = "With no dates, every filled outcome is taken as final. Leave the others empty."
+        draft.set("outcome_months", 0, remark)
+        return
+    target = str(draft.settings["target"])
+    months = re.search(r"(?<![0-9])([0-9]{1,2})[_ ]?m", target, re.IGNORECASE)
+    draft.ask(
         "outcome_months",
-        0,
-        "ASSUMED: every filled outcome is final. If open loans are coded 0, recent periods will "
-        f"look too good: set outcome_months (such as {int(months[1]) if months else 12}) and the "
-        "data's cut-off, outcomes_as_of = YYYY-MM-DD.",
+        "How many months does an outcome take to be known?"
+        + (f" The name {target!r} suggests {int(months[1])}." if months else "")
+        + " Write 0 only if every filled outcome is final: open loans coded 0 flatter a model.",
     )
+    draft.ask("outcomes_as_of", "The data's cut-off, as 2025-03-31, unless outcome_months is 0.")
+
+
+def gini_of(values: pl.Series, outcomes: pl.Series) -> float | None:
+    """The Gini of `values` as a score, or None if the rows that have both hold one class."""
+    both = pl.DataFrame({"rank": values, "y": outcomes}).drop_nulls()
+    means = both.with_columns(pl.col("rank").rank()).group_by("y").mean().sort("y")["rank"]
+    return 2 * (means[1] - means[0]) / both.height if len(means) == 2 else None
 
 
 def _event_words(labels: pl.Series) -> list[str]:
@@ -172,14 +189,6 @@ def _event_words(labels: pl.Series) -> list[str]:
     found = [text for text in distinct if "".join(words_of(text)) in _EVENTS.split()]
     letters = {text.lower() for text in distinct}
     return found if len(found) == 1 and (len(found[0]) > 1 or "g" in letters) else []
-
-
-def _rises_with(score: pl.Series, outcomes: pl.Series | None) -> bool | None:
-    if outcomes is None:
-        return None
-    both = pl.DataFrame({"score": score, "y": outcomes}).drop_nulls()
-    means = both.with_columns(pl.col("score").rank()).group_by("y").mean().sort("y")["score"]
-    return means[1] > means[0] if len(means) == 2 else None
 
 
 def _read_period(name: str, found: Survey) -> pl.Series | str:
@@ -240,18 +249,12 @@ def _guess_reference(
     draft: Draft, column: pl.Series, periods: dict[date | str, Period], outcomes: pl.Series | None
 ) -> None:
     ordered = sorted(set(periods.values()))
-    for name in draft.free("sample"):
-        labels = draft.found.values[name]
-        if labels.dtype != pl.String:
-            continue
-        by_word = {text.casefold(): text for text in labels.unique().drop_nulls().sort()}
-        for value in (by_word[word] for word in _REFERENCES.split() if word in by_word):
-            draft.used.add(name)
-            dated = column.filter(labels == value).unique().drop_nulls()
-            if len(dated) and max(periods[at] for at in dated) < ordered[-1]:
-                remark = f"Later periods are compared with the rows where {name!r} is {value!r}."
-                draft.set("reference", {"column": name, "value": value}, remark)
-                return
+    for name, value in _sample_labels(draft):
+        dated = column.filter(draft.found.values[name] == value).unique().drop_nulls()
+        if len(dated) and max(periods[at] for at in dated) < ordered[-1]:
+            remark = f"Later periods are compared with the rows where {name!r} is {value!r}."
+            draft.set("reference", {"column": name, "value": value}, remark)
+            return
     if outcomes is not None and outcomes.count() and column.filter(outcomes.is_not_null()).count():
         last = max(
             periods[at] for at in column.filter(outcomes.is_not_null()).unique().drop_nulls()
@@ -266,5 +269,31 @@ def _guess_reference(
     )
 
 
-def _names(names: list[str]) -> str:
-    return ", ".join(map(repr, names[:8])) + ", ..." * (len(names) > 8)
+def _guess_undated_reference(draft: Draft) -> bool:
+    """Returns whether a column divides a file with no dates into a reference and other rows."""
+    for name, value in _sample_labels(draft):
+        labels = draft.found.values[name].drop_nulls().unique().sort()
+        training = [label for label in labels if label.casefold() in _TRAINING]
+        others = [label for label in labels if label != value and label not in training]
+        if not others:  # the test sample is what is judged
+            continue
+        remark = f"There is no date, so the other rows are compared with those of {value!r}."
+        draft.set("reference", {"column": name, "value": value}, remark)
+        if left_out := [f"'{label}'" for label in training if label != value]:
+            where = f'"{name}" NOT IN ({", ".join(left_out)})'
+            draft.set("where", where, "Training rows are left out, since they flatter a model.")
+        draft.has_dates = False
+        return True
+    return False
+
+
+def _sample_labels(draft: Draft) -> list[tuple[str, str]]:
+    """Each column and value that may mark the reference, likeliest first. Marks the column used."""
+    found = []
+    for name in draft.free("sample"):
+        labels = draft.found.values[name]
+        if labels.dtype == pl.String:
+            by_word = {text.casefold(): text for text in labels.unique().drop_nulls().sort()}
+            found += [(name, by_word[word]) for word in _REFERENCES.split() if word in by_word]
+    draft.used.update(name for name, _ in found)
+    return found

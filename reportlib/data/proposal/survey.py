@@ -11,25 +11,35 @@ from reportlib.data.cells.dates import date_readings, without_time
 from reportlib.data.cells.inferred import FEW_CLASSES, feature, holds_dates
 from reportlib.data.cells.text import as_text, without_markers
 from reportlib.data.sources.raw import RawData
-from reportlib.errors import DataError
+from reportlib.errors import DataError, InputError
+from reportlib.periods import parse_periods
 
 # Words of a column's name in English, German and French, the most telling first.
 # A word that ends in * also matches the start of a longer one.
 _HINTS = {
     "target": "target default* defaut* ausfall* ausgefallen bad cible event outcome label y "
-    "fraud* churn* chargeoff charged gb gbflag dflt ziel*",
+    "fraud* churn* chargeoff charged gb gbflag dflt ziel* good",
     "opposite": "good paid repaid performing survived gut bon non no not",
     "score": "pd prob* ausfallwahrsch* pred* score* challenger* p risk note punkte points",
     "period": "period* snapshot* stichtag* arrete reporting observation asof month monat mois "
-    "quarter quartal trimestre date datum yyyymm vintage cohort week timestamp year "
-    "jahr annee time",
+    "quarter quartal trimestre date datum yyyymm vintage cohort issue* originat* week timestamp "
+    "year jahr annee time",
     "sample": "partition sample split dataset set stichprobe echantillon",
-    "id": "customer* client* kunde* obligor* borrower* id account* konto* compte contract* "
-    "vertrag* contrat loan* kredit* facility key identifi*",
-    "key": "id no nr key ref number nummer numero identifi* kundennummer kontonummer "
-    "vertragsnummer kundennr kontonr uuid",
-    "personal": "name surname vorname nachname nom prenom email mail phone telefon* iban ssn "
-    "street strasse address adresse passport",
+    "customer": "cust* client* kunde* obligor* borrower* debtor* counterparty cif party member",
+    "id": "id account* acct* konto* compte contract* vertrag* contrat loan* kredit* facility key "
+    "identifi*",
+    "key": "id no nr num key ref number nummer numero identifi* kundennummer kontonummer "
+    "vertragsnummer kundennr kontonr uuid cif",
+    "personal": "name surname firstname lastname fullname vorname nachname nom prenom email mail "
+    "phone telefon* iban ssn street strasse address adresse passport company firma employer "
+    "manager officer analyst adviser advisor berater* guarantor",
+    "class": "type typ segment* class category status size rating grade sector region country",
+    "protected": "sex gender geschlecht sexe race ethnic* religio* nationality disab*",
+    "process": "approved accepted declined rejected decision genehmigt overrid* outdated "
+    "partition sample split stichprobe echantillon",
+    "overridden": "overrid*",
+    "outdated": "outdated",
+    "snapshot": "period* snapshot* stichtag* arrete reporting observation asof",
     "weight": "weight gewicht* poids ponderation wgt",
     "exposure": "ead exposure obligo encours",
     "grade": "grade rating* notation",
@@ -37,6 +47,10 @@ _HINTS = {
     "canal",
     "code": "code zip postcode plz naics nace sic sector branche branch filiale agent type",
 }
+_JOINED_KEY = re.compile(  # as in CUSTID
+    r"(cust|customer|client|borrower|obligor|party|member|user|acct|account|loan|contract|app)"
+    r"(?=(?:id|no|nr|num|number|key|name)\b)"
+)
 
 
 @dataclass
@@ -77,7 +91,8 @@ def words_of(name: str) -> list[str]:
     ['defaut', 'flag', '12', 'm']
     """
     plain = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
-    return re.findall(r"[^\W\d_]+|[0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", plain).casefold())
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", plain).casefold()
+    return re.findall(r"[^\W\d_]+|[0-9]+", _JOINED_KEY.sub(r"\1 ", spaced))
 
 
 def hint_rank(name: str, hint: str) -> int | None:
@@ -98,9 +113,24 @@ def first_of_month_order(column: pl.Series) -> str | None:
     return firsts[0] if len(readings) > 1 and len(firsts) == 1 else None
 
 
+def _holds_periods(column: pl.Series) -> bool:
+    """Whether a text column's first values are all calendar periods in words, such as Oct-2011."""
+    if column.dtype != pl.String:
+        return False
+    texts = without_markers(column.head(1000).unique()).drop_nulls()
+    if texts.is_empty() or texts.str.contains("^[0-9.,]*$").any():
+        return False
+    try:
+        return texts.str.contains("[0-9]{4}|[A-Za-z]").all() and all(
+            period.last_day for period in parse_periods(texts.sort().to_list())
+        )
+    except InputError:
+        return False
+
+
 def _values(name: str, found: Survey) -> pl.Series:
     columns = found.columns
-    if holds_dates(columns, name):
+    if holds_dates(columns, name) or _holds_periods(columns.cells(name)):
         return pl.Series(name, dtype=pl.Date)  # only the period's dates are needed
     try:
         return feature(columns, name)
