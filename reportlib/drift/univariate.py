@@ -1,5 +1,6 @@
 """The drift of one column: a baseline is fitted on the reference once, and compared with many."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -159,9 +160,15 @@ Baseline = NumericBaseline | CategoricalBaseline
 
 
 def fit_baseline(
-    reference: Column, design: Design = UNWEIGHTED, *, name: str = "current"
+    reference: Column,
+    design: Design = UNWEIGHTED,
+    *,
+    name: str = "current",
+    special: Sequence[float] = (),
 ) -> Baseline:
     """A column's distribution in the reference. `name` is what errors call the column.
+
+    `special` are codes with a bin of their own, as in `fit_bins`.
 
     Examples
     --------
@@ -170,7 +177,7 @@ def fit_baseline(
     (0.5, 0.25, 0.25)
     """
     series, design = _checked(reference, name, design), design.by_row
-    bins = fit_bins(series, sample_weight=design.weights, name=name)
+    bins = fit_bins(series, sample_weight=design.weights, special=special, name=name)
     if bins.is_numeric:
         histogram = count_bins(bins.assign(series), len(bins.labels), design)
         return NumericBaseline(name, bins, histogram, ecdf(as_floats(series), design.weights))

@@ -1,5 +1,7 @@
 """Bins fitted on a reference column, and the bin of any other value."""
 
+from bisect import bisect
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -39,7 +41,9 @@ class Bins:
     labels
         One for each bin, in order.
     edges
-        For numbers and dates, the upper end of each bin but the highest. None for categories.
+        For numbers and dates, the upper end of each range but the highest. None for categories.
+    special
+        The codes that have a bin of their own. Their bins stand before or after the ranges.
     """
 
     labels: tuple[str, ...]
@@ -47,6 +51,7 @@ class Bins:
     dtype: pl.DataType
     categories: tuple[str, ...] = ()
     pooled: pl.Series | None = None  # rare categories, where new ones are kept apart from them
+    special: tuple[float, ...] = ()
 
     @property
     def is_numeric(self) -> bool:
@@ -72,11 +77,14 @@ class Bins:
         if self.edges is None:
             return self._category_codes(series.cast(pl.String)).astype(code_type)
         numbers = as_floats(series)
-        codes = np.zeros(len(numbers), code_type)
+        n_before = _count_low(self.special, self.edges)
+        codes = np.full(len(numbers), n_before, code_type)
         for edge in self.edges:  # with few edges this is several times as fast as a binary search
             codes += (numbers > edge).view(np.uint8)
+        for at, value in enumerate(self.special):
+            codes[numbers == value] = at if at < n_before else at + len(self.edges) + 1
         if series.has_nulls():
-            codes += np.isnan(numbers).view(np.uint8) * code_type.type(self.missing)
+            codes += np.isnan(numbers).view(np.uint8) * code_type.type(self.missing - n_before)
         return codes
 
     def count(self, values: Column, sample_weight: Column | None = None) -> Floats:
@@ -103,14 +111,16 @@ def fit_bins(
     max_categories: int = 100,
     sample_weight: Column | None = None,
     cluster: Column | None = None,
+    special: Sequence[float] = (),
     name: str = "reference",
 ) -> Bins:
     """Fit bins on a column of numbers, dates or categories.
 
     Numbers are cut at quantiles, and the outer bins are open. Equal values stay together, and a
-    value that would fill a bin alone gets one. Each category gets a bin, and so do new categories,
-    unless the reference has so many that occur once that new ones are to be expected: they then
-    join the rare ones. Empty values and NaN share a last bin.
+    value that would fill a bin alone gets one. So does a repeated value far from all others, such
+    as the code -9999. Each category gets a bin, and so do new categories, unless the reference has
+    so many that occur once that new ones are to be expected: they then join the rare ones. Empty
+    values and NaN share a last bin.
 
     Parameters
     ----------
@@ -122,6 +132,8 @@ def fit_bins(
         Categories beyond this many of the most frequent are pooled.
     cluster
         Each row's customer. A value that a customer repeats then counts once towards `min_cell`.
+    special
+        Codes among numbers that each get a bin, however few rows of the reference have them.
     name
         What to call the column in an error.
 
@@ -147,9 +159,22 @@ def fit_bins(
     if _kind(series.dtype) == "categories":
         return _fit_categories(once_each(series, customers), min_cell, max_categories)
     counted = None if customers is None else as_floats(once_each(series, customers))
-    edges, whole = quantile_edges(as_floats(series), weights, n_bins, min_cell, counted)
-    labels = _date_labels(edges) if _kind(series.dtype) == "dates" else edge_labels(edges, whole)
-    return Bins((*labels, MISSING), edges, series.dtype)
+    declared = [float(code) for code in special]
+    edges, whole, codes = quantile_edges(
+        as_floats(series), weights, n_bins, min_cell, counted, declared
+    )
+    if _kind(series.dtype) == "dates":
+        ranges, names = _date_labels(edges), [str(np.datetime64(int(day), "D")) for day in codes]
+    else:
+        ranges, names = edge_labels(edges, whole), [f"Code {code:.15g}" for code in codes]
+    n_before = _count_low(codes, edges)
+    labels = (*names[:n_before], *ranges, *names[n_before:], MISSING)
+    return Bins(labels, edges, series.dtype, special=tuple(codes))
+
+
+def _count_low(codes: Sequence[float], edges: Floats) -> int:
+    """How many of the sorted `codes` have their bins before the ranges: those in the lower half."""
+    return bisect(codes, edges[len(edges) // 2]) if len(edges) else len(codes)
 
 
 def once_each(values: pl.Series, customers: pl.Series | Integers | None) -> pl.Series:

@@ -1,6 +1,6 @@
 """How much each feature tells about the outcome, taken alone."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -56,6 +56,7 @@ def feature_power(
     *,
     n_bins: int = 10,
     max_categories: int = 20,
+    special: Mapping[str, Sequence[float]] | None = None,
 ) -> pl.DataFrame:
     """The Gini and the information value of every column, the highest Gini first.
 
@@ -70,6 +71,8 @@ def feature_power(
         A Polars or pandas frame, a mapping of names to columns, or a 2-D array.
     y, sample_weight
         As for `gini`.
+    special
+        By column, the codes that have a bin of their own in the IV.
 
     Returns
     -------
@@ -93,7 +96,12 @@ def feature_power(
         elif str(getattr(values, "dtype", "")) == "category":  # pandas' codes may be numbers
             series = series.cast(pl.String)
         bins = fit_bins(
-            series, n_bins=n_bins, min_cell=2, max_categories=max_categories, sample_weight=weights
+            series,
+            n_bins=n_bins,
+            min_cell=2,
+            max_categories=max_categories,
+            sample_weight=weights,
+            special=(special or {}).get(name, ()),
         )
         non_events, event_counts = class_counts(bins, series, events, weights)
         if bins.is_numeric:

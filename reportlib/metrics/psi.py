@@ -1,5 +1,7 @@
 """The population stability index."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from reportlib.errors import InputError, UndefinedError
@@ -15,11 +17,12 @@ def psi(
     n_bins: int = 10,
     reference_weight: Column | None = None,
     current_weight: Column | None = None,
+    special: Sequence[float] = (),
 ) -> float:
     """How far a column of numbers or categories has moved from its reference.
 
     ``PSI = Σ (b − a)·ln(b / a)`` over the shares `a` and `b` of the bins that `fit_bins` takes
-    from the reference. Empty values and new categories have bins of their own. See
+    from the reference. Empty values, new categories and `special` codes have bins of their own. See
     `psi_from_counts` for empty bins; with weights, the half that it adds is half an average row.
 
     Examples
@@ -32,7 +35,7 @@ def psi(
     after_weight = as_weights(current_weight, "current_weight")
     check_lengths(reference=before, reference_weight=before_weight)
     check_lengths(current=after, current_weight=after_weight)
-    bins = fit_bins(before, n_bins=n_bins, sample_weight=before_weight)
+    bins = fit_bins(before, n_bins=n_bins, sample_weight=before_weight, special=special)
     return psi_from_counts(
         bins.count(before, in_rows(before_weight)), bins.count(after, in_rows(after_weight))
     )

@@ -1,6 +1,7 @@
 """Where to cut a numeric column into bins, and what to call them."""
 
-from itertools import pairwise
+from collections.abc import Sequence
+from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
@@ -12,22 +13,39 @@ from reportlib.metrics.ordering import run_bounds, stable_order
 # A frequent value's bin is this much wider than the value, so that single precision fits in it.
 _TOLERANCE = 1e-6
 _ALL_DIGITS = 17
+_MAX_CODES = 5  # at either end of a column
+_MIN_CODE_ROWS = 3  # a value in fewer rows is an outlier
 
 
 def quantile_edges(
-    numbers: Floats, weights: Floats | None, n_bins: int, min_cell: int, counted: Floats | None
-) -> tuple[Floats, bool]:
-    """The edges of about `n_bins` equally full bins, and whether the numbers are all whole.
+    numbers: Floats,
+    weights: Floats | None,
+    n_bins: int,
+    min_cell: int,
+    counted: Floats | None,
+    special: Sequence[float] = (),
+) -> tuple[Floats, bool, list[float]]:
+    """The edges of about `n_bins` equally full bins, whether all numbers are whole, and the codes.
+
+    The codes are `special` and the values that `_far_codes` finds. They have no part in the edges.
 
     An edge lies between two neighbouring values. A value that fills a bin alone has an edge close
     by on both sides, so that values which the reference never had do not hide in its bin.
     `counted` are those of the numbers that count towards `min_cell`, if not all do.
     """
     values, rows_reached, mass_reached = _distinct(numbers, weights)
-    if not values.size:
-        return np.empty(0), False
     if counted is not None:
         rows_reached = _distinct(counted, None)[1]
+    codes = sorted({*special, *_far_codes(values, rows_reached, mass_reached, n_bins, min_cell)})
+    if codes:
+        kept = ~np.isin(values, codes)
+        values = values[kept]
+        rows_reached, mass_reached = (
+            np.append(0, np.diff(reached)[kept].cumsum())
+            for reached in (rows_reached, mass_reached)
+        )
+    if not values.size:
+        return np.empty(0), False, codes
     whole = all((part == np.floor(part)).all() for part in (values[:100], values))
     whole = whole and bool(max(-values[0], values[-1]) < 2**51)
     alone, size = _frequent(mass_reached, n_bins)
@@ -45,7 +63,7 @@ def quantile_edges(
                 if whole
                 else min(middle, np.nextafter(values[stop], -np.inf))
             )
-    return np.unique(edges), whole
+    return np.unique(edges), whole, codes
 
 
 def edge_labels(edges: Floats, whole: bool) -> list[str]:
@@ -85,6 +103,37 @@ def _distinct(numbers: Floats, weights: Floats | None) -> tuple[Floats, Integers
     bounds = run_bounds(ordered)
     values = ordered if len(bounds) > len(ordered) else ordered[bounds[:-1]]
     return values, bounds, bounds if weights is None else weights[bounds]
+
+
+def _far_codes(
+    values: Floats, rows_reached: Integers, mass_reached: NDArray[Any], n_bins: int, min_cell: int
+) -> list[float]:
+    """Repeated values that lie apart from the rest, such as -9999 for no record.
+
+    They are among the few at either end, and beyond a gap of half the range of the rest, or else
+    the only negative ones. Those that fill a quantile bin get one anyway, and are left out.
+    """
+    count = len(values)
+    if count <= n_bins:
+        return []
+    n_low = n_high = 0
+    for low, high in product(range(_MAX_CODES + 1), repeat=2):
+        rest = values[low : max(count - high, 0)]
+        if len(rest) <= _MAX_CODES:
+            continue
+        reach = rest[-1] / 2 - rest[0] / 2
+        is_low_apart = not low or values[low - 1] < rest[0] - reach
+        is_high_apart = not high or values[-high] > rest[-1] + reach
+        if is_low_apart and is_high_apart and low + high > n_low + n_high:
+            n_low, n_high = low, high
+    if (negatives := int(values.searchsorted(0))) <= _MAX_CODES:
+        n_low = max(n_low, negatives)
+    return [
+        float(values[at])
+        for at in (*range(min(n_low, count)), *range(count - n_high, count))
+        if rows_reached[at + 1] - rows_reached[at] >= max(min_cell, _MIN_CODE_ROWS)
+        and mass_reached[at + 1] - mass_reached[at] < mass_reached[-1] / n_bins
+    ]
 
 
 def _frequent(reached: NDArray[Any], n_bins: int) -> tuple[list[int], float]:

@@ -6,6 +6,7 @@ import pytest
 
 from reportlib.errors import InputError
 from reportlib.metrics.binning import fit_bins
+from reportlib.metrics.psi import psi
 
 RNG = np.random.default_rng(0)
 COLUMNS = {
@@ -80,3 +81,47 @@ def test_dates_and_datetimes_share_bins():
 def test_a_change_of_type_is_refused():
     with pytest.raises(InputError, match="current holds categories, but the reference holds numb"):
         fit_bins([1, 2]).assign(["1"])
+
+
+def test_a_code_that_rises_from_one_to_ten_percent_shows_in_the_psi():
+    scores = np.arange(300, 850)
+    before = np.append(np.tile(scores, 99), [-9999] * 550)
+    after = np.append(np.tile(scores, 90), [-9999] * 5500)
+    assert psi(before, after) == pytest.approx(0.09 * np.log(10) + 0.09 * np.log(0.99 / 0.9))
+
+
+@pytest.mark.parametrize(
+    ("values", "codes"),
+    [
+        (range(300, 850), [-9999, -8888, 9999]),
+        (range(300, 850), [0]),
+        (range(12), [96, 98]),
+        (range(0, 10**6, 1000), [-1]),
+    ],
+)
+def test_codes_far_from_the_other_values_have_their_own_bins(values, codes):
+    plain = [*values] * 50
+    column = [*plain, *codes * 10, None]
+    bins = fit_bins(column, min_cell=10)
+    counts = filled(bins, column)
+    assert bins.special == tuple(codes) and counts["(missing)"] == 1
+    assert all(counts[f"Code {code}"] == 10 for code in codes)
+    assert bins.edges.tolist() == fit_bins(plain, min_cell=10).edges.tolist()
+    assert (np.diff(bins.assign(sorted(column[:-1])).astype(int)) >= 0).all()
+    assert not fit_bins(column, min_cell=11).special
+
+
+def test_an_outlier_is_no_code():
+    assert not fit_bins([*range(100), 10**6]).special
+
+
+def test_a_declared_code_has_a_bin_even_if_the_reference_lacks_it():
+    bins = fit_bins(range(100), n_bins=2, special=[50, 999])
+    assert filled(bins, [1, 50, 51, 999, 1000, None]) == {
+        "≤ 50": 1,
+        "≥ 51": 2,
+        "Code 50": 1,
+        "Code 999": 1,
+        "(missing)": 1,
+    }
+    assert filled(fit_bins([-9, -9], special=[-9]), [-9, 3]) == {"Code -9": 1, "Any value": 1}
