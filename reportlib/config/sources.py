@@ -8,11 +8,13 @@ from pydantic import BeforeValidator, Discriminator, Field, Tag, field_validator
 
 from reportlib.config.base import Label, Strict
 
-Labels = Annotated[
-    tuple[Label, ...],
-    BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given]),
-]
+_LISTED = BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given])
+
+Labels = Annotated[tuple[Label, ...], _LISTED]
 """A list of labels, which needs no brackets if it has one."""
+
+Codes = Annotated[tuple[float, ...], _LISTED]
+"""As `Labels`, of numbers."""
 
 
 def folded(name: str) -> str:
@@ -88,6 +90,7 @@ class Reading(Strict):
     outcomes: Outcomes | None = None
     event: Labels = ()
     categorical: Labels = ()
+    special: dict[str, Codes] = Field(default_factory=dict)
     missing: Missing | None = None
     score_unit: Literal["percent"] | None = None
     encoding: str | None = None

@@ -57,7 +57,7 @@ def outcome_reader(model: Model) -> Reader:
 
 
 def _feature_reader(name: str, model: Model) -> Reader:
-    if name in model.ranges:
+    if name in model.ranges or name in model.special:
         return Columns.number
     return partial(_feature, code=folded(name) in map(folded, model.categorical))
 

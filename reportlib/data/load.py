@@ -196,7 +196,12 @@ def _unused_settings(model: Model, used: Sequence[str]) -> list[str]:
     """A message for each column that a setting names and the model does not use."""
     by_column = model.missing if isinstance(model.missing, Mapping) else {}
     known = set(map(folded, used))
+    numeric = [name for name in model.features if name not in model.categorical]
     return [
+        f"special names {name!r}, which is no numeric feature. Add it to features, or remove it."
+        for name in model.special
+        if name not in numeric
+    ] + [
         f"{key} names {name!r}, which the model does not use. {nearest(name, used)}"
         for key, names in (("categorical", model.categorical), ("missing", by_column))
         for name in names

@@ -38,6 +38,7 @@ def test_all_problems_are_raised_at_once(refusal):
         ({"y": [1, None, 1]}, {}, "write 0 where there was no event"),
         ({"s": list("aab")}, {"reference": {"column": "s", "value": "c"}}, "holds 'a', 'b'"),
         ({"x": [1, 2, 3]}, {"features": ["x"], "categorical": ["xx"]}, "Did you mean 'x'?"),
+        ({}, {"special": {"pd": -1}}, "'pd', which is no numeric feature"),
         ({}, {"missing": {"pdd": [-1]}}, "Did you mean 'pd'?"),
         ({"^a.*$": [1, 2, 3]}, {"features": ["^a.*$"]}, "Rename it"),
         ({"x": list("abc")}, {"features": ["x"], "ranges": {"x": [0, 1]}}, "must hold numbers"),

@@ -50,8 +50,8 @@ def read_delimited(path: Path, name: str, wanted: Wanted, encoding: str | None) 
     head = data[:_HEAD_BYTES].decode("utf-8", "ignore")
     if "\0" in head:
         raise DataError(
-            f"{name} is not a CSV, Parquet, Excel or SAS file. If it is text in UTF-16, set "
-            'encoding = "utf-16-le".'
+            f"{name} is not a CSV, Parquet, Excel or SAS file: it holds NUL characters. If it is "
+            'text in UTF-16, set encoding = "utf-16-le"; if not, export it again.'
         )
     if not head.strip():
         raise DataError(f"{name} is empty.")
