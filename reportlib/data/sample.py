@@ -1,7 +1,7 @@
 """The rows of one period, or of the reference."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, Self
@@ -32,6 +32,7 @@ class Sample:
     higher_is_safer: bool = False
     weight_kind: WeightKind = "sampling"
     has_events: bool = True
+    special: Mapping[str, Sequence[float]] = field(default_factory=dict)  # codes, by feature
     parents: tuple["Sample", ...] = field(default=(), repr=False)
     recipe: str = field(default="", repr=False)
 
@@ -47,7 +48,8 @@ class Sample:
     ) -> Self:
         """A sample of a model's rows."""
         is_safer, has_events = model.score_kind == "higher_is_safer", model.traits.has_events
-        return cls(label, rows.lazy(), mature, period, is_safer, model.weight_kind, has_events)
+        about = (is_safer, model.weight_kind, has_events, model.special)
+        return cls(label, rows.lazy(), mature, period, *about)
 
     def __contains__(self, column: str) -> bool:
         return column in self.columns
@@ -165,7 +167,7 @@ class Sample:
         """What `reportlib.cache` knows this sample by."""
         rows = " ".join(parent.cache_key for parent in self.parents) or self.digest
         about = (self.label, self.period, self.mature, self.higher_is_safer, self.weight_kind)
-        return f"{rows} {self.recipe} {about}"
+        return f"{rows} {self.recipe} {about} {self.special}"
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle holds the source and the small facts, and no column that was loaded."""

@@ -63,6 +63,7 @@ def shown_bins(reference: Sample, column: str, min_cell: int) -> Bins:
         min_cell=_min_named(reference, column, min_cell),
         max_categories=MAX_NAMED,
         sample_weight=reference.weight,
+        special=reference.special.get(column, ()),
     )
     bins = fit()
     if customers is None:
@@ -122,7 +123,11 @@ def _values(sample: Sample, column: str) -> pl.Series:
 @lru_cache(maxsize=1)
 def _baselines(reference: Sample, columns: tuple[str, ...]) -> list[Baseline]:
     present = [column for column in columns if column in reference]
-    return [fit_baseline(_values(reference, name), reference.design, name=name) for name in present]
+    design, special = reference.design, reference.special
+    return [
+        fit_baseline(_values(reference, name), design, name=name, special=special.get(name, ()))
+        for name in present
+    ]
 
 
 @lru_cache(maxsize=1)

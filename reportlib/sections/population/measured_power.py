@@ -57,7 +57,8 @@ def reference_power(portfolio: Portfolio) -> dict[str, Power]:
 def power(sample: Sample, features: tuple[str, ...]) -> dict[str, Power]:
     """Each feature's power in a tested sample, strongest first. Empty if it lacks a class."""
     try:
-        table = feature_power({name: sample[name] for name in features}, sample.y, sample.weight)
+        columns = {name: sample[name] for name in features}
+        table = feature_power(columns, sample.y, sample.weight, special=sample.special)
     except UndefinedError:
         return {}
     return {name: Power(*figures) for name, *figures in table.iter_rows()}

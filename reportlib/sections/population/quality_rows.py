@@ -113,7 +113,8 @@ def ranges(portfolio: Portfolio) -> Section:
         column, title, checks = by_role.get(name, name), model.label(name), {}
         for sample in (portfolio.reference, *portfolio.periods):
             if column in sample:
-                count = int((~sample[column].is_between(low, high)).sum())
+                values, codes = sample[column], model.special.get(name, ())
+                count = int((~values.is_between(low, high) & ~values.is_in(codes)).sum())
                 share = measure("out_of_range_share", count / sample.n, sample, subject=name)
                 detail = (
                     f"{counted(count, 'row')}, {show(share.value, 'percent')} of {named(sample)}"
