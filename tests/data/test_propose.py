@@ -223,3 +223,10 @@ def test_a_file_with_no_dates_runs_as_proposed(propose, loans, labels, reference
     proposal, model, path = propose(frame)
     assert not proposal.questions and model["reference"]["value"] == reference
     assert check_model(*load_setups(path)).periods["rows"].to_list() == rows
+
+
+def test_numbers_that_may_be_codes_are_a_question(propose, loans):
+    frame = loans(rows=300).select("month", "y", "pd", "x1", office=4100 + pl.col("exposure") % 40)
+    proposal, model, path = propose(frame)
+    assert asked(proposal) == ["categorical"] and "'office'" in proposal.questions[-1]
+    assert model["features"] == ["x1", "office"] and not problems(path)

@@ -10,6 +10,7 @@ from reportlib.data.proposal.survey import hint_rank, words_of
 
 _MAX_CATEGORIES = 20  # more labels than this may be names, whatever the column is called
 _MAX_SEGMENT_VALUES = 12
+_QUANTILE_BINS = 10
 _MAX_GINI = 0.9  # no single input of a credit model ranks better
 _PROPER_NAME = r"^\p{Lu}[\pL.'&-]*,?(?: [\pL.'&-]+)* \p{Lu}[\pL.'&-]*$"
 
@@ -121,10 +122,25 @@ def _guess_codes(draft: Draft, features: list[str]) -> None:
     if codes:
         remark = f"The numbers in {', '.join(map(repr, codes))} are taken as codes."
         draft.set("categorical", codes, remark)
+    if unclear := [n for n in features if n not in codes and _may_be_codes(found.values[n])]:
+        draft.set(
+            "categorical", codes, draft.remarks.get("categorical", "None is known to be a code.")
+        )
+        draft.doubts["categorical"] = (
+            "Add any of these whose numbers are codes, such as branches, and not amounts: "
+            f"{', '.join(map(repr, unclear))}."
+        )
     kept = {*features, *(value for value in draft.settings.values() if isinstance(value, str))}
     if missing := {name: words for name, words in found.missing.items() if name in kept}:
         said = "; ".join(f"{', '.join(map(repr, w))} in {name!r}" for name, w in missing.items())
         draft.set("missing", missing, f"Among numbers, these words are taken as empty: {said}.")
+
+
+def _may_be_codes(column: pl.Series) -> bool:
+    """Whether whole numbers all have one length, of three or more digits, and would share bins."""
+    if not _is_whole(column) or column.n_unique() <= _QUANTILE_BINS or (column < 100).any():
+        return False
+    return column.drop_nulls().log10().floor().n_unique() == 1
 
 
 def _has(words: list[str], hint: str) -> bool:
