@@ -164,10 +164,13 @@ class _Loading:
         uses = uses_of(model)
         wanted = [*(use.column for use in uses), *columns_in(model.where)]
         own = self._open(model.reference.data, model.reference.sheet, wanted)
+        tested = set(columns_in(model.where))
+        # With only some of its columns, `where` would be dropped whole, and leave wrong rows in.
+        needed = {model.target, model.score, *(tested if tested & {*own.raw.frame.columns} else ())}
         for name, message in own.raw.missing_columns.items():
-            if name in (model.target, model.score):
+            if name in needed:
                 self.problems.append(message)
-            elif name in columns_in(model.where):
+            elif name in tested:
                 self.notes.append(
                     f"The reference has no column {name!r}: where does not apply to it."
                 )

@@ -218,3 +218,12 @@ def test_na_is_refused_where_its_meaning_decides_the_population(load, refusal):
 def test_a_score_in_percent(load, cells):
     rows = load(frame(pd=cells, c=cells), score_unit="percent", challengers=["c"]).rows
     assert rows["@score"].to_list() == rows["@challenger:c"].to_list() == [0.026, 0.005, 1]
+
+
+def test_a_reference_needs_all_of_the_columns_of_where_or_none(load, refusal, tmp_path):
+    data = frame(approved=[1, 1, 1], product=["car", "home", "car"])
+    settings = {"reference": {"data": "dev.csv"}, "where": "approved = 1 AND product = 'car'"}
+    (tmp_path / "dev.csv").write_bytes(b"y,pd,product\n0,0.1,car\n1,0.2,home\n")
+    assert "no column 'approved' in dev.csv" in refusal(data, **settings)
+    (tmp_path / "dev.csv").write_bytes(b"y,pd\n0,0.1\n1,0.2\n")
+    assert load(data, **settings).reference.height == 2
