@@ -182,13 +182,14 @@ class Columns:
     def _in_local_time(self, name: str) -> pl.Series:
         """The cells, with timestamps in UTC converted to `timezone`."""
         column = self.cells(name)
-        if (stamps := timestamps(column)) is None:
+        distinct = column.unique().drop_nulls()
+        if (stamps := timestamps(distinct)) is None:
             return column
-        shifted = shifted_midnights(stamps)
+        shifted = distinct.filter(shifted_midnights(stamps))
         if not self.timezone:
             self.refuse(
                 name,
-                shifted,
+                column.is_in(shifted.implode()) if len(shifted) else None,
                 "seems to hold local midnights as UTC, which puts them in the wrong period,",
                 'Set timezone = "Europe/Berlin" or your own zone, or "UTC" if the dates are right.',
             )
@@ -199,8 +200,9 @@ class Columns:
             raise DataError(
                 f'timezone = {self.timezone!r} is no time zone. Use a name such as "Europe/Berlin".'
             ) from None
-        has_zone = getattr(stamps.dtype, "time_zone", None)
-        return local if has_zone or (shifted is not None and shifted.any()) else column
+        if getattr(stamps.dtype, "time_zone", None) or len(shifted):
+            return column.replace_strict(distinct, local.dt.date(), default=None)
+        return column
 
     def _refuse_swapped(
         self, name: str, column: pl.Series, distinct: pl.Series, days: pl.Series

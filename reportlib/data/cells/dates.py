@@ -35,6 +35,8 @@ def without_time(text: pl.Series) -> pl.Series:
 
 def timestamps(column: pl.Series) -> pl.Series | None:
     """The column as Datetime, if it holds ISO timestamps that are all in UTC or all in no zone."""
+    if column.is_empty():
+        return None
     if column.dtype == pl.Datetime:
         return column
     if column.dtype != pl.String or not column.str.contains(":", literal=True).any():
@@ -47,7 +49,7 @@ def timestamps(column: pl.Series) -> pl.Series | None:
     return None
 
 
-def shifted_midnights(stamps: pl.Series) -> pl.Series | None:
+def shifted_midnights(stamps: pl.Series) -> pl.Series:
     """True for the timestamps that look like a local midnight in UTC, and lie in another period.
 
     They do if the whole column has at most two times of day, for summer and winter. East of
@@ -55,7 +57,7 @@ def shifted_midnights(stamps: pl.Series) -> pl.Series | None:
     """
     zone = getattr(stamps.dtype, "time_zone", None)
     if zone not in (None, "UTC", "Etc/UTC") or stamps.dt.time().drop_nulls().n_unique() > 2:
-        return None
+        return pl.repeat(False, len(stamps), eager=True)
     hour, minute, day = stamps.dt.hour(), stamps.dt.minute(), stamps.dt.date()
     is_last_day = (day == day.dt.month_end()) | (day.dt.weekday() == 7).all()
     # With no zone, an earlier hour is more likely the close of business.
