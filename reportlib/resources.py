@@ -6,4 +6,7 @@ _PACKAGE = Path(__file__).parent
 _ROOT = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 
 NOTEBOOKS = _ROOT / "notebooks"
+BUILT_IN = {
+    name: NOTEBOOKS / f"{name}.ipynb" for name in ("validation", "monitoring", "comparison")
+}
 TEMPLATES = _ROOT / "templates"

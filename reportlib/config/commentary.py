@@ -1,29 +1,60 @@
 """The validator's own words: a file beside the settings that reports read and never write."""
 
 import datetime
+import re
+import textwrap
 from collections.abc import Iterable
 from contextlib import suppress
 from difflib import get_close_matches
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, StringConstraints, model_validator
+from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
 from reportlib.config.base import Label, Strict, read_toml, validated
 from reportlib.config.model import Setup
 from reportlib.errors import InputError, SettingsError, nearest
 from reportlib.formats import Status
 from reportlib.periods import parse_periods, period_of
+from reportlib.resources import BUILT_IN
 
 DEFAULT_FILE = "commentary.toml"
 SHORT_HASH = 12
 
-Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+_NOTE_OR_CODE = re.compile(
+    r"(?P<code>^ {0,3}(?P<fence>```+(?=[^`\n]*$)|~~~+).*?(?:^ {0,3}(?P=fence)|\Z)"
+    r"|\\[\\`<]|(?<!`)(?P<ticks>`+)(?!`)(?:(?!\n\s*\n|\n *<!--).)+?(?<!`)(?P=ticks)(?!`))"
+    r"|<!--.*?(?:-->|\Z)|^\[[^\]\n]+\]: *(?:#|<>) +[(\"'][^\n]*",
+    re.DOTALL | re.MULTILINE,
+)
+# What TOML makes of \beta, \frac, \rho and \times between double quotes.
+_LOST_BACKSLASH = re.compile(r"[\b\f\r][a-z]|\$[^$\n]*\t[a-z][^$\n]*\$")
+
+
+def without_private_notes(markdown: str) -> str:
+    """Markdown without `<!-- notes -->` and `[//]: # (notes)`, which Jupyter hides outside code."""
+    return _NOTE_OR_CODE.sub(lambda found: found["code"] or "", markdown)
+
+
+def _as_published(text: Any) -> Any:
+    """Text without its private notes, or the indentation that Markdown would take for code."""
+    if not isinstance(text, str):
+        return text
+    if _LOST_BACKSLASH.search(text := without_private_notes(text)):
+        raise ValueError(
+            "a backslash was read as an escape. Put the text between 'single quotes', or three of "
+            "them, where a backslash stays as it is."
+        )
+    return textwrap.dedent(text).strip()
+
+
+Prose = Annotated[str, BeforeValidator(_as_published)]
+Words = Annotated[str, StringConstraints(min_length=1), BeforeValidator(_as_published)]
 
 
 class Comment(Strict):
     """Markdown on a chapter. `figures` is the hash of the figures that it was written on."""
 
-    text: Words
+    text: Prose
     figures: Label | None = None
 
 
@@ -39,10 +70,10 @@ class Override(Strict):
 
 
 class Signature(Strict):
-    """It holds for as long as the report's results have the hash `results`."""
+    """It holds for as long as `results` is the report's hash to sign."""
 
     name: Words
-    role: str = ""
+    role: Prose = ""
     date: datetime.date
     results: Label
 
@@ -53,7 +84,7 @@ class LogEntry(Strict):
     id: Label
     text: Words
     severity: Literal["low", "medium", "high"]
-    owner: str = ""
+    owner: Prose = ""
     raised: Label
     due: datetime.date | None = None
     state: Literal["open", "in_progress", "accepted", "closed"] = "open"
@@ -65,14 +96,19 @@ class LogEntry(Strict):
             raise ValueError('add the period in which it was closed, as closed = "2025-Q1".')
         return self
 
+    @property
+    def is_open(self) -> bool:
+        """Whether it still calls for work."""
+        return self.state in ("open", "in_progress")
+
 
 class _About(Strict):
     id: Label = ""
     version: Label = ""
-    owner: str = ""
+    owner: Prose = ""
     tier: Label = ""
-    purpose: str = ""
-    limitations: str = ""
+    purpose: Prose = ""
+    limitations: Prose = ""
     findings: tuple[LogEntry, ...] = ()
 
 
@@ -85,6 +121,11 @@ class _Period(Strict):
     sign_off: Annotated[
         tuple[Signature, ...], BeforeValidator(lambda s: [s] if isinstance(s, dict) else s)
     ] = ()
+
+    @field_validator("commentary")
+    @classmethod
+    def _with_text(cls, comments: dict[str, Comment]) -> dict[str, Comment]:
+        return {chapter: comment for chapter, comment in comments.items() if comment.text}
 
     @model_validator(mode="after")
     def _opinion_before_signature(self) -> Self:
@@ -105,8 +146,12 @@ class _File(Strict):
 class Commentary(_About, _Period):
     """What concerns one model and period, with each finding in the state that it had then."""
 
+    def on_the_model(self) -> "Commentary":
+        """The model's facts and findings log, without what was said of the period's results."""
+        return Commentary.model_validate(self.model_dump(include=set(_About.model_fields)))
+
     def check_chapters(self, chapters: Iterable[str]) -> None:
-        """Refuse a comment on none of a notebook's `chapters`, which are known once it has run."""
+        """Refuse a comment on none of a notebook's `chapters`."""
         known = ["summary", *chapters]
         for name in self.commentary:
             if name not in known:
@@ -132,7 +177,10 @@ def load_commentary(setup: Setup, period: str) -> Commentary:
     except InputError as error:
         raise SettingsError(f"{path.name}: in models.{setup.name}, {error}") from None
     about = entries.model_dump(exclude={"periods"}) | {"findings": log}
-    return Commentary.model_validate(about | (own[0].model_dump() if own else {}))
+    words = Commentary.model_validate(about | (own[0].model_dump() if own else {}))
+    if (setup.model.notebook or setup.model.traits.notebook) in BUILT_IN:
+        words.check_chapters(setup.model.traits.chapters)
+    return words
 
 
 def _refuse_misspelt(setup: Setup, names: list[str]) -> None:

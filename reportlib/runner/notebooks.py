@@ -7,13 +7,10 @@ from typing import Any
 
 from reportlib.config import Setup
 from reportlib.errors import InputError, SettingsError, nearest
-from reportlib.resources import NOTEBOOKS
+from reportlib.resources import BUILT_IN
 from reportlib.store.locations import relative_path
 from reportlib.store.notebooks import read_notebook
 
-BUILT_IN = {
-    name: NOTEBOOKS / f"{name}.ipynb" for name in ("validation", "monitoring", "comparison")
-}
 PARAMETERS = ("config", "model", "period", "overrides")
 
 
