@@ -5,11 +5,14 @@ from the executed notebook and nothing else. All strings are plain text, but for
 """
 
 import dataclasses
+import datetime
 import math
+import numbers
+from decimal import Decimal
 from functools import cache
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, ConfigDict, Field, TypeAdapter
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, TypeAdapter
 from pydantic.dataclasses import dataclass
 
 from reportlib.formats import Format, Status
@@ -145,9 +148,35 @@ class Quantity:
 Cell = Light | Quantity | str | int | Number | tuple[Number, Number]
 
 
+def _as_cell(value: Any) -> Any:
+    """A value of Python, NumPy or pandas as a `Cell`. Flags and dates become their text."""
+    if isinstance(value, float) and math.isinf(value):
+        return "∞" if value > 0 else "−∞"
+    if type(value) in (str, float, int) or isinstance(value, dict | Light | Quantity | None):
+        return value
+    if isinstance(value, str):
+        return str(value)
+    if str(value) in ("NaT", "<NA>"):
+        return None
+    if isinstance(value, datetime.date | datetime.time | datetime.timedelta | bool):
+        return str(value).removesuffix(" 00:00:00")
+    if getattr(value, "shape", None) == ():  # a NumPy scalar
+        return str(value) if value.dtype.kind in "mM" else _as_cell(value.item())
+    if isinstance(value, numbers.Real | Decimal):
+        return float(value)
+    if not isinstance(value, tuple | list) and getattr(value, "shape", None) != (2,):
+        raise TypeError(
+            f"A cell of a Table cannot be a {type(value).__name__}. Give a number, a (lower, "
+            "upper) pair or text, as with str(...)."
+        )
+    if len(value) != 2 or any(isinstance(end, str) for end in value):
+        raise TypeError("A list in a cell of a Table must be two numbers. Join others into text.")
+    return value
+
+
 @dataclass(frozen=True, config=_LAZY)
 class Table(_Displayed):
-    """Cells are unrounded numbers, (lower, upper) pairs, text, lights or None.
+    """Cells are unrounded numbers, (lower, upper) pairs, text, flags, dates, lights or None.
 
     Rows whose index is in `strong` are emphasised. A table without a caption is not numbered, and
     one whose columns have no titles has no header.
@@ -155,7 +184,7 @@ class Table(_Displayed):
 
     caption: str
     columns: list[Column]
-    rows: list[list[Cell]]
+    rows: list[list[Annotated[Cell, BeforeValidator(_as_cell)]]]
     note: str = ""
     strong: tuple[int, ...] = ()
     type: Literal["table"] = "table"
@@ -238,7 +267,7 @@ class Cover(_Displayed):
     entries for this model and period. A `compact` report has no cover page or contents. `chapters`
     are the titles of those that the notebook declares, and `required` names the ones without whose
     required finding the report cannot be green. `headline` is the metric that the index shows, and
-    its label. `as_of` is the day against which due dates are held.
+    its label. `as_of` is the day against which due dates are held. `limits` are the policy's.
     """
 
     title: str
@@ -255,6 +284,7 @@ class Cover(_Displayed):
     chapters: dict[str, str] = Field(default_factory=CHAPTERS.copy)
     headline: tuple[str, str] = ("gini", "Gini")
     as_of: str = ""
+    limits: dict[str, Any] = Field(default_factory=dict)
     what_if: list[str] = Field(default_factory=list)
     notice: str = ""
     compact: bool = False

@@ -15,13 +15,16 @@ from reportlib.results import from_bundle
 
 REMOVE_TAG = "remove-cell"
 
-_HINT = "Show a matplotlib figure, a picture, a data frame, Markdown or text instead."
+_HINT = "Show a matplotlib figure, a data frame or text instead, or end the line with ; to hide it."
 _STATIC = {"text/plain", "text/html", "text/markdown", "text/latex"}
 _COLOUR_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
-_DRAWING = re.compile(  # what a call to matplotlib, pandas' plot or seaborn returns
+_DRAWING = re.compile(  # what a call to matplotlib, pandas, seaborn or scikit-learn returns
     r"<(matplotlib|mpl_toolkits|seaborn)\.|<(Figure size|Axes\w*:|Line2D)"
-    r"|<(\w+Container object|a list of)|^[\[(]*Text\("
+    r"|<(\w+Container object|a list of)|^[\[(]*Text\(|<sklearn\.[\w.]+Display at"
 )
+_PROGRESS_BAR = re.compile(r"\[[\d:]+(<[\d:?]+)?, +[\d.?]+\w*/\w+.*\]$")  # tqdm's widget
+_WIDGET = "application/vnd.jupyter.widget-view+json"
+_SETS_LIMITS = re.compile(r"([xyz]lim|axis)\([^\n]*\s*\Z")
 _AXIS_LIMITS = re.compile(r"\(((np\.float64\()?[-+.\de]+\)?(, )?){2,4}\)")
 
 
@@ -46,12 +49,23 @@ def read_cell(cell: NotebookNode) -> list[Part]:
     elif cell.cell_type == "raw":
         parts = _text(cell.source)
     else:
-        parts = _outputs(cell.outputs)
+        parts = _outputs([output for output in cell.outputs if not is_by_product(output, cell)])
     for part in parts:
         if isinstance(part, TablePart | FigurePart) and not part.caption:
             part.caption = str(cell.metadata.get("caption", ""))
             break
     return parts
+
+
+def is_by_product(output: NotebookNode, cell: NotebookNode) -> bool:
+    """Whether an output is a warning, a progress bar, or the axis limits that a call has set."""
+    if output.get("name") == "stderr":
+        return True
+    data = output.get("data", {})
+    text = data.get("text/plain", "")
+    if _WIDGET in data:
+        return bool(_PROGRESS_BAR.search(text))
+    return bool(_AXIS_LIMITS.fullmatch(text) and _SETS_LIMITS.search(cell.source))
 
 
 def _outputs(outputs: list[NotebookNode]) -> list[Part]:
@@ -62,7 +76,7 @@ def _outputs(outputs: list[NotebookNode]) -> list[Part]:
         if output.output_type == "error":
             raise ReportError(f"It failed with {output.ename}.")
         if output.output_type == "stream":
-            printed += output.text if output.name == "stdout" else ""
+            printed += output.text
         else:
             parts += _text(printed) + _display_parts(output.data, output.get("metadata", {}), drew)
             printed = ""
@@ -82,14 +96,13 @@ def _display_parts(data: dict[str, Any], metadata: dict[str, Any], drew: bool) -
         raise ReportError(f"Its output is {others[0]}, which cannot be printed. {_HINT}")
     if "text/markdown" in data:
         return read_markdown(data["text/markdown"])
-    if "<table" in data.get("text/html", "").lower():
-        from reportlib.render.frames import read_tables
-
-        return read_tables(data["text/html"])
-    if "text/latex" in data:
+    html = data.get("text/html", "")
+    if "text/latex" in data and "<table" not in html.lower():
         return _latex(data["text/latex"].strip())
-    if "text/html" in data:
-        raise ReportError(f"Its output is HTML with no table, which a PDF cannot show. {_HINT}")
+    if html and "sk-top-container" not in html:  # a scikit-learn model's diagram shows its text
+        from reportlib.render.html_parts import read_html
+
+        return read_html(html)
     return _value(data.get("text/plain", ""), drew)
 
 
@@ -104,7 +117,7 @@ def _value(text: str, drew: bool) -> list[Part]:
         raise ReportError(
             "Its figure was not drawn. Make it with matplotlib.pyplot, or run %matplotlib inline."
         )
-    if _DRAWING.search(text) or (drew and _AXIS_LIMITS.fullmatch(text)):
+    if _DRAWING.search(text):
         return []
     if re.fullmatch(r"<[^\n]+ at 0x[0-9a-fA-F]+>|<IPython[\w.]+ object>", text):
         raise ReportError("Its value has no printed form. End the line with ; to hide it.")
@@ -113,8 +126,17 @@ def _value(text: str, drew: bool) -> list[Part]:
     return _text(text)
 
 
+def _as_overwritten(line: str) -> str:
+    """A line after its backspaces, and the carriage returns that write over its start."""
+    shown = ""
+    for piece in line.split("\r"):
+        while (shorter := re.sub("[^\b]\b", "", piece)) != piece:
+            piece = shorter
+        shown = piece + shown[len(piece) :]
+    return shown.rstrip()
+
+
 def _text(text: str) -> list[Part]:
     lines = _COLOUR_CODES.sub("", text).expandtabs(4).split("\n")
-    # A carriage return starts its line again, as in a progress bar.
-    shown = "\n".join(line.rstrip().rpartition("\r")[2] for line in lines).strip("\n")
+    shown = "\n".join(map(_as_overwritten, lines)).strip("\n")
     return [Code(shown)] if shown else []

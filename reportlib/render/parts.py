@@ -3,6 +3,7 @@
 House styles hold copies of the built-in templates, so a `type` or an attribute cannot be renamed.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import ClassVar
@@ -148,6 +149,15 @@ Part = (
 def plain(spans: Iterable[Span]) -> str:
     """The text of spans, without their styles."""
     return "".join(span.text for span in spans)
+
+
+def read_table_cell(text: str) -> TableCell:
+    """A cell of a user's table, with its number if it is plainly one. "007" is a label."""
+    number = r"[-+]?(0|[1-9]\d{0,14}|[1-9]\d{0,2}(,\d{3}){1,4})(\.\d+)?(e[-+]?\d\d?)?%?"
+    if not re.fullmatch(number, digits := text.replace("−", "-")):
+        return TableCell(text)
+    value = float(digits.replace(",", "").removesuffix("%"))
+    return TableCell(text, (value / 100,), "percent") if "%" in text else TableCell(text, (value,))
 
 
 def is_overall(finding: Finding) -> bool:

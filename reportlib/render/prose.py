@@ -1,4 +1,4 @@
-"""Markdown as parts of a page. Raw HTML stays text."""
+"""Markdown as parts of a page."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -12,7 +12,9 @@ from markdown_it.tree import SyntaxTreeNode
 from mdit_py_plugins.amsmath import amsmath_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
+from reportlib.config.commentary import without_private_notes
 from reportlib.errors import ReportError
+from reportlib.render.html_text import Styles
 from reportlib.render.parts import (
     Aside,
     Code,
@@ -27,6 +29,7 @@ from reportlib.render.parts import (
     TablePart,
     ThematicBreak,
     plain,
+    read_table_cell,
 )
 from reportlib.render.pictures import Picture, picture_from_uri
 
@@ -34,22 +37,43 @@ Attachments = Mapping[str, Mapping[str, str]]
 
 _FORMULA = re.compile(r"\$\$((?:\\.|[^\\$])+)\$\$|\$((?:\\.|[^\\$`])+)\$(?!\d)", re.DOTALL)
 _TEX_SIGNS = re.compile(r"\\[A-Za-z]|[_^]\{")
+_PRODUCT = re.compile(r"(?:(?<=[^\W_])|(?<=[)\]%]))(\*(?=[^\W_]|[(\[]|[-−.]\d)|\*\*(?=[\d(]))")
+_COMPARISON = re.compile(r"^(?=>[= ]*[-−$€£]?\d)", re.MULTILINE)
 _INLINE_PICTURE = 150  # points: the most that a picture in a table or a link takes
-_STYLES = {"strong": "bold", "em": "italic", "s": "struck"}
 
 
 def read_markdown(source: str, attachments: Attachments | None = None) -> list[Part]:
-    """The parts in a Markdown text, whose pictures are among a cell's `attachments`."""
-    return _parts(SyntaxTreeNode(_parser().parse(source)), attachments or {})
+    """The parts in a Markdown cell, whose pictures are among its `attachments`."""
+    tokens = _parser(html=True).parse(without_private_notes(source))
+    return _parts(SyntaxTreeNode(tokens), attachments or {})
+
+
+def read_commentary(source: str) -> list[Part]:
+    """The parts in commentary. HTML stays text, and a line that opens "> 5%" is no quotation."""
+    tokens = _parser(html=False).parse(_COMPARISON.sub(r"\\", without_private_notes(source)))
+    return _parts(SyntaxTreeNode(tokens), {})
 
 
 @cache
-def _parser() -> MarkdownIt:
-    parser = MarkdownIt("commonmark", {"html": False, "maxNesting": 100})
+def _parser(html: bool) -> MarkdownIt:
+    parser = MarkdownIt("commonmark", {"html": html, "maxNesting": 100})
     parser.enable(["table", "strikethrough"]).use(amsmath_plugin)
     parser.use(dollarmath_plugin, allow_labels=False, allow_blank_lines=False)
     parser.inline.ruler.at("math_inline", _inline_formula)
+    parser.inline.ruler.before("emphasis", "product", _product)
     return parser
+
+
+def _product(state: StateInline, silent: bool) -> bool:
+    """Keep the stars of PD*LGD*EAD and x**2, which Markdown would take for emphasis."""
+    if not (match := _PRODUCT.match(state.src, state.pos, state.posMax)):
+        return False
+    if match[0] == "**" and sum(mark.length == 2 for mark in state.delimiters) % 4:
+        return False  # it closes bold text
+    if not silent:
+        state.pending += match[0]
+    state.pos = match.end()
+    return True
 
 
 def _inline_formula(state: StateInline, silent: bool) -> bool:
@@ -89,6 +113,8 @@ def _part(node: SyntaxTreeNode, files: Attachments) -> Iterator[Part]:
             yield Aside(_parts(node, files))
         case "fence" | "code_block":
             yield Code(node.content.rstrip("\n").expandtabs(4))
+        case "html_block":
+            yield from _html_block(node.content)
         case "hr":
             yield ThematicBreak()
         case "table":
@@ -99,6 +125,14 @@ def _part(node: SyntaxTreeNode, files: Attachments) -> Iterator[Part]:
             yield Equation(read_formula(node.content, display=True))
         case "image":
             yield FigurePart(_picture(node, files), str(node.attrs.get("title", "")))
+
+
+def _html_block(html: str) -> list[Part]:
+    from reportlib.render.html_parts import read_html
+
+    if any(not found[2] or not _is_money(found[2], "") for found in _FORMULA.finditer(html)):
+        raise ReportError("It has a formula inside HTML. Put a blank line before and after it.")
+    return read_html(html, written=True)
 
 
 def _paragraph(inline: SyntaxTreeNode, files: Attachments) -> Iterator[Part]:
@@ -116,21 +150,25 @@ def _paragraph(inline: SyntaxTreeNode, files: Attachments) -> Iterator[Part]:
 
 
 def _spans(
-    nodes: list[SyntaxTreeNode], files: Attachments, style: Span | None = None
+    nodes: list[SyntaxTreeNode], files: Attachments, styles: Styles | None = None
 ) -> list[Span]:
-    style = style or Span("")
+    styles = styles or Styles()
     spans: list[Span] = []
     for node in nodes:
+        style = styles.current
         match node.type:
+            case "html_inline":
+                spans += styles.read_tag(node.content)
             case "inline":
-                spans += _spans(node.children, files, style)
+                spans += _spans(node.children, files, styles)
             case "strong" | "em" | "s":
-                spans += _spans(node.children, files, replace(style, **{_STYLES[node.type]: True}))  # type: ignore[arg-type]
+                styles.open(node.type, {})
+                spans += _spans(node.children, files, styles)
+                styles.close(node.type)
             case "link":
-                # A link to a file beside the notebook would lead nowhere from the report.
-                address = str(node.attrs["href"])
-                link = address if re.match(r"(?i)https?://.|mailto:.", address) else ""
-                spans += _spans(node.children, files, replace(style, link=link))
+                styles.open("a", {"href": str(node.attrs["href"])})
+                spans += _spans(node.children, files, styles)
+                styles.close("a")
             case "softbreak" | "hardbreak":
                 spans.append(replace(style, text=" " if node.type == "softbreak" else "\n"))
             case "math_inline" | "math_block":
@@ -141,7 +179,8 @@ def _spans(
                 small = _picture(node, files).within(_INLINE_PICTURE, _INLINE_PICTURE)
                 spans.append(replace(style, text=node.content, picture=small))
             case _ if node.content:
-                spans.append(replace(style, text=node.content, code=node.type == "code_inline"))
+                code = style.code or node.type == "code_inline"
+                spans.append(replace(styles.span(node.content), code=code))
     return spans
 
 
@@ -156,15 +195,6 @@ def _table(table: SyntaxTreeNode, files: Attachments) -> TablePart:
     return TablePart(
         [] if body and not any(title.text for title in header) else header, body, align
     )
-
-
-def read_table_cell(text: str) -> TableCell:
-    """A cell of a user's table, with its number if it is plainly one. "007" is a label."""
-    number = r"[-+]?(0|[1-9]\d{0,14}|[1-9]\d{0,2}(,\d{3}){1,4})(\.\d+)?(e[-+]?\d\d?)?%?"
-    if not re.fullmatch(number, digits := text.replace("−", "-")):
-        return TableCell(text)
-    value = float(digits.replace(",", "").removesuffix("%"))
-    return TableCell(text, (value / 100,), "percent") if "%" in text else TableCell(text, (value,))
 
 
 def _picture(node: SyntaxTreeNode, files: Attachments) -> Picture:

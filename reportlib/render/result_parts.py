@@ -56,9 +56,9 @@ def notices(cover: results.Cover) -> list[str]:
 
 
 def _commentary(words: results.Markdown) -> list[Part]:
-    from reportlib.render.prose import read_markdown
+    from reportlib.render.prose import read_commentary
 
-    parts = read_markdown(words.source)
+    parts = read_commentary(words.source)
     for part in walk(parts):
         if isinstance(part, HeadingPart):
             part.level = UNNUMBERED_LEVEL + 1
@@ -95,8 +95,11 @@ def _cell(cell: results.Cell, format: Format) -> TableCell:
         case (lower, upper):
             ends = () if lower is None or upper is None else (lower, upper)
             return TableCell(show_interval(lower, upper, format), ends, format)
+        case int() if format == "text":  # it may be a year or a code
+            return TableCell(str(cell).replace("-", "−"), (cell,))
+        case float() if format == "text" and 0 < abs(cell) < 0.01:
+            return TableCell(f"{cell:.3g}".replace("-", "−"), (cell,))
         case int() | float():
-            if format == "text":
-                format = "count" if isinstance(cell, int) else "number"
+            format = "number" if format == "text" else format
             return TableCell(show(cell, format), (cell,), format)
     return TableCell("" if format in ("text", "light") else EMPTY)

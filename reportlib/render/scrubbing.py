@@ -1,9 +1,10 @@
 """Keep local paths and passwords out of what a report prints."""
 
+import os
 import re
 import sys
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -35,7 +36,7 @@ class TextScrubber:
         folders |= {folder.resolve() for folder in folders}
         known = sorted((_pattern(f) for f in folders if f.name), key=len, reverse=True)
         self._known = re.compile(f"{_START}(?:{'|'.join(known)}){_REST}")
-        self._any = re.compile(f"{_START}(?:{'|'.join([*known, *_roots()])}){_REST}")
+        self._any = re.compile(f"{_START}(?:(?P<known>{'|'.join(known)})|{_roots()}){_REST}")
 
         self._addresses = [address for address in addresses if address]
         # One that could be a word of the notebook's is hidden only where it stands as a password.
@@ -49,7 +50,11 @@ class TextScrubber:
         ]
 
     def text(self, value: Any) -> Any:
-        """For what people wrote or printed, where anything that looks like a path is one."""
+        """For what people wrote or printed, where "Retail /home/auto" is no path."""
+        return self._walk(value, self._any, [*self._addresses, *self._passwords], _if_path)
+
+    def code(self, value: Any) -> Any:
+        """For source code, which is not printed, so that all that looks like a path is one."""
         return self._walk(value, self._any, [*self._addresses, *self._passwords])
 
     def results(self, value: Any) -> Any:
@@ -60,18 +65,24 @@ class TextScrubber:
         """For a message to the user, who needs its paths, but whose log may be read by others."""
         return self._walk(message, _NOTHING, [*self._addresses, *self._passwords])
 
-    def _walk(self, value: Any, paths: re.Pattern[str], secrets: list[str]) -> Any:
+    def _walk(
+        self,
+        value: Any,
+        paths: re.Pattern[str],
+        secrets: list[str],
+        shorten: Callable[[re.Match[str]], str] | None = None,
+    ) -> Any:
         if isinstance(value, dict):
-            return {key: self._walk(item, paths, secrets) for key, item in value.items()}
+            return {key: self._walk(item, paths, secrets, shorten) for key, item in value.items()}
         if isinstance(value, list):
-            return [self._walk(item, paths, secrets) for item in value]
+            return [self._walk(item, paths, secrets, shorten) for item in value]
         if not isinstance(value, str):
             return value
         for secret in secrets:
             value = value.replace(secret, _HIDDEN)
         for pattern in _PASSWORDS if paths is not self._known else ():
             value = pattern.sub(rf"\1{_HIDDEN}", value)
-        return paths.sub(_file_name, value) if "/" in value or "\\" in value else value
+        return paths.sub(shorten or _file_name, value) if "/" in value or "\\" in value else value
 
 
 def _pattern(folder: Path) -> str:
@@ -79,14 +90,23 @@ def _pattern(folder: Path) -> str:
     return r"[\\/]+".join(map(re.escape, re.split(r"[\\/]+", str(folder))))
 
 
-def _roots() -> list[str]:
-    """Patterns for how an absolute path can start, on this machine or on a colleague's."""
+def _roots() -> str:
+    """A pattern for how an absolute path can start, on this machine or on a colleague's."""
     tops = {"home", "Users", "mnt", "Volumes"}
     with suppress(OSError):
         tops |= {path.name for path in Path("/").iterdir()}
     homes = r"(?:/home|/Users|[A-Za-z]:[\\/]+Users)[\\/]+[\w.-]+"
     unix = f"/(?:{'|'.join(map(re.escape, sorted(tops)))})(?=/\\w)"
-    return [homes, unix, r"[A-Z]:(?=[\\/]+\w{2,}[\\/.])", r"\\\\+[\w.-]+(?=\\+[\w$]+\\)"]
+    windows = r"[A-Z]:(?=[\\/]+\w{2,}[\\/.])|\\\\+[\w.-]+(?=\\+[\w$]+\\)"
+    return f"{homes}|{unix}|{windows}"
+
+
+def _if_path(found: re.Match[str]) -> str:
+    """Plain words between slashes are kept, unless they name a folder of this machine."""
+    text = found[0].rstrip(".")
+    is_words = re.fullmatch(r"(?!/Users/)(/[^\W\d_]+)+", text) and not found["known"]
+    is_kept = is_words and not os.path.exists(text)  # noqa: PTH110 (it never raises)
+    return found[0] if is_kept else _file_name(found)
 
 
 def _file_name(found: re.Match[str]) -> str:

@@ -169,7 +169,7 @@ class _Writer:
     def cell(
         self, sheet: Worksheet, row: int, column: int, cell: TableCell, **style: object
     ) -> None:
-        if cell.numbers:
+        if cell.numbers and not any(span.struck for span in cell.spans or ()):
             style |= {"num_format": _NUMBER_FORMATS.get(cell.format, "#,##0.000"), "valign": "top"}
             sheet.write_number(row, column, cell.numbers[0], self.workbook.add_format(style))
         elif cell.text != EMPTY:
@@ -234,6 +234,7 @@ def _columns(table: TablePart) -> list[tuple[str, str, list[TableCell]]]:
 
 
 def _words(spans: list[Span]) -> str:
-    """Text that keeps the address of each link."""
+    """Text that keeps the address of each link, and marks what is ~~struck out~~."""
     links = dict.fromkeys(span.link for span in spans if span.link and span.link != span.text)
-    return "".join(span.text for span in spans) + "".join(f" <{link}>" for link in links)
+    texts = (f"~~{span.text}~~" if span.struck else span.text for span in spans)
+    return "".join(texts) + "".join(f" <{link}>" for link in links)

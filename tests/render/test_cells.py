@@ -1,5 +1,8 @@
 import base64
+import datetime
+from decimal import Decimal
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
@@ -10,6 +13,7 @@ from reportlib.render.cells import read_cell
 from reportlib.render.document import read_document
 from reportlib.render.exporters import EXPORTERS
 from reportlib.render.parts import Code, Equation, FigurePart
+from reportlib.results import Column, Table
 
 SVG = '<svg xmlns="http://www.w3.org/2000/svg" width="80pt" height="30pt">{}</svg>'
 PROSE = """\
@@ -61,7 +65,7 @@ def own(make):
 @pytest.mark.parametrize("format", EXPORTERS)
 def test_what_a_user_adds_is_in_every_format(own, format):
     text = own.text(format)
-    words = "outer inner tabled quoted linked coded <b>raw</b> Attached pandas polars styled"
+    words = "outer inner tabled quoted linked coded raw Attached pandas polars styled"
     for word in [*words.split(), "displayed", "0.4242", "printed"]:
         assert word in text
     for word in ("secret_code", "/home/me", "removed"):
@@ -98,6 +102,14 @@ def test_pictures_and_formulas_are_in_every_format(own):
         (html(pl.DataFrame({f"c{i}": [1] for i in range(99)})), "cut short"),
         (html(pl.DataFrame({"a": ["x" * 99]})), "cut short"),
         ("![map](https://example.org/map.png)", "not in the notebook"),
+        ({"text/html": "<table><tr><td><table></table></td></tr></table>"}, "inside a table"),
+        (html(pd.DataFrame({"band": ["<low>"]}).style), "escape="),
+        (html(pd.DataFrame({"band": ["a<b"], "n": [2]}).style), "escape="),
+        ('See <img src="map.png">', "<img>"),
+        ('<div style="display: none">\n\nDraft\n\n</div>', "hidden"),
+        ("A <span hidden>draft</span>", "hidden"),
+        ("<table>\n\n<tr><td>1</td></tr>\n\n</table>", "in pieces"),
+        ("<center>$x^2$</center>", "formula inside HTML"),
         ("![map](attachment:gone.png)", "not in the notebook"),
         ("$\\frac{a}$", "cannot be read"),
         ("$$\\nonsense x$$", "nonsense is not known"),
@@ -127,17 +139,96 @@ def test_a_picture_that_only_typst_refuses_names_its_cell(make):
         "<Axes: xlabel='a'>",
         "Text(0.5, 1.0, 'Title')",
         "(array([1.]),\n array([0., 1.]),\n <BarContainer object of 1 artists>)",
+        "<sklearn.metrics._plot.roc_curve.RocCurveDisplay at 0x7f00>",
         "(0.0, 1.0)",
     ],
 )
 def test_what_a_drawing_call_returns_is_not_printed(make, value):
-    cell = make.shown({"text/plain": value}, {"image/png": base64.b64encode(make.png()).decode()})
+    image = {"image/png": base64.b64encode(make.png()).decode()}
+    cell = make.shown({"text/plain": value}, image, source="plt.ylim(0, 1)")
     assert [type(part) for part in read_cell(cell)] == [FigurePart]
+
+
+def test_an_interval_after_a_figure_is_printed(make):
+    image = {"image/png": base64.b64encode(make.png()).decode()}
+    cell = make.shown(image, {"text/plain": "(0.31, 0.42)"}, source="plt.xlim(0, 1)\nlow, high")
+    assert read_cell(cell)[1] == Code("(0.31, 0.42)")
+
+
+def test_a_progress_bar_is_left_out(make):
+    for text in ("  0%|          | 0/9 [00:00<?, ?it/s]", "0it [00:00, ?it/s]"):
+        bar = {"application/vnd.jupyter.widget-view+json": {}, "text/plain": text}
+        assert read_cell(make.shown(bar)) == []
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        (2024, "2024"),
+        (True, "True"),
+        (np.False_, "False"),
+        (np.int64(1234), "1234"),
+        (np.float32(0.5), "0.500"),
+        (0.00004, "4e−05"),
+        (Decimal("1.25"), "1.250"),
+        (datetime.date(2024, 3, 31), "2024-03-31"),
+        (pd.Timestamp("2024-03-31"), "2024-03-31"),
+        (np.datetime64("2024-03-31"), "2024-03-31"),
+        (np.array([0.25, 0.5]), "0.250 to 0.500"),
+        (float("inf"), "∞"),
+        (pd.NA, ""),
+        (pd.NaT, ""),
+    ],
+)
+def test_a_table_prints_each_kind_of_value_as_itself(make, value, text):
+    (grid,) = read_cell(make.shown(Table("T", [Column("Value")], [[value]])))
+    assert texts(grid)[1] == [text]
+
+
+@pytest.mark.parametrize("value", [object(), {1, 2}, ["1", "2"], [1, 2, 3]])
+def test_a_table_refuses_other_values_in_one_sentence(value):
+    with pytest.raises(TypeError, match="cell of a Table"):
+        Table("T", [Column("Value")], [[value]])
+
+
+def test_html_keeps_its_powers_marks_title_note_and_order(make):
+    page = """<style>.draft { display: none }</style><h3>First</h3>
+    <table><thead><tr><th colspan=2>Exposure</th></tr><tr><th>Book</th><th>Size</th></tr></thead>
+    <tfoot><tr><td colspan=2><sup>1</sup> Estimated.</td></tr></tfoot>
+    <tr><td>PD<sub>TTC</sub><span class=draft>old</span></td><td>10<sup>5</sup></td></tr>
+    <tr><td><p>a</p><p>b</p><!-- note --></td><td><sup>1</sup> 56</td></tr>
+    <tr><td><s>dropped</s></td><td>x<sup>0.5</sup><i hidden>9</i></td></tr>
+    <tr><td colspan=2>7</td></tr></table>
+    <h3>Second</h3><table><tr><td rowspan=2>3</td><td>x</td></tr><tr><td>y</td></tr></table>"""
+    first, grid, second, spanned = read_cell(make.shown({"text/html": page}))
+    assert (first.text, second.text) == ("First", "Second")
+    assert (grid.caption, grid.note) == ("Exposure", "¹ Estimated.")
+    assert texts(grid) == [
+        ["Book", "Size"],
+        ["PD_TTC", "10⁵"],
+        ["a b", "¹ 56"],
+        ["dropped", "x^(0.5)"],
+        ["7", ""],
+    ]
+    assert grid.rows[0][1].numbers == () and grid.rows[2][0].spans[0].struck
+    assert texts(spanned) == [[], ["3", "x"], ["", "y"]]
+
+
+def test_a_confusion_matrix_keeps_its_row_labels(make):
+    (grid,) = read_cell(make.shown(html(pd.DataFrame([[5, 6], [7, 8]]))))
+    assert texts(grid) == [["", *"01"], [*"056"], [*"178"]]
 
 
 def test_printed_text_is_as_a_terminal_leaves_it():
     stream = v4.new_output("stream", name="stdout", text="10%\r\x1b[1m100%\x1b[0m\r\na\tb\n")
     assert read_cell(v4.new_code_cell(outputs=[stream])) == [Code("100%\na   b")]
+    stream.text = "10% done\r99\nax\bb"
+    assert read_cell(v4.new_code_cell(outputs=[stream])) == [Code("99% done\nab")]
+
+
+def test_what_is_struck_out_stays_so_in_a_workbook(make):
+    files = make.report("It is ~~not~~ fit.\n\n| PD |\n|--|\n| ~~0.5~~ |", formats=["xlsx"])
+    assert "~~not~~" in files.text("xlsx") and "~~0.5~~" in files.text("xlsx")
 
 
 @pytest.mark.parametrize("source", [r"$\displaystyle x^2$", "$$x^2$$", r"\[x^2\]", "x^2"])

@@ -4,8 +4,8 @@ import pytest
 
 from reportlib.errors import ReportError
 from reportlib.render.formulas import read_formula
-from reportlib.render.parts import Equation, Paragraph, plain
-from reportlib.render.prose import read_markdown, read_table_cell
+from reportlib.render.parts import Equation, Paragraph, plain, read_table_cell
+from reportlib.render.prose import read_commentary, read_markdown
 
 
 def spans(source):
@@ -19,6 +19,40 @@ def spans(source):
 )
 def test_amounts_of_money_are_not_formulas(text):
     assert plain(spans(text)) == text
+
+
+@pytest.mark.parametrize("read", [read_markdown, read_commentary])
+@pytest.mark.parametrize(
+    ("source", "text"),
+    [
+        ("PD*LGD*EAD", "PD*LGD*EAD"),
+        ("**EL = PD*LGD*EAD**", "EL = PD*LGD*EAD"),
+        ("2*(1-PD)*3 and x**2 + y**2", "2*(1-PD)*3 and x**2 + y**2"),
+        ("**Step**2 is *done*", "Step2 is done"),
+        ("Fine.<!-- a\nprivate note -->", "Fine."),
+        ("<!-- a\n\nprivate note -->\nFine.", "Fine."),
+        ("Fine.\n\n<!-- never closed\n\nprivate", "Fine."),
+        ("Write `<!-- this -->`", "Write <!-- this -->"),
+        ("The <model> has PD <5% and Gini >0.4", "The <model> has PD <5% and Gini >0.4"),
+    ],
+)
+def test_words_are_printed_as_they_were_meant(read, source, text):
+    (paragraph,) = read(source)
+    assert plain(paragraph.spans) == text
+
+
+def test_html_in_a_cell_is_followed_as_in_jupyter():
+    shown = spans("10<sup>5</sup> <b>very *large*</b><br><font color=red>x</font>")
+    assert plain(shown) == "10⁵ very large\nx"
+    assert [span.text for span in shown if span.bold] == ["very ", "large"]
+    title, note = read_markdown('<h2>Limits</h2>\n<div class="alert"><b>Note:</b> a &lt; b</div>')
+    assert (title.level, title.text, plain(note.spans)) == (2, "Limits", "Note: a < b")
+
+
+@pytest.mark.parametrize("text", ["<b>raw</b> <script>x</script>", "> 5% of loans are late"])
+def test_commentary_stays_text(text):
+    (paragraph,) = read_commentary(text)
+    assert plain(paragraph.spans) == text
 
 
 def test_emphasis_between_two_amounts_is_kept():
