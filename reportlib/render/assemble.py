@@ -16,6 +16,7 @@ from reportlib.errors import ReportError
 from reportlib.formats import Status
 from reportlib.render import appendix, review, summary
 from reportlib.render.outputs import find_cover, shown_results
+from reportlib.render.signing import own_numbers
 from reportlib.results import (
     PLACEHOLDER,
     Block,
@@ -42,7 +43,7 @@ class Outcome:
     overall: Status
     draft: bool
     rows: list[dict[str, Any]]
-    results_digest: str
+    hash_to_sign: str
     findings: list[Finding]
     open_findings: int
     commentary_stamps: dict[str, str]
@@ -70,7 +71,12 @@ def assemble(
     chapters = {section.chapter for section in sections}
     commentary = Commentary.model_validate(cover.commentary)
     commentary.check_chapters([*cover.chapters, *sorted(chapters)])
-    words = review.Review.of(commentary, cover, measures, findings, earlier or {}, of_record)
+    if cover.what_if:
+        commentary = commentary.on_the_model()
+        cover = dataclasses.replace(cover, commentary=commentary.model_dump(mode="json"))
+    words = review.Review.of(
+        commentary, cover, measures, findings, own_numbers(notebook), earlier or {}, of_record
+    )
     cover = dataclasses.replace(
         cover, overall=words.overridden(Light(status, verdict.key)), draft=not words.is_signed
     )
@@ -108,7 +114,7 @@ def assemble(
         status,
         cover.draft,
         [{column: row[column] for column in RESULT_COLUMNS} for row in rows],
-        words.results_digest,
+        words.hash_to_sign,
         findings,
         words.open_findings,
         words.stamps,

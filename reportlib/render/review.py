@@ -2,11 +2,12 @@
 
 import dataclasses
 import hashlib
-import json
 from typing import Self, TypeVar
 
 from reportlib.config.commentary import SHORT_HASH, Commentary, LogEntry, Override, Signature
 from reportlib.formats import STATUS_WORDS, counted, in_words
+from reportlib.render.digests import Digest
+from reportlib.render.signing import figures_digest, lights, signed_facts
 from reportlib.results import (
     Block,
     Cell,
@@ -30,22 +31,22 @@ OPINIONS = {
     3: "major deficiencies",
     4: "severe deficiencies",
 }
-# Figures are hashed to this many digits, so that another machine's last bits void no signature.
-HASHED_DIGITS = 9
 
 
 @dataclasses.dataclass(frozen=True)
 class Review:
     """A report's commentary, matched to its figures.
 
-    `digests` hash the figures of the summary and of each chapter with a comment. `stamps` keep, by
-    the hash of each comment's text, that of the figures it first appeared with. `targets` pair
-    overrides with their measures, and `titles` name the measures that stand behind findings.
+    `to_sign` is the digest that a signature names, and `digests` are those of the figures under
+    each comment. `stamps` keep, by the hash of each comment's text, that of the figures it first
+    appeared with. `targets` pair overrides with their measures, and `titles` name the measures
+    that stand behind findings.
     """
 
     words: Commentary
     cover: Cover
-    digests: dict[str, str]
+    to_sign: Digest
+    digests: dict[str, Digest]
     stamps: dict[str, str]
     targets: list[tuple[Override, Measure | None]]
     titles: dict[tuple[str, ...], str]
@@ -58,25 +59,33 @@ class Review:
         cover: Cover,
         measures: list[tuple[str, Measure]],
         findings: list[Finding],
+        own_numbers: list[float],
         earlier: dict[str, str],
         of_record: bool,
     ) -> Self:
-        """The review that matches `words` to a report's measures, given by chapter."""
+        """The review that matches `words` to a report's measures, given by chapter.
+
+        `own_numbers` are those that cells show without a measure.
+        """
+        everything = [measure for _, measure in measures]
+        to_sign = figures_digest(everything, signed_facts(words, cover, findings), own_numbers)
         digests = {
-            name: _digest([m for c, m in measures if c == name]) for name in words.commentary
+            name: figures_digest(everything, lights(findings))
+            if name == "summary"
+            else figures_digest(measure for chapter, measure in measures if chapter == name)
+            for name in words.commentary
         }
-        verdicts = sorted(f"{finding.title}: {finding.status}" for finding in findings)
-        digests["summary"] = _digest([m for _, m in measures], cover.model, verdicts)
-        first_seen = {_stamp(name, c.text): digests[name] for name, c in words.commentary.items()}
-        judged = [measure for _, measure in measures if measure.status]
+        stamps = {_stamp(name, c.text): digests[name].hex for name, c in words.commentary.items()}
+        judged = [measure for measure in everything if measure.status]
         targets = [(override, _target(override, judged, findings)) for override in words.overrides]
         titles: dict[tuple[str, ...], str] = {f.key: f.title for f in findings if f.key}
-        return cls(words, cover, digests, first_seen | earlier, targets, titles, of_record)
+        return cls(words, cover, to_sign, digests, stamps | earlier, targets, titles, of_record)
 
     @property
-    def results_digest(self) -> str:
-        """The hash of every figure and light, which a signature names."""
-        return self.digests["summary"]
+    def hash_to_sign(self) -> str:
+        """The hash that a signature names: the one already signed, if that holds."""
+        signed = (self.to_sign.matching(signature.results) for signature in self.words.sign_off)
+        return next(filter(None, signed), self.to_sign.hex)
 
     @property
     def is_signed(self) -> bool:
@@ -86,7 +95,7 @@ class Review:
     @property
     def open_findings(self) -> int:
         """The entries of the log that still call for work."""
-        return sum(map(_is_open, self.words.findings))
+        return sum(entry.is_open for entry in self.words.findings)
 
     def overridden(self, result: T) -> T:
         """`result` with each override set beside its computed light."""
@@ -111,10 +120,10 @@ class Review:
             return []
         now = self.digests[chapter]
         warning = ""
-        if not _same_hash(comment.figures or self.stamps[_stamp(chapter, comment.text)], now):
+        if not now.matching(comment.figures or self.stamps[_stamp(chapter, comment.text)]):
             warning = (
                 "The figures have changed since this was written. Revise it, or confirm it for "
-                f"the present figures, whose hash is {now[:SHORT_HASH]}."
+                f"the present figures, whose hash is {now.hex[:SHORT_HASH]}."
             )
         label = f"Validator's commentary: {self.cover.chapters.get(chapter, chapter).lower()}"
         return [Markdown(comment.text, label, warning)]
@@ -131,7 +140,7 @@ class Review:
         if unmatched := sum(measure is None for _, measure in self.targets):
             state += f" {counted(unmatched, 'override')} could not be matched to a light."
         if with_review:
-            state += f" {self._hash_sentence()}"
+            state += self._how_to_sign()
         return [Text(state), *comments, *(self._overrides() if with_review else [])]
 
     def about_model(self) -> list[Block]:
@@ -157,11 +166,16 @@ class Review:
             Heading("Overrides"),
             *(self._overrides() or [Text("The validator has overridden no light.")]),
             Heading("Opinion and sign-off"),
-            Text(f"{self._state()} {self._hash_sentence()}"),
+            Text(self._state() + self._how_to_sign()),
             *self._signatures(),
         ]
 
     def _state(self) -> str:
+        if self.cover.what_if:
+            return (
+                "This is a what-if, so it stays a draft. The opinion, overrides, commentary and "
+                "signatures of the report of record are not about it, and are left out."
+            )
         opinion = self.words.opinion
         given = "The validator has not yet given an opinion."
         if opinion:
@@ -170,17 +184,28 @@ class Review:
             )
         if self.is_signed:
             return f"{given} The report is signed."
-        if self.cover.what_if:
-            return f"{given} This is a what-if: it stays a draft, and no opinion was given on it."
         if self._signatures_hold():
             return f"{given} This copy was exported from a notebook, so it is a draft."
         if self.words.sign_off:
-            return f"{given} It was signed for other results, so the report is a draft again."
+            return f"{given} A signature names other content, so the report is a draft again."
         return f"{given} The report is a draft until it is signed."
 
-    def _hash_sentence(self) -> str:
-        short = self.results_digest[:SHORT_HASH]
-        return f"The hash of the results, which a signature names, is {short}."
+    def _how_to_sign(self) -> str:
+        if self.cover.what_if:
+            return ""
+        if self.words.opinion is None:
+            return (
+                " To sign it, first add the opinion to the commentary file and run again. The "
+                "report then prints the hash to sign."
+            )
+        covers = "the figures, lights, limits, opinion, overrides, findings and commentary"
+        short = self.hash_to_sign[:SHORT_HASH]
+        if self.is_signed:
+            return f" A signature covers {covers}, whose hash is {short}."
+        return (
+            f" The hash to sign is {short}. It covers {covers}. Give it as the results of each "
+            "sign_off in the commentary file, and run again."
+        )
 
     def _log(self) -> Block:
         if not self.words.findings:
@@ -225,21 +250,17 @@ class Review:
             [s.name, s.role or None, str(s.date), s.results, "Yes" if self._holds(s) else "No"]
             for s in self.words.sign_off
         ]
-        titles = ("Signed by", "Role", "Date", "Hash signed", "Matches these results")
+        titles = ("Signed by", "Role", "Date", "Hash signed", "Matches this report")
         return [Table("Sign-off", [Column(title) for title in titles], rows)] if rows else []
 
     def _signatures_hold(self) -> bool:
         return bool(self.words.sign_off) and all(map(self._holds, self.words.sign_off))
 
     def _holds(self, signature: Signature) -> bool:
-        return _same_hash(signature.results, self.results_digest)
+        return self.to_sign.matching(signature.results) is not None
 
     def _is_overdue(self, entry: LogEntry) -> bool:
-        return _is_open(entry) and entry.due is not None and str(entry.due) < self.cover.as_of
-
-
-def _is_open(entry: LogEntry) -> bool:
-    return entry.state in ("open", "in_progress")
+        return entry.is_open and entry.due is not None and str(entry.due) < self.cover.as_of
 
 
 def _target(override: Override, judged: list[Measure], findings: list[Finding]) -> Measure | None:
@@ -255,20 +276,5 @@ def _target(override: Override, judged: list[Measure], findings: list[Finding]) 
     return max(reversed(matches), key=lambda measure: measure.key in behind, default=None)
 
 
-def _digest(measures: list[Measure], *context: object) -> str:
-    rows = [
-        [
-            f"{field:z.{HASHED_DIGITS}g}" if isinstance(field, float) else str(field)
-            for field in (*m.key, m.value, m.lower, m.upper, m.p_value, m.n, m.events, m.status)
-        ]
-        for m in measures
-    ]
-    return hashlib.sha256(json.dumps([sorted(rows), context]).encode()).hexdigest()
-
-
 def _stamp(chapter: str, text: str) -> str:
     return hashlib.sha256(f"{chapter} {text}".encode()).hexdigest()
-
-
-def _same_hash(given: str, digest: str) -> bool:
-    return len(given) >= SHORT_HASH and digest.startswith(given.lower())

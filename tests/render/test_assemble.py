@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import nbformat
 import pytest
 
@@ -5,10 +7,12 @@ from reportlib.errors import ReportError, SettingsError
 from reportlib.render.assemble import assemble
 from reportlib.results import (
     CHAPTERS,
+    Column,
     Finding,
     Markdown,
     Measure,
     Section,
+    Table,
     from_bundle,
     to_bundle,
 )
@@ -30,14 +34,27 @@ def _chapter(name, status="green", value=0.5):
 def build(make_portfolio, loans, tmp_path):
     """Assemble a notebook of green chapters, with some replaced, or removed by None."""
 
-    def run(words="", period="", earlier=None, extra=(), declared=None, of_record=True, **changed):
+    def run(
+        words="",
+        period="",
+        earlier=None,
+        extra=(),
+        declared=None,
+        of_record=True,
+        on_cover=None,
+        **changed,
+    ):
         (tmp_path / "commentary.toml").write_text(words, encoding="utf-8")
         chapters = {name: _chapter(name) for name in CHAPTERS} | changed
-        portfolio = make_portfolio(loans(20), period)
-        results = [cover(portfolio, chapters=declared), placeholders.summary()]
+        portfolio = make_portfolio(loans(20), period, notebook="own.ipynb")
+        results = [
+            replace(cover(portfolio, chapters=declared), **on_cover or {}),
+            placeholders.summary(),
+        ]
         results += [*filter(None, chapters.values()), *extra, placeholders.review()]
         results += [placeholders.not_run(), placeholders.topics()]
-        outputs = [nbformat.v4.new_output("display_data", to_bundle(r)) for r in results]
+        bundles = [r if isinstance(r, dict) else to_bundle(r) for r in results]
+        outputs = [nbformat.v4.new_output("display_data", bundle) for bundle in bundles]
         notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(outputs=outputs)])
         outcome = assemble(notebook, earlier, of_record=of_record)
         shown = [from_bundle(output["data"]) for output in notebook.cells[0].outputs[1:]]
@@ -93,23 +110,122 @@ def test_one_figure_cannot_have_two_values(build):
         build(extra=[_chapter("ranking", value=0.6)])
 
 
-def test_a_signature_holds_until_the_results_change(build):
-    unsigned, shown = build()
-    short = unsigned.results_digest[:12]
-    assert unsigned.draft
-    assert short in repr(shown["review"])
-    assert "has not yet given an opinion" in repr(shown["summary"])
-    words = (
-        f'{PERIOD}opinion = 2\nsign_off = {{name = "V", date = 2023-11-01, results = "{short}"}}'
-    )
-    assert not build(words)[0].draft
-    exported, shown = build(words, of_record=False)
+FINDING = """[[models.m.findings]]
+id = 1
+text = "Fix it."
+severity = "high"
+raised = "2023-05"
+state = "in_progress"
+"""
+REVIEW = f"""{FINDING}{PERIOD}opinion = 4
+commentary.ranking = "It slides."
+overrides = [{{metric = "drift", status = "red", reason = "A new feed."}}]
+"""
+SIGNER = '[[models.m.periods."2023-09".sign_off]]\nname = "V"\ndate = 2023-11-01\nresults = "{}"\n'
+
+
+def _own_table(value):
+    return Table("Own", [Column("Share", "percent")], [[value]])
+
+
+@pytest.fixture
+def signed(build):
+    return REVIEW + SIGNER.format(build(REVIEW)[0].hash_to_sign[:12])
+
+
+def test_the_report_says_how_to_sign_it(build, signed):
+    assert "first add the opinion" in repr(build()[1]["review"])
+    draft, shown = build(REVIEW)
+    assert draft.draft and f"The hash to sign is {draft.hash_to_sign[:12]}" in repr(shown["review"])
+    outcome, shown = build(signed)
+    assert not outcome.draft and "The report is signed." in repr(shown["summary"])
+    assert outcome.hash_to_sign == draft.hash_to_sign
+    assert not build(signed + SIGNER.format(draft.hash_to_sign))[0].draft
+    assert build(signed + SIGNER.format(draft.hash_to_sign[:11]))[0].draft
+    exported, shown = build(signed, of_record=False)
     assert exported.draft and "exported from a notebook" in repr(shown["summary"])
-    assert build(words.replace(short, short[:1]))[0].draft
-    changed, shown = build(words, ranking=_chapter("ranking", value=0.51))
-    assert changed.draft
-    assert "signed for other results" in repr(shown["summary"])
-    assert build(words, ranking=_chapter("ranking", "amber"))[0].draft
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("opinion = 4", "opinion = 1"),
+        (FINDING, ""),
+        ('"high"', '"low"'),
+        ("in_progress", "accepted"),
+        ('state = "in_progress"', 'closed = "2023-09"'),
+        ("It slides.", "It holds."),
+        ("A new feed.", "Seasonal."),
+        ('metric = "drift", status = "red"', 'metric = "overall", status = "green"'),
+        (FINDING, f'[models.m]\nlimitations = "None."\n{FINDING}'),
+    ],
+)
+def test_other_words_void_a_signature(build, signed, old, new):
+    outcome, shown = build(signed.replace(old, new))
+    assert outcome.draft and "A signature names other content" in repr(shown["summary"])
+
+
+@pytest.mark.parametrize(
+    "changed",
+    [
+        {"ranking": _chapter("ranking", value=0.5001)},
+        {"ranking": _chapter("ranking", "amber")},
+        {"features": None},
+        {"extra": [Finding("The user's own", "green", "")]},
+        {"on_cover": {"limits": {"psi": {"amber": 0.2, "red": 0.3}}}},
+    ],
+)
+def test_other_figures_lights_or_limits_void_a_signature(build, signed, changed):
+    assert build(signed, **changed)[0].draft
+
+
+@pytest.mark.parametrize(
+    "show",
+    [
+        lambda value, _: _own_table(value),
+        lambda value, _: Section("data", [_own_table(value)]),
+        lambda value, seconds: {"text/plain": f"Share: {value}\nWall time: {seconds} s"},
+    ],
+)
+def test_a_signature_covers_the_numbers_of_the_users_own_cells(build, show):
+    signed = REVIEW + SIGNER.format(build(REVIEW, extra=[show(0.1, 3)])[0].hash_to_sign)
+    assert not build(signed, extra=[show(0.1, 4)])[0].draft
+    assert build(signed, extra=[show(0.2, 3)])[0].draft
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ('state = "in_progress"', 'state = "closed"\nclosed = "2023-10"'),
+        (FINDING, FINDING + FINDING.replace("2023-05", "2023-10").replace("= 1", "= 2")),
+        (FINDING, f'[models.m.periods."2023-10"]\nopinion = 1\ncommentary.data = "x"\n{FINDING}'),
+        ("It slides.", "It slides. <!-- ask why -->"),
+    ],
+)
+def test_later_words_leave_a_signature(build, signed, old, new):
+    assert not build(signed.replace(old, new))[0].draft
+
+
+def test_wording_noise_and_later_outcomes_leave_a_signature(build, signed):
+    ranking = _chapter("ranking", value=0.5 + 1e-10)
+    reworded = replace(ranking, findings=[replace(ranking.findings[0], title="A", text="B")])
+    later = Section("data", measures=[Measure("rows_noted", 3, subject="No scored row")])
+    titles = {"title": "Review", "model_name": "Cards"}
+    assert not build(signed, ranking=reworded, extra=[later], on_cover=titles)[0].draft
+
+
+def test_a_what_if_has_none_of_the_words_on_the_real_results(build, signed):
+    outcome, shown = build(signed, on_cover={"what_if": ["score = other"]})
+    everything = repr([outcome.cover, shown])
+    assert outcome.draft and "Fix it." in everything
+    for words in ("opinion is", "It slides", "A new feed", "2023-11-01", "hash to sign"):
+        assert words not in everything
+
+
+def test_indented_commentary_is_no_code_and_a_note_alone_is_none(build):
+    words = f'{PERIOD}commentary.ranking = """\n    One.\n\n    Two.\n"""\n'
+    _, shown = build(words + 'commentary.drift = "<!-- to do -->"')
+    assert shown["ranking"].blocks[0].source == "One.\n\nTwo." and not shown["drift"].blocks
 
 
 def test_commentary_is_flagged_when_its_own_figures_change(build):
@@ -203,6 +319,7 @@ def test_findings_are_carried_forward_until_closed(build, period, state, raised)
     ("words", "message"),
     [
         (f'{PERIOD}commentary.rankng = "x"', "Did you mean 'ranking'"),
+        (f'{PERIOD}commentary.ranking = "$\\beta$"', "single quotes"),
         (f"{PERIOD}opinion = 5", "opinion"),
         (f'{PERIOD}overrides = [{{metric = "psi", status = "green", reason = " "}}]', "reason"),
         (
