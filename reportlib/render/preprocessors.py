@@ -4,15 +4,16 @@ from pathlib import Path
 from typing import Any
 
 from nbconvert.preprocessors import Preprocessor
-from nbformat import NotebookNode, from_dict
+from nbformat import NotebookNode
 
 from reportlib.errors import ReportError
 from reportlib.render.assemble import assemble
 from reportlib.render.cells import named_cells
 from reportlib.render.document import read_document
+from reportlib.render.identifiers import withhold_ids
 from reportlib.render.outputs import find_cover
+from reportlib.render.publishing import publishable
 from reportlib.render.scrubbing import TextScrubber
-from reportlib.results import MIME
 
 Resources = dict[str, Any]
 
@@ -20,13 +21,15 @@ _RUN_ALL = "Run all cells, and save the notebook."
 
 
 class CompleteNotebook(Preprocessor):
-    """Hides local paths and fills the placeholders, unless `reportlib run` has done so."""
+    """Hides what is private and fills the placeholders, unless `reportlib run` has done so."""
 
     def preprocess(self, nb: NotebookNode, resources: Resources) -> tuple[NotebookNode, Resources]:
         _check_executed(nb)
         if find_cover(nb).overall is None:
             folder = Path(resources["metadata"].get("path", "")).absolute()
-            _scrub(nb, TextScrubber([folder]))
+            nb = publishable(nb, TextScrubber([folder]))
+            if problems := withhold_ids(nb, None):
+                raise ReportError(" ".join(problems))
             assemble(nb, of_record=False)
         return nb, resources
 
@@ -37,14 +40,6 @@ class ReadDocument(Preprocessor):
     def preprocess(self, nb: NotebookNode, resources: Resources) -> tuple[NotebookNode, Resources]:
         resources["document"] = read_document(nb)
         return nb, resources
-
-
-def _scrub(notebook: NotebookNode, scrubber: TextScrubber) -> None:
-    for cell in notebook.cells:
-        cell.source, cell.metadata = scrubber.text(cell.source), scrubber.text(cell.metadata)
-        for index, output in enumerate(cell.get("outputs", [])):
-            scrub = scrubber.results if MIME in output.get("data", {}) else scrubber.text
-            cell.outputs[index] = from_dict(scrub(output))
 
 
 def _check_executed(notebook: NotebookNode) -> None:
