@@ -5,6 +5,7 @@ import tempfile
 import traceback
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import nbformat
@@ -12,15 +13,19 @@ import typst
 from nbformat import NotebookNode
 
 from reportlib.cache import CACHE_VARIABLE
+from reportlib.config.commentary import without_private_notes
+from reportlib.data.portfolio import Portfolio
 from reportlib.errors import ReportError, ReportlibError
 from reportlib.render.assemble import Outcome, assemble
+from reportlib.render.identifiers import withhold_ids
+from reportlib.render.publishing import publishable
 from reportlib.render.write import warm_up, write_report
 from reportlib.results import MIME, REFERENCE, to_bundle
 from reportlib.runner.execute import Execution
 from reportlib.runner.job import Built, Failed, Job
 from reportlib.runner.kernels import Kernels
 from reportlib.runner.provisioner import manager_class
-from reportlib.sections.opening import PREPARED_VARIABLE
+from reportlib.sections.opening import PREPARED_VARIABLE, read_prepared
 from reportlib.store import manifest, results_csv
 from reportlib.store.notebooks import INJECTED, INJECTED_COVER
 from reportlib.store.privacy import Scrubber
@@ -36,13 +41,14 @@ def build_report(
         with tempfile.TemporaryDirectory(dir=scratch, ignore_cleanup_errors=True) as name:
             _execute(job, execution, kernels, Path(name), cache)
             on_step("Writing")
-            return _render(job, _publishable(execution.notebook, job, scrubber), Path(name))
+            return _render(job, _to_publish(execution.notebook, job, scrubber), Path(name))
     except Exception as error:
         problem = str(error)
         if not isinstance(error, ReportlibError):
             problem = f"{type(error).__name__}: {error}"
             execution.notebook.cells.append(nbformat.v4.new_raw_cell(traceback.format_exc()))
-        return Failed(scrubber.secrets(problem), _as_bytes(scrubber.text(execution.notebook)))
+        kept = _to_keep(execution.notebook, job, scrubber)
+        return Failed(scrubber.secrets(problem), _as_bytes(kept))
 
 
 def _execute(
@@ -64,31 +70,38 @@ def _free_typst_memory() -> None:
         typst.compile(b"", font_paths=no_fonts)
 
 
-def _publishable(executed: NotebookNode, job: Job, scrubber: Scrubber) -> NotebookNode:
-    """A copy with a cover, and without warnings, timings, local paths or secrets."""
-    cells = []
-    for cell in executed.cells:
-        own = {key: value for key, value in cell.metadata.items() if value and key != "papermill"}
-        cell = {**cell, "metadata": scrubber.text(own), "source": scrubber.text(cell.source)}
-        if INJECTED in own.get("tags", ()):
-            cell["id"] = INJECTED
-        if "outputs" in cell:
-            cell["outputs"] = [
-                scrubber.results(output)
-                if MIME in output.get("data", {})
-                else scrubber.text(output)
-                for output in cell["outputs"]
-                if output.get("name") != "stderr"
-            ]
-        cells.append(cell)
+def _to_publish(executed: NotebookNode, job: Job, scrubber: Scrubber) -> NotebookNode:
+    """A publishable copy, with a cover and with nothing that differs between two runs."""
+    notebook = publishable(executed, scrubber)
+    if problems := withhold_ids(notebook, _portfolio(job)):
+        raise ReportError("\n".join(problems))
+    cells = notebook.cells
+    for cell in cells:
+        if INJECTED in cell.metadata.get("tags", ()):
+            cell.id = INJECTED
     shown = [output.get("data", {}) for cell in cells for output in cell.get("outputs", ())]
     if not any(data.get(MIME, {}).get("type") == "cover" for data in shown):
         output = nbformat.v4.new_output("display_data", to_bundle(job.cover))
         tags = {"tags": [INJECTED_COVER]}
         cells.insert(0, nbformat.v4.new_code_cell(id="cover", metadata=tags, outputs=[output]))
     papermill = {"parameters": job.parameters, "version": job.origin.libraries["papermill"]}
-    metadata = {**executed.metadata, "papermill": papermill}
-    return nbformat.from_dict({**executed, "cells": cells, "metadata": metadata})
+    notebook.metadata.papermill = papermill
+    return notebook
+
+
+def _to_keep(failed: NotebookNode, job: Job, scrubber: Scrubber) -> NotebookNode:
+    """A failed run's notebook, which stays in the outputs. Its warnings help to find the fault."""
+    with suppress(OSError):  # then the kernel could not read the rows either
+        withhold_ids(failed, _portfolio(job))
+    for cell in failed.cells:
+        if cell.cell_type == "markdown":
+            cell.source = without_private_notes(cell.source)
+    return scrubber.code(failed)
+
+
+def _portfolio(job: Job) -> Portfolio:
+    assert job.spooled
+    return read_prepared(job.spooled).portfolio
 
 
 def _render(job: Job, notebook: NotebookNode, folder: Path) -> Built:
@@ -143,6 +156,6 @@ def _summary(outcome: Outcome) -> manifest.Summary:
         headline=manifest.Headline(
             metric=metric, label=label, reference=reference, by_period=list(values.items())
         ),
-        hash_to_sign=outcome.results_digest,
+        hash_to_sign=outcome.hash_to_sign,
         commentary_stamps=outcome.commentary_stamps,
     )

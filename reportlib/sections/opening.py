@@ -4,10 +4,13 @@ import base64
 import dataclasses
 import os
 import pickle
+import sys
 import tempfile
 from functools import cache
 from pathlib import Path
 from typing import Any
+
+import polars as pl
 
 from reportlib.config import Setup, load_setups
 from reportlib.config.commentary import Commentary, load_commentary
@@ -40,8 +43,9 @@ def open_portfolio(
     """Read what the report of `model` for `period` may see.
 
     By default that is the latest period of the settings' first model, and without `config` the
-    simulated demo.
+    simulated demo. While a report is being built, no other portfolio can be opened.
     """
+    _show_frames_in_full()
     asked = {"config": config, "model": model, "period": period, "overrides": overrides or {}}
     if (prepared := _prepared()) and prepared.parameters == asked:
         return prepared.portfolio
@@ -53,7 +57,42 @@ def open_portfolio(
             )
     names = [str(model)] if model != "" else []
     setup = load_setups(config or _demo_settings(), names, overrides)[0]
+    if prepared:
+        _refuse_another(prepared, setup, str(period))
+        return prepared.portfolio
     return open_book(setup).portfolio(str(period))
+
+
+def _refuse_another(prepared: Prepared, setup: Setup, period: str) -> None:
+    """Figures of any other portfolio would be published under this report's name."""
+    own = prepared.portfolio
+    changes, own_changes = (
+        {key: value for key, value in each.what_if.items() if key != "notebook"}
+        for each in (setup, own.setup)
+    )
+    is_same = setup.path.resolve() == own.setup.path.resolve() and setup.name == own.setup.name
+    is_same = is_same and changes == own_changes
+    if is_same and period != own.current.label:  # it may be spelt otherwise, or be "the latest"
+        is_same = open_book(setup).portfolio(period).current.label == own.current.label
+    if is_same:
+        return
+    raise SettingsError(
+        f"This is the report of {own.setup.name} for {own.current.label}, so it cannot open "
+        "another model, period or what-if. Use the notebook's `portfolio`, which comes from "
+        "open_portfolio(config, model, period, overrides). Its `periods` hold the earlier ones, "
+        "and `reportlib diff` compares two reports."
+    )
+
+
+def _show_frames_in_full() -> None:
+    """In a notebook, let Polars show as many rows as pandas does, and every digit of a number."""
+    if (ipython := sys.modules.get("IPython")) and ipython.get_ipython():
+        chosen = pl.Config.state(if_set=True, env_only=True)
+        if "POLARS_FMT_MAX_ROWS" not in chosen:
+            pl.Config.set_tbl_rows(60)
+        if "POLARS_FMT_STR_LEN" not in chosen:
+            pl.Config.set_fmt_str_lengths(1000)
+        pl.Config.set_fmt_float("full")
 
 
 def cover(
@@ -108,6 +147,7 @@ def make_cover(portfolio: Portfolio, commentary: Commentary, logo: bytes | None)
         chapters=model.traits.chapters,
         headline=model.traits.headline,
         as_of=str(last_day or model.outcomes_as_of or ""),
+        limits=model.policy.model_dump(mode="json"),
         what_if=[f"{key} = {_without_folders(key, value)}" for key, value in setup.what_if.items()],
         notice=setup.report.notice,
     )
@@ -144,10 +184,15 @@ def _style(setup: Setup, logo: bytes | None) -> dict[str, Any]:
     return style | {"logo": f"data:image/{kind};base64,{base64.b64encode(logo).decode()}"}
 
 
+def read_prepared(path: Path) -> Prepared:
+    """What a run has spooled to `path`."""
+    return pickle.loads(path.read_bytes())
+
+
 @cache
 def _prepared() -> Prepared | None:
     path = os.environ.get(PREPARED_VARIABLE)
-    return pickle.loads(Path(path).read_bytes()) if path else None
+    return read_prepared(Path(path)) if path else None
 
 
 @cache

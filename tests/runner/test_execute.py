@@ -78,7 +78,7 @@ def test_a_notebook_that_never_ends_is_stopped_and_kept(batch):
 
 
 def test_a_notebook_cannot_report_on_another_period(batch):
-    assert "reports on elsewhere 2023-04" in batch[1]["elsewhere"].problem
+    assert "cannot open another model, period" in batch[1]["elsewhere"].problem
 
 
 def test_failures_publish_nothing_and_stop_no_other_report(batch):
