@@ -37,12 +37,14 @@ def check(config: Config, model: Models = None) -> None:
     from reportlib.config import load_setups
     from reportlib.data.check import check_model
     from reportlib.runner.plan import check_inputs
+    from reportlib.runner.preflight import check_printing
 
     problems: list[str] = []
     for setup in load_setups(config, model or ()):
         checked = check_model(setup)
         periods = checked.periods.rows()
-        problems += [*checked.problems, *check_inputs(setup, [row[0] for row in periods[1:]])]
+        found = [*checked.problems, *check_inputs(setup, [row[0] for row in periods[1:]])]
+        problems += found or (check_printing(checked.book) if checked.book else [])
         if periods:
             rows = [(a, show(n, "count"), show(events, "count"), b) for a, n, events, b in periods]
             print(setup.name)

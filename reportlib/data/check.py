@@ -23,6 +23,7 @@ class Checked:
     problems: Sequence[str] = ()
     notes: Sequence[str] = ()
     periods: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=_SCHEMA))
+    book: Book | None = None
 
 
 def check_model(setup: Setup) -> Checked:
@@ -42,7 +43,7 @@ def check_model(setup: Setup) -> Checked:
         for sample in (book.reference, *book.periods.values())
     ]
     notes = [*loaded.notes, *_left_out(book), *_warnings(book)]
-    return Checked((), notes, pl.DataFrame(periods, _SCHEMA, orient="row"))
+    return Checked((), notes, pl.DataFrame(periods, _SCHEMA, orient="row"), book)
 
 
 def _name(sample: Sample, book: Book) -> str:

@@ -1,7 +1,5 @@
 """Find the cell at fault when Typst refuses a whole document."""
 
-import unicodedata
-
 from reportlib.render.document import Document
 from reportlib.render.escaping import literal
 from reportlib.render.parts import FigurePart, Part, walk
@@ -13,12 +11,7 @@ def explain_failure(error: TypesettingError, document: Document) -> str:
     if isinstance(error, MissingGlyphError):
         letter = error.text[0]
         places = (name for name, parts in document.cells.items() if _shows(parts, letter))
-        code = f"U+{ord(letter):04X} {unicodedata.name(letter, '')}".strip()
-        return (
-            f"{next(places, 'The cover')} holds {error.text!r} ({code}), which no font of the "
-            "report has. Replace it, or put a font that has it in the folder 'fonts' of the house "
-            "templates (report.templates)."
-        )
+        return error.explained(next(places, "The cover"))
     pictures = [("The logo", document.logo)] if document.logo else []
     for name, parts in document.cells.items():
         pictures += [(name, part.picture) for part in walk(parts) if isinstance(part, FigurePart)]

@@ -2,6 +2,7 @@
 
 import re
 import tempfile
+import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal
@@ -10,6 +11,7 @@ import typst
 
 from reportlib import theme
 from reportlib.errors import ReportError
+from reportlib.render.escaping import literal
 from reportlib.render.pictures import Picture
 
 _PIXELS_PER_INCH = 200
@@ -25,6 +27,16 @@ class MissingGlyphError(TypesettingError):
     def __init__(self, text: str) -> None:
         super().__init__(f"No font of the report has {text!r}.")
         self.text = text
+
+    def explained(self, place: str) -> str:
+        """The message, with the `place` that holds the text, and the fix."""
+        letter = self.text[0]
+        code = f"U+{ord(letter):04X} {unicodedata.name(letter, '')}".strip()
+        return (
+            f"{place} holds {self.text!r} ({code}), which no font of the report has. Replace it, "
+            "or put a font that has it in the folder 'fonts' of the house templates "
+            "(report.templates)."
+        )
 
 
 def typeset(
@@ -51,6 +63,23 @@ def typeset(
                 raise MissingGlyphError(text) from error
             raise TypesettingError(error.message) from error
     return pages if isinstance(pages, list) else [pages]
+
+
+def missing_glyphs(texts: dict[str, str], fonts: Path | None = None) -> list[str]:
+    """A message for each text, by its place, that holds a character which no font has."""
+    places = {text: place for place, text in texts.items() if not text.isascii()}
+    problems = []
+    while places:
+        try:
+            words = dict.fromkeys(word for text in places for word in text.split(" "))
+            typeset(
+                f"#text(font: {literal(theme.FONT)}, {literal(' '.join(words))})", "pdf", (), fonts
+            )
+            break
+        except MissingGlyphError as error:
+            culprits = [text for text in places if error.text[0] in text] or list(places)
+            problems += [error.explained(places.pop(text)) for text in culprits]
+    return problems
 
 
 def font_book(house: Path | None = None) -> typst.Fonts:
