@@ -16,6 +16,8 @@ def test_the_built_in_notebook_gives_the_same_pack_however_it_is_run(project, co
     project.settings(
         report={"formats": ["pdf", "html"]}, notebook="validation", features=["x1", "x2", "region"]
     )
+    words = "[models.m.periods.2023-06]\nopinion = 2"
+    (project.folder / "commentary.toml").write_text(words, encoding="utf-8")
     run = ("run", project.config, "--period", "all")
     ran = command(*run, "--out", project.out, "--jobs", 2)
     assert ran.code == 0, ran.err
