@@ -120,13 +120,12 @@ def run_sections(portfolio: Portfolio) -> list[Section]:
 
 
 def alarms(portfolio: Portfolio) -> set[str]:
-    """The titles of the amber and red findings, and the metrics of such lights."""
+    """The titles of the amber and red findings and, under those, the metrics of such lights."""
     found = set()
     for section in run_sections(portfolio):
-        found |= {f.title for f in section.findings if f.status in ("amber", "red")}
-        found |= {
-            f"{m.metric}:{m.subject}" for m in section.measures if m.status in ("amber", "red")
-        }
+        if titles := {f.title for f in section.findings if f.status in ("amber", "red")}:
+            raised = [m for m in section.measures if m.status in ("amber", "red")]
+            found |= titles | {f"{m.metric}:{m.subject}" for m in raised}
     return found
 
 

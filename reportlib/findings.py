@@ -1,36 +1,80 @@
-"""From checks to a finding. A verdict is worded here alone."""
+"""From checks to a finding. Multiplicity is allowed for, and a verdict is worded, here alone."""
 
 from collections.abc import Sequence
 
-from reportlib.checks import Check, Gap, capped, worst
-from reportlib.formats import Status, counted, listed, show_limit, show_p
+from reportlib.checks import COLOURS, SEVERITY, Check, Gap, capped, worst
+from reportlib.formats import Status, counted, listed, show_p
 from reportlib.results import Finding, Note
 
 MAX_NAMED = 3
 
 
-def finding(title: str, checks: Sequence[Check], lead: str = "", *, noun: str = "") -> Finding:
+def finding(
+    title: str,
+    checks: Sequence[Check],
+    lead: str = "",
+    *,
+    noun: str = "",
+    latest: Sequence[Check] = (),
+    recent: Sequence[Check] = (),
+) -> Finding:
     """One verdict on `checks`, after the `lead`, which states the numbers.
 
-    `noun` is what each of several checks is, such as "grade". Without it the worst one speaks.
+    Parameters
+    ----------
+    noun
+        What each of several checks is, such as "grade". Without it the worst one speaks.
+    latest
+        Checks of the latest periods alone. They can raise the finding, and need not be green.
+    recent
+        The same, but a light of theirs that is too weak to raise it still stops a green.
     """
-    ordered = sorted(checks, key=lambda check: check.concern)
-    first, status = ordered[0], worst(map(_counts_as, checks))
-    sentences = [lead, _of_many(ordered, noun) if noun else _of_one(first)]
-    if status == "amber" and first.status == "red":
+    ordered, others = sorted(checks, key=lambda check: check.concern), [*latest, *recent]
+    first, status, sudden = ordered[0], status_of(checks), raised_to(others)
+    sentences = [lead, _of_many(ordered, noun, status) if noun else _of_one(first, status)]
+    if not sudden and any(check.is_raised and check.doubt for check in recent):
+        sudden, others = "not_assessable", list(recent)
+    if sudden and SEVERITY[sudden] > SEVERITY[status]:
+        joint = "Worse," if status in COLOURS else "But"
+        first, status = min(others, key=lambda check: check.concern), sudden
+        sentences += [f"{joint} {first.name} stands out: {first.detail}.", _of_one(first, status)]
+    if status == "amber" and first.status == "red" and first.rule.is_warning:
         sentences.append("It is amber at most, as this alone does not show a worse model.")
     return Finding(
         title,
         status,
         " ".join(filter(None, sentences)),
         required=any(check.rule.required for check in checks),
-        key=first.measure.key if first.is_raised or not noun else None,
-        within_chance=status == "green" and first.within_chance,
+        key=first.measure.key if status in COLOURS or not noun else None,
     )
 
 
+def status_of(checks: Sequence[Check]) -> Status:
+    """The light of several checks together. Green needs the red limit ruled out in each tested."""
+    tested = [check for check in checks if isinstance(check.gap, Gap)]
+    is_clear = tested and not any(check.doubt for check in tested)
+    return raised_to(checks) or ("green" if is_clear else "not_assessable")
+
+
+def raised_to(checks: Sequence[Check]) -> Status | None:
+    """Amber or red, if more of the checks fail, or fail more clearly, than chance would have it."""
+    lights = [_counts_as(check) for check in checks if check.is_raised and _stands_alone(check)]
+    family = [check for check in checks if check.p_value is not None and not _stands_alone(check)]
+    for colour in COLOURS if family else ():
+        failing = [c for c in family if SEVERITY[_counts_as(c)] >= SEVERITY[colour]]
+        if simes(failing, len(family)) < getattr(family[0].policy.finding_p_value, colour):
+            lights.append(colour)
+    return worst(lights) if lights else None
+
+
+def simes(failing: Sequence[Check], tests: int) -> float:
+    """The joint p-value of the `failing` among so many `tests`: the least of tests·p / rank."""
+    p_values = sorted(check.p_value or 0 for check in failing)
+    return min([1, *(tests * p_value / rank for rank, p_value in enumerate(p_values, 1))])
+
+
 def untested(title: str, checks: Sequence[Check]) -> list[Note]:
-    """For the appendix, the checks that could not be assessed, those with one reason together."""
+    """For the appendix, each inconclusive check with its reason, and what would settle it."""
     by_reason: dict[str, list[str]] = {}
     for check in checks:
         if check.status == "not_assessable":
@@ -41,58 +85,64 @@ def untested(title: str, checks: Sequence[Check]) -> list[Note]:
     ]
 
 
-def earlier_warnings(history: Sequence[Check]) -> str:
-    """A sentence on past periods, lest a last one that is green or untested hide them."""
-    raised = [past.measure.period for past in history if past.is_raised]
-    if not raised or history[-1].is_raised:
-        return ""
-    return f"It was amber or red in {counted(len(raised), 'earlier period')}, last in {raised[-1]}."
+def _stands_alone(check: Check) -> bool:
+    return check.rule.is_main or check.p_value is None or check.policy.multiplicity == "none"
 
 
 def _counts_as(check: Check) -> Status:
     return capped(check.status, "amber") if check.rule.is_warning else check.status
 
 
-def _of_one(check: Check) -> str:
+def _of_one(check: Check, status: Status) -> str:
     gap, rule = check.gap, check.rule
-    if check.status == "not_assessable" or not isinstance(gap, Gap):
-        return check.measure.reason
-    if not (check.is_raised or check.within_chance):
-        within = f"The {rule.noun} is within the limit of {_limit(check, 'amber')}."
-        return within if gap.size > 0 else ""
+    if not isinstance(gap, Gap):
+        return gap.reason
     colour = "red" if gap.size >= rule.limit.red else "amber"
-    past = f"The {rule.noun} is past the {colour} limit of {_limit(check, colour)}"
-    if gap.p_value is None:
-        return f"{past}. {rule.fault}".strip()
-    evidence = show_p(gap.p_value)
-    if check.within_chance:
-        return f"{past}, but chance cannot be ruled out ({evidence})."
-    if check.status != colour and rule.cap == "red":
-        return f"{past}, on evidence ({evidence}) that only reaches amber. {rule.fault}".strip()
-    return f"{past} and is unlikely to be chance ({evidence}). {rule.fault}".strip()
+    limit = f"the {colour} limit of {rule.write(getattr(rule.limit, colour))}"
+    past = f"The {rule.noun} is past {limit}"
+    evidence = "" if check.p_value is None else show_p(check.p_value)
+    if status in COLOURS:
+        if not evidence:
+            return f"{past}. {rule.fault}".strip()
+        if status != colour and rule.cap == "red" and not rule.is_warning:
+            return f"{past}, on evidence ({evidence}) that only reaches amber. {rule.fault}".strip()
+        return f"{past} and is unlikely to be chance ({evidence}). {rule.fault}".strip()
+    outcome = check.doubt
+    if not outcome and gap.upper:
+        outcome = f"The red limit of {rule.write(rule.limit.red)} is ruled out."
+    if check.is_raised:
+        needed = f"{check.policy.finding_p_value.amber:g}"
+        return f"{past} ({evidence}), but a supporting test needs p < {needed}. {outcome}".strip()
+    if gap.size > 0 and gap.size >= rule.limit.amber:
+        return f"{past}, but that could be chance ({evidence}). {outcome}".strip()
+    within = f"The {rule.noun} is within the limit of {rule.write(rule.limit.amber)}."
+    return outcome or (within if gap.size > 0 else "")
 
 
-def _of_many(ordered: list[Check], noun: str) -> str:
-    tested = [check for check in ordered if check.status != "not_assessable"]
+def _of_many(ordered: list[Check], noun: str, status: Status) -> str:
+    tested = [check for check in ordered if isinstance(check.gap, Gap)]
     if not tested:
-        return f"No {noun} can be tested. {ordered[0].measure.reason}"
-    among, gap = counted(len(tested), noun), tested[0].rule.noun
-    if raised := [check for check in tested if check.is_raised]:
-        text = f"The {gap} is past the limit in {len(raised):,} of {among}{_named(raised)}"
-    elif past := [check for check in tested if check.within_chance]:
-        text = f"The {gap} is past the limit in {len(past):,} of {among}{_named(past)} "
-        text += "Chance cannot be ruled out."
-    else:
-        text = f"The {gap} is within the limit in the {among} tested."
+        return f"No {noun} can be tested. {ordered[0].doubt}"
+    failing, among = [check for check in tested if check.is_raised], counted(len(tested), noun)
+    sentences = []
+    if failing:
+        text = f"{len(failing):,} of {among} {'fails' if len(failing) == 1 else 'fail'}"
+        if not _stands_alone(failing[0]):
+            text += f", and chance would give {len(tested) * failing[0].policy.p_value.amber:.2g}"
+        names = [f"{c.name} ({c.detail})" if c.detail else c.name for c in failing]
+        sentences.append(f"{text}: {listed(names, MAX_NAMED + 1)}.")
+        if not _stands_alone(failing[0]):
+            joint = f"joint {show_p(simes(failing, len(tested)))}"
+            is_chance = status not in COLOURS
+            verdict = "too little for a finding" if is_chance else "unlikely to be chance"
+            sentences.append(f"That is {verdict} ({joint}).")
+    if status not in COLOURS:
+        clear = sum(not check.doubt for check in tested)
+        is_counted = tested[0].p_value is None
+        what = "The limit is kept" if is_counted else "The red limit is ruled out"
+        sentences.append(f"{what} in {clear:,} of {among}.")
+        unclear = [check for check in tested if check.doubt]
+        sentences += [f"The most doubtful is {check.name}. {check.doubt}" for check in unclear[:1]]
     if others := len(ordered) - len(tested):
-        text += f" {counted(others, noun)} could not be tested."
-    return text
-
-
-def _named(checks: list[Check]) -> str:
-    names = [f"{check.name} ({check.detail})" if check.detail else check.name for check in checks]
-    return f": {listed(names, MAX_NAMED + 1)}."
-
-
-def _limit(check: Check, colour: str) -> str:
-    return show_limit(getattr(check.rule.limit, colour), check.rule.format)
+        sentences.append(f"{counted(others, f'other {noun}')} could not be tested.")
+    return " ".join(sentences)

@@ -12,7 +12,7 @@ STATUS_WORDS: dict[Status, str] = {
     "green": "Green",
     "amber": "Amber",
     "red": "Red",
-    "not_assessable": "Not assessable",
+    "not_assessable": "Inconclusive",
 }
 EMPTY = "–"
 
@@ -52,9 +52,14 @@ def show_p(p_value: float) -> str:
     return f"p {text}" if text.startswith("<") else f"p = {text}"
 
 
-def show_limit(limit: float, format: Format = "percent") -> str:
-    """A limit as the policy sets it: "10%", "12.5%", or "0.25" if it is no share."""
-    return f"{100 * limit:g}%" if format == "percent" else f"{limit:g}"
+def show_limit(share: float) -> str:
+    """A share that the policy sets, as it was set: "10%", "12.5%"."""
+    return f"{100 * share:g}%"
+
+
+def show_plain(limit: float) -> str:
+    """A limit that is no share, as it was set: "0.25"."""
+    return f"{limit:g}"
 
 
 def in_words(name: str) -> str:

@@ -314,3 +314,8 @@ def natural_key(text: str) -> list[tuple[int, str]]:
     """A sort key under which R2 comes before R10."""
     parts = re.split(r"([0-9]{1,18})", text)
     return [(int(part), part) if i % 2 else (-1, part.casefold()) for i, part in enumerate(parts)]
+
+
+def months_between(earlier: Period, later: Period) -> float:
+    """The months from one period's end to another's. Periods without dates count as months."""
+    return (later.position - earlier.position) * 12 / PER_YEAR.get(later.kind, 12)

@@ -80,7 +80,6 @@ class Light:
     status: Status
     key: tuple[str, str, str, str] | None = None
     override: Status | None = None
-    within_chance: bool = False
 
 
 @dataclass(frozen=True, config=_LAZY)
@@ -88,8 +87,7 @@ class Finding(_Displayed):
     """A verdict in plain sentences that state the numbers. Findings alone set `overall`.
 
     `status` is None for a remark. `overall` is green only if every `required` finding is.
-    `key` names the measure behind it, so that an override shows beside it. A green finding is
-    `within_chance` if a gap is past its limit, and the report then marks it with a star.
+    `key` names the measure behind it, so that an override shows beside it.
     """
 
     title: str
@@ -98,7 +96,6 @@ class Finding(_Displayed):
     required: bool = False
     key: tuple[str, str, str, str] | None = None
     override: Status | None = None
-    within_chance: bool = False
     type: Literal["finding"] = "finding"
 
 
@@ -232,7 +229,8 @@ class Note:
 class Section(_Displayed):
     """What one notebook cell adds to a chapter, to the summary, the appendix and results.csv.
 
-    `blocks` show in place, after `findings`. `details` move to the appendix.
+    `blocks` show in place, after `findings`. `details` move to the appendix. The headline names
+    what is `untested`.
     """
 
     chapter: str
@@ -244,6 +242,7 @@ class Section(_Displayed):
     methods: list[Note] = Field(default_factory=list)
     not_run: list[Note] = Field(default_factory=list)
     quiet: bool = False
+    untested: list[str] = Field(default_factory=list)
     type: Literal["section"] = "section"
 
     @property
@@ -282,6 +281,7 @@ class Cover(_Displayed):
     commentary: dict[str, Any]
     required: tuple[str, ...] = ()
     chapters: dict[str, str] = Field(default_factory=CHAPTERS.copy)
+    window: str | None = None
     headline: tuple[str, str] = ("gini", "Gini")
     as_of: str = ""
     limits: dict[str, Any] = Field(default_factory=dict)
@@ -309,4 +309,13 @@ def to_bundle(result: Result) -> dict[str, Any]:
 
 def from_bundle(data: dict[str, Any]) -> Result | None:
     """The result in the data of a notebook output, if it holds one."""
-    return _adapter().validate_python(data[MIME]) if MIME in data else None
+    return _adapter().validate_python(_migrated(data[MIME])) if MIME in data else None
+
+
+def _migrated(value: Any) -> Any:
+    """Without the stars of format 1, which marked a green whose gap was past the limit."""
+    if isinstance(value, list):
+        return [_migrated(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    return {key: _migrated(item) for key, item in value.items() if key != "within_chance"}

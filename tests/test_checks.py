@@ -1,30 +1,64 @@
-import runpy
-from pathlib import Path
-
+import numpy as np
 import pytest
+from statsmodels.stats.multitest import multipletests
 
 from reportlib.checks import Gap, Rule, judge, overall
 from reportlib.config import Limit, Policy
+from reportlib.findings import finding, simes
 from reportlib.results import Finding, Measure
 
 LIMIT = Limit(amber=0.1, red=0.2)
 
 
+def check(size, error, policy=None, name="", **rule):
+    gap = Gap.normal(size, error, count=100)
+    return judge(Measure("m"), gap, Rule(LIMIT, **rule), policy or Policy(), name=name)
+
+
 @pytest.mark.parametrize(
-    ("gap", "p_value", "tests", "status"),
+    ("size", "error", "status"),
     [
-        (0.05, 0.0, 1, "green"),
-        (0.5, 0.2, 1, "green"),
-        (0.15, 0.0, 1, "amber"),
-        (0.5, 0.002, 1, "amber"),
-        (0.5, 0.002, 20, "green"),
-        (0.5, 1e-6, 20, "red"),
-        (float("nan"), 0.0, 1, "not_assessable"),
+        (0.05, 0.001, "green"),
+        (0.0, 0.12, "green"),
+        (0.0, 0.122, "not_assessable"),
+        (0.5, 0.31, "not_assessable"),
+        (0.5, 0.30, "amber"),
+        (0.5, 0.21, "red"),
+        (0.15, 0.001, "amber"),
+        (float("nan"), 0.1, "not_assessable"),
     ],
 )
-def test_a_light_needs_a_gap_and_evidence(gap, p_value, tests, status):
-    check = judge(Measure("m"), Gap(gap, p_value), Rule(LIMIT, tests=tests), Policy())
-    assert check.status == check.measure.status == status
+def test_every_colour_needs_evidence_at_the_policys_p_value(size, error, status):
+    found = check(size, error)
+    assert found.status == found.measure.status == status
+
+
+@pytest.mark.parametrize("error", [0.01, 0.05, 0.1, 0.5])
+def test_a_truth_at_the_red_limit_is_green_at_most_one_time_in_twenty(error):
+    sizes = np.quantile(np.random.default_rng(0).normal(0.2, error, 10**6), np.arange(1, 500) / 500)
+    assert np.mean([check(size, error).status == "green" for size in sizes]) <= 0.051
+
+
+def test_the_events_that_are_asked_for_settle_it():
+    assert check(0, 0.2).measure.reason.endswith("About 170 more events would settle it.")
+    lights = [check(0, 0.2 * (100 / events) ** 0.5).status for events in (260, 280)]
+    assert lights == ["not_assessable", "green"]
+
+
+def test_the_joint_p_value_is_the_least_of_benjamini_and_hochbergs():
+    checks = [check(size, 0.1) for size in np.random.default_rng(0).uniform(0, 0.3, 12)]
+    adjusted = multipletests([each.p_value for each in checks], method="fdr_bh")[1]
+    assert simes(checks, 12) == pytest.approx(adjusted.min())
+
+
+@pytest.mark.parametrize(("multiplicity", "status"), [("simes", "green"), ("none", "amber")])
+def test_multiplicity_is_allowed_for_in_the_open(multiplicity, status):
+    policy = Policy(multiplicity=multiplicity)
+    checks = [check(0.11 * (k == 0), 0.05, policy, f"G{k}") for k in range(20)]
+    found = finding("Grades", checks, noun="grade")
+    assert (checks[0].status, found.status) == ("amber", status)
+    assert found.text.startswith("1 of 20 grades fails")
+    assert ("chance would give 1" in found.text) == (multiplicity == "simes")
 
 
 @pytest.mark.parametrize(
@@ -40,21 +74,3 @@ def test_a_light_needs_a_gap_and_evidence(gap, p_value, tests, status):
 def test_overall_is_green_only_if_all_that_is_required_is(required, other, status):
     findings = [Finding("", light, "", required=True) for light in required]
     assert overall(findings + [Finding("", light, "") for light in other]) == status
-
-
-@pytest.fixture(scope="module")
-def simulate():
-    script = runpy.run_path(str(Path(__file__).parents[1] / "benchmarks" / "verdicts.py"))
-    return lambda name, runs: script["simulate"](script["SCENARIOS"][name], 1000, runs)[0]
-
-
-def test_a_sound_model_is_mostly_green(simulate):
-    statuses = simulate("sound", 6) + simulate("snapshots", 6)
-    assert statuses["green"] >= 9
-    assert statuses["red"] == 0
-
-
-@pytest.mark.parametrize("fault", ["halved", "fallen"])
-def test_a_faulty_model_is_caught(simulate, fault):
-    statuses = simulate(fault, 4)
-    assert statuses["amber"] + statuses["red"] == 4

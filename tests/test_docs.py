@@ -1,5 +1,6 @@
 """The docs' examples run, their links lead somewhere, and their tables agree with the code."""
 
+import json
 import re
 import shutil
 import tomllib
@@ -106,9 +107,9 @@ def test_relative_links_resolve(page):
 
 def test_the_policy_tables_hold_the_defaults():
     text = (DOCS / "settings.md").read_text(encoding="utf-8").partition("## The policy")[2]
-    rows = re.findall(r"^\| `(\w+)` \| ([\d.]+) \|(?: ([\d.]+) \|)?", text, re.MULTILINE)
+    rows = re.findall(r"^\| `(\w+)` \| (\S+) \|(?: ([\d.]+) \|)?", text, re.MULTILINE)
     documented = {
-        name: {"amber": float(first), "red": float(second)} if second else float(first)
+        name: {"amber": float(first), "red": float(second)} if second else json.loads(first)
         for name, first, second in rows
     }
     assert documented == Policy().model_dump()

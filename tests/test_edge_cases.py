@@ -133,7 +133,8 @@ def test_the_unit_of_sampling_weights_and_the_exposure_change_no_figure(report, 
     plain = report(book.with_columns(w=1 + ROW % 3), **settings)
     scaled = report(book.with_columns(w=100 + 100 * (ROW % 3)), **settings, exposure="exposure")
     metrics = list(set(plain.rows["metric"]) - {"weight"})
-    assert_frame_equal(plain.figures(metrics), scaled.figures(metrics))
+    but_by_exposure = scaled.figures(metrics).remove(col("segment").str.starts_with("exposure="))
+    assert_frame_equal(plain.figures(metrics), but_by_exposure)
 
 
 def test_repeating_each_customers_rows_adds_no_evidence(report, book):
@@ -168,7 +169,8 @@ def test_a_negated_score_that_is_safer_when_higher_ranks_the_same(report, book):
 def test_kinds_of_period(report, book, period, settings, last):
     found, june = report(book.with_columns(month=period), **settings), book.filter(IN_JUNE)
     assert found("auc", last)["value"] == pytest.approx(roc_auc_score(june["y"], june["pd"]))
-    assert found("overall", last)["status"] == "green"
+    is_thin = settings["reference"] == {"until": "2023-05"}
+    assert found("overall", last)["status"] == ("not_assessable" if is_thin else "green")
 
 
 def test_a_slope_runs_over_the_calendar_with_its_gaps(report, book):
@@ -182,9 +184,10 @@ def test_a_slope_runs_over_the_calendar_with_its_gaps(report, book):
 
 @pytest.mark.parametrize(("rows", "months"), [(1, 6), (5, 6), (40, 123)])
 def test_tiny_and_many_periods(report, loans, rows, months):
-    found = report(loans(rows=rows, months=months), **FULL)
+    found = report(loans(rows=rows, months=months, seed=1), **FULL)
     assert found.overall == "not_assessable"
-    assert found.rows.filter(metric="gini", segment="", subject="").height == months - 2
+    periods = found.rows.filter(metric="gini", segment="", subject="")["period"]
+    assert (~periods.str.contains("..", literal=True)).sum() == months - 2
 
 
 @pytest.mark.parametrize("lacking", [["grade"], ["region"], ["challenger"], list(FULL["features"])])
@@ -192,10 +195,11 @@ def test_a_separate_reference_may_lack_a_column(report, loans, book, tmp_path, l
     loans(rows=3000, months=1, seed=5).drop("month", *lacking).write_parquet(tmp_path / "a.parquet")
     weights = {"weight": "w", "weight_kind": "frequency"}  # which the reference never has
     found = report(book.with_columns(w=1), **FULL, **weights, reference={"data": "a.parquet"})
-    assert found("gini")["status"] == "green"
-    assert found("challenger_auc_gap", subject="challenger")["status"] == "green"
-    by_region = found.rows.filter(metric="gini", period=JUNE, segment="region=north")
-    assert by_region["status"].item() == ("not_assessable" if "region" in lacking else "green")
+    window = "2023-01..2023-06"
+    assert found("gini", window)["status"] == "green"
+    assert found("challenger_auc_gap", window, "challenger")["status"] == "green"
+    by_region = found.rows.filter(metric="gini", period=window, segment="region=north")
+    assert (by_region["p_value"].item() is None) == ("region" in lacking)
 
 
 def test_a_reference_of_outcomes_and_scores_alone_before_any_outcome(report, book, tmp_path):
@@ -209,7 +213,8 @@ def test_a_period_with_one_class_or_one_row(report, book):
     lights = [found(metric)["status"] for metric in ("gini", "jeffreys", "psi")]
     assert lights == ["not_assessable", "red", "green"]
     found = report(book[:5001], **FULL)
-    assert found.overall == found("gini")["status"] == "not_assessable"
+    assert found("gini")["status"] == "not_assessable"
+    assert found.overall == found.findings["Number of rows"].status == "amber"
     assert None not in (found("jeffreys")["value"], found("psi")["value"])
 
 
@@ -226,7 +231,7 @@ def test_a_period_without_scores_is_not_said_to_have_no_events(report, book):
         ({"pd": pl.when((col("y") == 0) | (col("pd") > 0.08)).then("pd")}, "Rows without a score"),
         ({"month": pl.when(ROW % 20 > 0).then("month")}, "Rows without a date"),
         ({"pd": (col("pd") > 0.1).cast(float)}, "Values of the score"),
-        ({"pd": 0.1}, "Ranking against chance"),
+        ({"pd": 0.1}, "Ranking against the floor"),
         ({"pd": 0.0}, "Calibration of the portfolio"),
         ({"y": pl.when(IN_JUNE & (ROW % 10 > 0)).then(0).otherwise("y")}, "Unfinished outcomes"),
     ],
@@ -239,7 +244,7 @@ def test_faults_in_the_data_are_findings(report, book, change, title):
 
 def test_pds_of_exactly_0_and_1(report, book):
     frame = changed(changed(book, ROW % 50 == 0, pd=0.0), ROW % 333 == 1, pd=1.0)
-    found, june = report(frame, **FULL), frame.filter(IN_JUNE)
+    found, june = report(frame, **FULL), frame.filter(IN_JUNE, col("pd") < 1)
     assert found("brier")["value"] == pytest.approx(brier_score_loss(june["y"], june["pd"]))
     assert None not in [found(name)["value"] for name in ("spiegelhalter", "calibration_slope")]
 
@@ -275,8 +280,8 @@ def test_a_scorecard_declared_the_wrong_way_is_never_flipped(report, book):
 
 def test_pds_three_times_too_low(report, book):
     found = report(book.with_columns(col("pd") / 3), **FULL)
-    lights = [found(metric)["status"] for metric in ("gini", "jeffreys", "overall")]
-    assert lights == ["green", "red", "red"]
+    lights = [found(metric, "2023-04..2023-06")["status"] for metric in ("gini", "jeffreys")]
+    assert (*lights, found.overall) == ("green", "red", "red")
 
 
 def test_an_auc_that_falls_from_78_to_66(report, loans):

@@ -21,8 +21,7 @@ REFERENCE_COLOUR = "#aab3c0"
 
 # Each shade is darker than the one before, so the map reads the same in greyscale.
 SHADES = {
-    "green": ("Under the limit", theme.PRIMARY, 0.07),
-    "chance": ("Past it, but within chance", theme.PRIMARY, 0.22),
+    "green": ("Green", theme.PRIMARY, 0.07),
     "amber": ("Amber", theme.STATUS_COLOURS["amber"], 0.9),
     "red": ("Red", theme.STATUS_COLOURS["red"], 1.0),
 }
@@ -130,7 +129,7 @@ def heat_map(
 ) -> Figure:
     """Features down and periods across, each cell in one of `SHADES`, with a remark at the right.
 
-    A cell with any other shade is hatched as not assessable.
+    A cell with any other shade is hatched as inconclusive.
     """
     names = [theme.shorten(name, 60) for name in features]
     left = 0.2 + _CHARACTER_WIDTH * max(6, *map(len, names))

@@ -1,6 +1,6 @@
 """The bank's policy: the limits past which a light turns amber or red."""
 
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -17,6 +17,19 @@ class Limit(Strict):
     def _ordered(self) -> Self:
         if self.amber > self.red:
             raise ValueError(f"amber ({self.amber}) must not be above red ({self.red}).")
+        return self
+
+
+class Floor(Strict):
+    """A figure of `amber` or less matters, and one of `red` or less is serious."""
+
+    amber: float = Field(ge=-1, le=1)
+    red: float = Field(ge=-1, le=1)
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.red > self.amber:
+            raise ValueError(f"red ({self.red}) must not be above amber ({self.amber}).")
         return self
 
 
@@ -40,6 +53,7 @@ class Policy(Strict):
     gini_drop: Limit = Field(
         Limit(amber=0.10, red=0.20), title="Fall in Gini, as a share of the reference's"
     )
+    gini_floor: Floor = Field(Floor(amber=0.20, red=0.10), title="Gini")
     calibration_gap: Limit = Field(
         Limit(amber=0.15, red=0.50),
         title="PDs too low: observed events above those predicted, as a share of the predicted",
@@ -68,6 +82,13 @@ class Policy(Strict):
     excluded_share: Limit = Field(
         Limit(amber=0.01, red=0.10), title="Share of rows with no score, outcome or date"
     )
+    row_drop: Limit = Field(
+        Limit(amber=0.35, red=0.70), title="Fall in a period's rows, as a share of the usual number"
+    )
+    event_drop: Limit = Field(
+        Limit(amber=0.33, red=0.50),
+        title="Shortfall of the latest event rates, as a share of the earlier ones",
+    )
     missing_rise: Limit = Field(
         Limit(amber=0.05, red=0.20), title="Rise in a feature's share of missing values"
     )
@@ -82,7 +103,25 @@ class Policy(Strict):
         Limit(amber=0.60, red=0.70),
         title="AUC of a classifier that tells a period from the reference",
     )
-    p_value: Significance = Field(Significance(amber=0.05, red=0.01), title="p-value")
+    p_value: Significance = Field(Significance(amber=0.05, red=0.01), title="p-value of a light")
+    finding_p_value: Significance = Field(
+        Significance(amber=0.002, red=0.0005),
+        title="Joint p-value of a finding on supporting tests",
+    )
+    multiplicity: Literal["simes", "none"] = Field(
+        "simes", title="Allowance for the number of tests in a finding"
+    )
+    judge_prudence: bool = Field(True, title="Whether PDs that are too high are judged")
+    gini_ceiling: float = Field(0.95, gt=0, le=1, title="Gini that is too good to be true")
+    season: float = Field(
+        0.25, ge=0, title="Share by which a season may lift the latest periods' events"
+    )
+    material_share: float = Field(
+        0.05, ge=0, le=1, title="Share of rows, events or exposure that makes a segment material"
+    )
+    stale_months: int = Field(3, ge=0, title="Months by which outcomes may lag behind their window")
+    window_events: int = Field(200, ge=0, title="Fewest events in the window, if history has them")
+    variance_inflation: float = Field(1, ge=1, title="Factor on the variance of every test")
     asset_correlation: float = Field(
         0.12, ge=0, lt=1, title="Asset correlation in the correlated binomial test and bounds"
     )
@@ -90,4 +129,4 @@ class Policy(Strict):
         0.90, ge=0.5, lt=1, title="Confidence of the Pluto-Tasche bounds"
     )
     min_events: int = Field(10, ge=1, title="Fewest events for a test")
-    min_cell: int = Field(10, ge=1, title="Fewest rows for a category to be named")
+    min_cell: int = Field(10, ge=1, title="Fewest customers for a group to be named")

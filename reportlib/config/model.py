@@ -62,6 +62,8 @@ class Model(Reading):
     outcome_months: int = Field(ge=0, le=1200)
     outcomes_as_of: date | None = None
 
+    window_months: int = Field(12, ge=1, le=1200)
+    philosophy: Literal["point_in_time", "through_the_cycle"] = "point_in_time"
     title: str | None = None
     features: tuple[Label, ...] = ()
     segments: tuple[Label, ...] = ()
@@ -137,6 +139,11 @@ class Model(Reading):
     def is_probability(self) -> bool:
         """Whether the score is the probability of the event."""
         return self.score_kind == "probability"
+
+    @property
+    def is_through_the_cycle(self) -> bool:
+        """Whether the PD is meant as an average over good and bad years."""
+        return self.philosophy == "through_the_cycle"
 
     def label(self, column: str) -> str:
         """What the report calls a column."""

@@ -1,7 +1,8 @@
 """A model's rows divided into the reference and the monitored periods, with their maturity."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import date
 
 import numpy as np
 import polars as pl
@@ -19,6 +20,8 @@ from reportlib.results import REFERENCE
 UNDATED = "No date or period"
 OUT_OF_SCOPE = "Outside the population (the setting `where`)"
 BESIDE_REFERENCE = "Not in the reference, but dated in or before its periods"
+IN_DEFAULT = "In default already (a PD of 1)"
+DEFAULTED_PD = 0.9999
 
 _BOOKKEEPING = (roles.IN_REFERENCE, roles.IN_SCOPE)
 
@@ -95,11 +98,18 @@ def open_book(setup: Setup, loaded: Loaded | None = None) -> Book:
 
 def _divide(setup: Setup, loaded: Loaded) -> Book:
     model = setup.model
+    if model.outcomes_as_of and model.outcomes_as_of > date.today():
+        raise DataError(
+            f"outcomes_as_of is {model.outcomes_as_of}, which lies in the future, so open cases "
+            "would count as good. Give the day up to which the outcomes are known."
+        )
     parts = _by_period(loaded.rows, model)
     excluded: list[tuple[str, Period | None, int]] = []
     for period, rows in parts.items():
-        parts[period] = _in_scope(rows)
-        excluded.append((OUT_OF_SCOPE, period, rows.height - parts[period].height))
+        in_scope = _in_scope(rows)
+        parts[period] = _performing(in_scope, model)
+        excluded.append((OUT_OF_SCOPE, period, rows.height - in_scope.height))
+        excluded.append((IN_DEFAULT, period, in_scope.height - parts[period].height))
     parts = {period: rows for period, rows in parts.items() if rows.height}
     if not parts:
         raise DataError("no row is left. Check the data, and `where` if it is set.")
@@ -108,22 +118,26 @@ def _divide(setup: Setup, loaded: Loaded) -> Book:
     if loaded.reference is None:
         in_reference = _reference_parts(parts, model)
     else:
-        kept = _in_scope(loaded.reference)
-        if left_out := loaded.reference.height - kept.height:
+        in_scope = _in_scope(loaded.reference)
+        kept = _performing(in_scope, model)
+        if left_out := loaded.reference.height - in_scope.height:
             counts["Rows of the reference source outside the population"] = left_out
+        if left_out := in_scope.height - kept.height:
+            counts["Rows of the reference source in default already (a PD of 1)"] = left_out
         in_reference = _by_period(kept, model) if roles.PERIOD in kept else {None: kept}
     # Plain numbers and labels of a separate source say nothing about the order in time.
     separate = loaded.reference is not None
     reference_periods = [p for p in in_reference if p and (p.last_day or not separate)]
     reference = _reference(in_reference, model)
 
-    periods = {}
+    periods, usual = {}, _known_share(reference.select(roles.TARGET))
     for period, rows in parts.items():
         if period is None or not _follows(period, reference_periods):
             taken = 0 if separate or period not in in_reference else in_reference[period].height
             excluded.append((BESIDE_REFERENCE if period else UNDATED, period, rows.height - taken))
         else:
-            periods[period] = _monitored(period, rows, model)
+            periods[period] = _monitored(period, rows, model, usual)
+            usual = _known_share(rows)
     if not periods:
         raise DataError(
             f"no period is left to monitor after the reference ({_span(reference_periods)}). "
@@ -166,6 +180,19 @@ def _in_scope(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.filter(roles.IN_SCOPE) if roles.IN_SCOPE in rows else rows
 
 
+def _performing(rows: pl.DataFrame, model: Model) -> pl.DataFrame:
+    """Without the rows in default already, whose sure events would flatter every test.
+
+    A score that holds only 0 and 1 is a decision, and says nothing of that.
+    """
+    scores = rows[roles.SCORE]
+    if not (model.is_probability and model.traits.has_events and (scores >= DEFAULTED_PD).any()):
+        return rows
+    if scores.drop_nulls().is_in([0.0, 1.0]).all():
+        return rows
+    return rows.filter((scores < DEFAULTED_PD).fill_null(True))
+
+
 def _reference_parts(
     parts: dict[Period | None, pl.DataFrame], model: Model
 ) -> dict[Period | None, pl.DataFrame]:
@@ -197,13 +224,24 @@ def _reference(parts: dict[Period | None, pl.DataFrame], model: Model) -> Sample
     return Sample.of(REFERENCE, rows, model, mature=True)
 
 
-def _monitored(period: Period, rows: pl.DataFrame, model: Model) -> Sample:
-    rows = rows.drop(_BOOKKEEPING, strict=False)
-    mature = has_matured(period, model) and rows[roles.TARGET].null_count() < rows.height
-    if not mature:
-        rows = rows.with_columns(pl.lit(None, rows[roles.TARGET].dtype).alias(roles.TARGET))
-        rows = rows.drop(roles.MATCHED, strict=False)
-    return Sample.of(period.label, rows, model, mature=mature, period=period)
+def _monitored(period: Period, rows: pl.DataFrame, model: Model, usual: float) -> Sample:
+    """A period is mature if its outcomes are due and are in. `usual` were, in the period before.
+
+    Events are often recorded first, so a period whose outcomes have only begun to arrive is not.
+    """
+    rows, outcomes = rows.drop(_BOOKKEEPING, strict=False), rows[roles.TARGET]
+    only_events = model.traits.has_events and outcomes.has_nulls() and outcomes.min() == 1
+    is_due = has_matured(period, model)
+    if is_due and outcomes.count() and not only_events and _known_share(rows) >= usual / 2:
+        return Sample.of(period.label, rows, model, mature=True, period=period)
+    rows = rows.with_columns(pl.lit(None, outcomes.dtype).alias(roles.TARGET))
+    rows = rows.drop(roles.MATCHED, strict=False)
+    sample = Sample.of(period.label, rows, model, mature=False, period=period)
+    return replace(sample, withheld=outcomes.count() if is_due else 0)
+
+
+def _known_share(rows: pl.DataFrame) -> float:
+    return rows[roles.TARGET].count() / rows.height
 
 
 def has_matured(period: Period, model: Model) -> bool:

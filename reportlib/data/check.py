@@ -9,6 +9,7 @@ from reportlib.config import Model, Setup
 from reportlib.data import roles
 from reportlib.data.book import Book, open_book
 from reportlib.data.load import load_rows
+from reportlib.data.overlap import has_snapshots
 from reportlib.data.sample import Sample
 from reportlib.errors import InputError
 from reportlib.periods import add_months
@@ -60,7 +61,7 @@ def _state(sample: Sample, model: Model) -> str:
         due = add_months(sample.period.last_day, model.outcome_months)
         if due > model.outcomes_as_of:
             return f"hidden until {due}"
-    return "none known"
+    return f"only {sample.withheld:,} in, so hidden" if sample.withheld else "none known"
 
 
 def _left_out(book: Book) -> list[str]:
@@ -77,6 +78,8 @@ def _warnings(book: Book) -> list[str]:
         notes.append(f"Rows with no score in {model.score!r}: {unscored:,}.")
     if not any(sample.mature for sample in book.periods.values()):
         notes.append("No monitored period is mature: ranking and calibration cannot be judged.")
+    if not model.id and has_snapshots(samples[-1]):
+        notes.append("Several dates share a period, and id is not set. Set it if customers recur.")
     if not tested.has_events:
         return notes
     if tested[roles.SCORE].is_in([0.0, 1.0]).all():

@@ -11,6 +11,7 @@ from reportlib.data.cells.columns import Columns
 from reportlib.data.cells.inferred import holds_dates
 from reportlib.errors import DataError
 
+LOST_EVENTS = "Events that match no scored row"
 _TARGET, _MATCHED = "target", "matched"  # the keys' columns are numbered
 
 
@@ -53,6 +54,8 @@ def join_outcomes(scored: Columns, known: Columns, model: Model) -> Joined:
         "Outcomes that repeat a key": with_key.height - distinct.height,
         "Outcomes that match no scored row": spare.height,
     }
+    if model.outcomes.unmatched == "no_event":
+        counts[LOST_EVENTS] = int((spare[_TARGET] == 1).sum())
     return Joined(target, matched, {cause: count for cause, count in counts.items() if count})
 
 
@@ -71,12 +74,22 @@ def _check_match(
     rows: pl.DataFrame, spare: pl.DataFrame, any_matched: bool, names: tuple[str, ...]
 ) -> None:
     """Refuse keys that fail to match because the two sources write them differently."""
-    key, bare = " and ".join(map(repr, names)), pl.all().str.strip_chars_start("0")
-    if rows.select(bare).join(spare.select(bare), on=rows.columns, how="semi").height:
-        raise DataError(
-            f"The key {key} has leading zeros in one source and not in the other, so that rows "
-            "miss their outcomes. Export it as text in both."
-        )
+    key = " and ".join(map(repr, names))
+    for difference, bare in (
+        (
+            "has leading zeros in one source and not in the other",
+            pl.all().str.strip_chars_start("0"),
+        ),
+        (
+            "differs between the sources in letter case, spaces or punctuation",
+            pl.all().str.to_lowercase().str.replace_all(r"[\W_]", "").str.strip_chars_start("0"),
+        ),
+    ):
+        if rows.select(bare).join(spare.select(bare), on=rows.columns, how="semi").height:
+            raise DataError(
+                f"The key {key} {difference}, so that rows miss their outcomes. Export it as text, "
+                "written in the same way in both."
+            )
     if not any_matched:
         raise DataError(
             f"No outcome matches a scored row by {key}. Check that both sources write the key in "

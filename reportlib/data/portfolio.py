@@ -2,13 +2,16 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from reportlib.config import Model, Policy, Setup
 from reportlib.data import slices
-from reportlib.data.sample import Sample
+from reportlib.data.overlap import overlap
+from reportlib.data.sample import Sample, pooled
 from reportlib.data.slices import Slice
+from reportlib.periods import months_between
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,16 +28,28 @@ class Portfolio:
     periods: tuple[Sample, ...]
     excluded: dict[str, int]
     counts: dict[str, int]
+    _pools: dict[int, Sample] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def model(self) -> Model:
         """The model's settings."""
         return self.setup.model
 
-    @property
+    @cached_property
     def policy(self) -> Policy:
-        """The limits that apply to this model."""
-        return self.setup.model.policy
+        """The limits that apply to this model. Customers who repeat unnamed inflate variances."""
+        policy = self.setup.model.policy
+        if self.overlap <= policy.variance_inflation:
+            return policy
+        return policy.model_copy(update={"variance_inflation": self.overlap})
+
+    @cached_property
+    def overlap(self) -> int:
+        """In how many rows one event may show, if the same customers recur with no `id`. Else 1."""
+        if self.model.id or not (self.mature and self.model.traits.has_events):
+            return 1
+        recent = self.latest(max(self.model.outcome_months, 12))
+        return overlap([sample.tested for sample in (self.reference, *self.mature)], recent)
 
     @property
     def current(self) -> Sample:
@@ -48,18 +63,51 @@ class Portfolio:
 
     @property
     def judged(self) -> Sample | None:
-        """The latest mature period, on which ranking and calibration are judged."""
+        """The latest mature period, which ends the window and is also tested alone."""
         return self.mature[-1] if self.mature else None
+
+    @cached_property
+    def window(self) -> Sample | None:
+        """The mature periods on which ranking and calibration are judged, as one sample.
+
+        It spans `window_months`, and reaches further back while it has too few events.
+        """
+        if not self.mature:
+            return None
+        start = len(self.mature) - len(self.latest(self.model.window_months).parents)
+        enough = self.policy.window_events if self.model.traits.has_events else 0
+        while start and (short := enough - _events(self.mature[start:])) > 0:
+            while start and short > 0:  # a period adds at most its own events
+                start -= 1
+                short -= _events(self.mature[start : start + 1])
+        return self._pooled(len(self.mature) - start)
+
+    def latest(self, months: float) -> Sample:
+        """The mature periods of the latest `months`, as one sample. There must be one."""
+        ends = [sample.period for sample in self.mature if sample.period]
+        return self._pooled(sum(months_between(end, ends[-1]) < months - 1e-6 for end in ends))
+
+    def _pooled(self, count: int) -> Sample:
+        if count not in self._pools:
+            self._pools[count] = pooled(self.mature[-count:])
+        return self._pools[count]
+
+    @cached_property
+    def repeats(self) -> bool:
+        """Whether a customer has several rows in the reference or in the window."""
+        samples = filter(None, (self.reference, self.window))
+        return bool(self.model.id) and any(slices.customers(s) < s.n for s in samples)
 
     @property
     def deciding(self) -> list[Sample]:
-        """The samples on which the report's verdicts rest."""
-        return list(dict.fromkeys(filter(None, (self.reference, self.judged, self.current))))
+        """The reference and the periods on which the report's verdicts rest."""
+        window = self.window.parents if self.window else ()
+        return list(dict.fromkeys((self.reference, *window, self.current)))
 
-    def slices(self, column: str) -> list[Slice]:
-        """The values of a segment, with the small ones pooled, the same for every chapter."""
-        sample = (self.judged or self.reference).tested
-        return slices.by_segment(sample, column, self.model.label(column), self.policy.min_cell)
+    def slices(self, column: str, sample: Sample | None = None) -> list[Slice]:
+        """The values of a segment in `sample` or the window, with the small ones pooled."""
+        rows = (sample or self.window or self.reference).tested
+        return slices.by_segment(rows, column, self.model.label(column), self.policy.min_cell)
 
     def before(self, sample: Sample | None) -> Sample | None:
         """The monitored period before `sample`."""
@@ -74,5 +122,16 @@ class Portfolio:
         parts = [samples, sorted(self.excluded.values()), sorted(self.counts.values())]
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds no pooled sample, which would copy its periods' rows."""
+        return {name: value for name, value in vars(self).items() if name != "window"} | {
+            "_pools": {}
+        }
+
     def __repr__(self) -> str:
         return f"<Portfolio of {self.setup.name} for {self.current.label}>"
+
+
+def _events(periods: tuple[Sample, ...]) -> float:
+    """The events of these periods, in which a customer counts once."""
+    return slices.defaulters(pooled(periods).tested)

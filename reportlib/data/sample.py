@@ -22,7 +22,8 @@ class Sample:
     """Rows under the names in `roles`. Unless it is `mature`, every outcome is null.
 
     A column is loaded from `source` when it is used: `sample[name]` gives one, and `rows` all.
-    `period` is None for the reference. A sample made from `parents` says how in `recipe`.
+    `period` is None for the reference. `withheld` counts the outcomes that are hidden because the
+    others are still empty. A sample made from `parents` says how in `recipe`.
     """
 
     label: str
@@ -33,6 +34,7 @@ class Sample:
     weight_kind: WeightKind = "sampling"
     has_events: bool = True
     special: Mapping[str, Sequence[float]] = field(default_factory=dict)  # codes, by feature
+    withheld: int = 0
     parents: tuple["Sample", ...] = field(default=(), repr=False)
     recipe: str = field(default="", repr=False)
 

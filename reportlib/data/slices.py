@@ -38,6 +38,11 @@ class Slice:
         """Its `segment` in results.csv."""
         return f"{self.column}={self.name}"
 
+    @property
+    def is_grade(self) -> bool:
+        """Whether it is one grade of the scale."""
+        return not self.is_pooled and isinstance(self.values[0], int)
+
     def of(self, sample: Sample) -> Sample:
         """Its rows in `sample`: none, if that lacks the column."""
         if self.role not in sample:
@@ -77,6 +82,12 @@ def codes_of(slices: Sequence[Slice], sample: Sample) -> Integers:
 def customers(sample: Sample) -> float:
     """The number of distinct customers in a sample, which `min_cell` is held against."""
     return float(sample.design.customers(np.zeros(sample.n, np.intp), 1)[0])
+
+
+@cached
+def defaulters(tested: Sample) -> float:
+    """The number of distinct customers who have an event in a tested sample."""
+    return customers(tested.where(pl.col(roles.TARGET) == 1))
 
 
 @cached

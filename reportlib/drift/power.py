@@ -41,6 +41,7 @@ class PowerChange:
     before_error: float  # its standard error
     now: float
     p_value: float
+    fall_error: float  # the standard error of the fall
 
 
 def count_classes(codes: Integers, n_bins: int, y: Integers, design: Design) -> Classes:
@@ -84,7 +85,8 @@ def power_change(ordering: Ordering, current: Classes) -> PowerChange:
     else:
         p_value = float(now >= before)
     error = 2 * math.sqrt(weighted_sum(old_variances, 1 / sizes[0]))
-    return PowerChange(2 * before - 1, error, 2 * now - 1, min(p_value * ordering.tried, 1.0))
+    p_value = min(p_value * ordering.tried, 1.0)
+    return PowerChange(2 * before - 1, error, 2 * now - 1, p_value, 2 * math.sqrt(variance))
 
 
 def _auc(sample: Classes, ranks: Integers) -> tuple[float, Floats]:

@@ -45,6 +45,8 @@ class ColumnDrift:
     ----------
     psi, jensen_shannon
         Over the reference's bins, of which empty values and new categories have one each.
+    degrees
+        One less than the number of those bins that hold any row.
     p_value
         Of no change, by `shift_p_value`. This is the one to judge by.
     statistic, statistic_p_value
@@ -59,6 +61,7 @@ class ColumnDrift:
 
     is_numeric: bool
     psi: float
+    degrees: int
     p_value: float
     jensen_shannon: float
     statistic: float
@@ -95,6 +98,7 @@ class NumericBaseline:
         return ColumnDrift(
             is_numeric=True,
             psi=psi_from_counts(before.counts, after.counts),
+            degrees=int(np.count_nonzero(before.counts + after.counts)) - 1,
             p_value=shift_p_value(before, after),
             jensen_shannon=jensen_shannon(before.counts, after.counts),
             statistic=gap,
@@ -145,6 +149,7 @@ class CategoricalBaseline:
         return ColumnDrift(
             is_numeric=False,
             psi=psi_from_counts(old.counts, new.counts),
+            degrees=int(np.count_nonzero(old.counts + new.counts)) - 1,
             p_value=shift_p_value(before, after),
             jensen_shannon=jensen_shannon(old.counts, new.counts),
             statistic=statistic,

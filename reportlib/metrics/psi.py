@@ -94,6 +94,26 @@ def psi_critical_value(
     return float(scale * chdtri(degrees, alpha)) if degrees else 0.0
 
 
+def psi_upper_bound(psi: float, degrees: int, scale: float, level: float) -> float:
+    """The largest true PSI that gives one as small as `psi` with the chance `level`.
+
+    `scale` is ``1/n + 1/m``. The PSI over it follows a non-central chi-square law.
+
+    Examples
+    --------
+    >>> round(psi_upper_bound(0.1, 9, 1 / 200, 0.05), 3)
+    0.141
+    """
+    from scipy.special import chndtrinc, ndtri
+
+    if not degrees:
+        return psi
+    statistic = max(psi / scale, degrees)  # a thin sample earns nothing for looking too steady
+    if statistic > 1e4:  # the law is then normal, and SciPy's search is slow
+        return float(psi - 2 * ndtri(level) * np.sqrt(psi * scale))
+    return max(float(scale * chndtrinc(statistic, degrees, level)), psi)
+
+
 def _null_law(reference_counts: Column, current_counts: Column) -> tuple[int, float]:
     before, after = _checked_counts(reference_counts, current_counts)
     return int(np.count_nonzero(before + after)) - 1, 1 / before.sum() + 1 / after.sum()

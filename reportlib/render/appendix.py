@@ -43,7 +43,7 @@ def methods(sections: list[Section]) -> list[Block]:
 
 
 def not_run(sections: list[Section], chapters: dict[str, str]) -> list[Block]:
-    """Tests that did not apply or could not be assessed, and declared chapters that are absent."""
+    """Tests that did not apply or were inconclusive, and declared chapters that are absent."""
     rows: list[list[Cell]] = [
         [title, note.name, note.text]
         for title, notes in _by_chapter(sections, chapters, _not_run).items()
@@ -55,7 +55,7 @@ def not_run(sections: list[Section], chapters: dict[str, str]) -> list[Block]:
     if not rows:
         return [Text("Every test was run.")]
     columns = [Column("Chapter"), Column("Test"), Column("Why")]
-    return [Table("Tests that did not apply or could not be assessed", columns, rows)]
+    return [Table("Tests that did not apply or were inconclusive", columns, rows)]
 
 
 def topics(sections: list[Section], chapters: dict[str, str]) -> list[Block]:

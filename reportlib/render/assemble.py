@@ -63,7 +63,9 @@ def assemble(
     sections = _sections(results)
     findings = summary.all_findings(cover, sections)
     status = overall(findings)
-    verdict = Measure("overall", None, cover.period, status=status, reason=summary.why(findings))
+    verdict = Measure(
+        "overall", None, cover.period, status=status, reason=summary.why(findings, sections)
+    )
     measures = _unique(
         [("summary", verdict)] + [(s.chapter, m) for s in sections for m in s.measures]
     )

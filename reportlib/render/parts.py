@@ -169,7 +169,7 @@ def light_words(light: Light | Finding) -> str:
     """A light in words alone."""
     override = f" (override: {STATUS_WORDS[light.override]})" if light.override else ""
     word = STATUS_WORDS[light.status] if light.status else "Note"
-    return word + "*" * light.within_chance + override
+    return word + override
 
 
 def walk(parts: Iterable[Part]) -> Iterator[Part]:

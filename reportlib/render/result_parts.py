@@ -78,10 +78,7 @@ def _table(table: results.Table) -> TablePart:
         return bool(filled) and all(entry.numbers for entry in filled)
 
     align = ["right" if numeric(index) else "left" for index in range(len(formats))]
-    note = table.note
-    if any(entry.light and entry.light.within_chance for row in rows for entry in row):
-        note = f"* Past the limit, but chance cannot be ruled out. {note}".strip()
-    return TablePart(header, rows, align, table.caption, note, table.strong)
+    return TablePart(header, rows, align, table.caption, table.note, table.strong)
 
 
 def _cell(cell: results.Cell, format: Format) -> TableCell:

@@ -17,7 +17,7 @@ from reportlib.results import (
 
 MAX_FINDINGS_IN_FULL = 8
 TERMS = (
-    "The Gini and KS show how well the score ranks: 0 is chance and 1 is perfect. The PSI is 0 if "
+    "The Gini shows how well the score ranks: 0 is chance and 1 is perfect. The PSI is 0 if "
     "nothing has moved since the reference. A PD is a predicted event rate."
 )
 
@@ -38,23 +38,32 @@ def all_findings(cover: Cover, sections: list[Section]) -> list[Finding]:
     return findings
 
 
-def why(findings: list[Finding]) -> str:
-    """The reason for the overall status, in a sentence."""
+def why(findings: list[Finding], sections: list[Section]) -> str:
+    """The reason for the overall status, then what is inconclusive and what was not tested."""
     status = overall(findings)
+    made = {finding for section in sections for finding in section.findings}
+    absent = [finding for finding in findings if finding not in made]  # chapters with no cell
+    unsettled = [f for f in findings if f.status == "not_assessable" and f in made]
     if status == "green":
-        text = "The main tests could all be run, and no finding is amber or red."
-        if doubts := _titles([f for f in findings if f.required and f.within_chance]):
-            text += f" A limit is passed, though chance cannot be ruled out, in {doubts}."
-        return text
-    if status == "not_assessable":
-        missing = _titles([f for f in findings if f.required and f.status != "green"])
-        return f"No test is amber or red, but this could not be assessed: {missing or 'any test'}."
-    parts = [
-        f"{counted(len(raised), f'{colour} finding')} ({_titles(raised)})"
-        for colour in ("red", "amber")
-        if (raised := [finding for finding in _by_severity(findings) if finding.status == colour])
-    ]
-    return f"There {'is' if parts[0].startswith('1 ') else 'are'} {listed(parts)}."
+        text = "The required findings are green, and no other is amber or red."
+    elif status == "not_assessable":
+        needed = _titles([f for f in (*unsettled, *absent) if f.required]) or "any test"
+        text = f"No finding is amber or red, but the evidence is too weak for a green in {needed}."
+        unsettled = [finding for finding in unsettled if not finding.required]
+    else:
+        parts = [
+            f"{counted(len(raised), f'{colour} finding')} ({_titles(raised)})"
+            for colour in ("red", "amber")
+            if (raised := [f for f in _by_severity(findings) if f.status == colour])
+        ]
+        text = f"There {'is' if parts[0].startswith('1 ') else 'are'} {listed(parts)}."
+        unsettled = [finding for finding in unsettled if finding.required]
+    if unsettled:
+        text += f" Inconclusive: {_titles(unsettled, 6)}."
+    skipped = [name for section in sections for name in section.untested]
+    if untested := list(dict.fromkeys([*(finding.title for finding in absent), *skipped])):
+        text += f" Not tested: {_in_sentence(untested, len(untested))}."
+    return text
 
 
 def blocks(cover: Cover, sections: list[Section], findings: list[Finding]) -> list[Block]:
@@ -62,7 +71,7 @@ def blocks(cover: Cover, sections: list[Section], findings: list[Finding]) -> li
     light = cover.overall
     assert light is not None
     return [
-        Finding("Overall status", light.status, why(findings), key=light.key),
+        Finding("Overall status", light.status, why(findings, sections), key=light.key),
         Text(_scope(cover)),
         *_key_figures(sections),
         *_findings(findings),
@@ -76,12 +85,14 @@ def _scope(cover: Cover) -> str:
             f"Drift is judged on {cover.period}. No monitored period has mature outcomes, so "
             f"ranking and calibration are not judged and performance is only estimated. {against}"
         )
-    if cover.judged == cover.period:
-        return f"Ranking, calibration and drift are all judged on {cover.period}. {against}"
+    first, _, last = (cover.window or cover.judged).partition("..")
+    window = (
+        f"{first} to {last} together, and on {last} alone" if last not in ("", first) else first
+    )
+    estimated = ", whose performance can only be estimated" * (cover.judged != cover.period)
     return (
-        f"Ranking and calibration are judged on {cover.judged}, the latest period with mature "
-        f"outcomes. Drift is judged on {cover.period}, whose performance can only be estimated. "
-        f"{against}"
+        f"Ranking and calibration are judged on {window}. Drift is judged on "
+        f"{cover.period}{estimated}. {against}"
     )
 
 
@@ -120,23 +131,24 @@ def _findings(findings: list[Finding]) -> list[Block]:
 def _by_severity(findings: list[Finding]) -> list[Finding]:
     return sorted(
         findings,
-        key=lambda f: (-SEVERITY[f.status], not f.override, not f.required, not f.within_chance),
+        key=lambda f: (-SEVERITY[f.status], not f.override, not f.required),
     )
 
 
 def _lead(finding: Finding, status: Status) -> str:
     """What the summary says of a finding that it only names."""
-    word = "Not assessed" if status == "not_assessable" else STATUS_WORDS[status]
+    word = STATUS_WORDS[status]
     if finding.override:
         return f"{word}, overridden to {STATUS_WORDS[finding.override].lower()}"
-    if finding.within_chance:
-        return "Green* (past a limit, but chance cannot be ruled out)"
     return f"Also {status}" if status in ("amber", "red") else word
 
 
 def _titles(findings: list[Finding], max_titles: int = 4) -> str:
+    return _in_sentence([finding.title for finding in findings], max_titles)
+
+
+def _in_sentence(titles: list[str], max_titles: int) -> str:
     """Titles as words of a sentence. One that opens with a name or an abbreviation is kept."""
-    titles = [finding.title for finding in findings]
     keeps_capital = [title[1:2].isupper() or title.startswith("Gini") for title in titles]
     return listed(
         [

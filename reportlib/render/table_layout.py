@@ -83,7 +83,7 @@ def _column_widths(table: TablePart, column: int) -> _Widths:
 
 def _cell_ems(cell: TableCell) -> float:
     if light := cell.light:
-        word = STATUS_WORDS[light.status] + "*" * light.within_chance
+        word = STATUS_WORDS[light.status]
         override = f"Override: {STATUS_WORDS[light.override]}" if light.override else ""
         return 1.2 + max(_ems(word), 0.9 * _ems(override))
     drawn = [span.picture or (span.formula and span.formula.picture) for span in cell.spans or []]

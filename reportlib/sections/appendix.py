@@ -2,14 +2,20 @@
 
 from numpy import format_float_positional
 
-from reportlib.checks import CALIBRATION_SHARE, GRADE_SHARE, OTHER_SHARE, RANKING_SHARE, RED_SHARE
-from reportlib.config.limits import Limit, Significance
+from reportlib.config.limits import Floor, Limit, Significance
 from reportlib.data.portfolio import Portfolio
 from reportlib.formats import counted, listed, show_limit
 from reportlib.provenance import code_digest, versions
 from reportlib.results import Cell, Column, Section, Table
 
 MAX_COLUMNS = 50
+_PLAIN = ("gini_ceiling", "variance_inflation")
+_RULE = (
+    "Amber and red need a gap past the limit and a p-value under the policy's. Green needs a gap "
+    "at the red limit to be ruled out, at the amber p-value. The rest is inconclusive. The lights "
+    "of the window's ranking and calibration are findings as they are. All other tests are many, "
+    "so their failures make a finding only at the joint p-value (Simes)."
+)
 SCORE_KINDS = {
     "probability": "a probability of the event",
     "higher_is_riskier": "higher is riskier",
@@ -23,42 +29,23 @@ def limits(portfolio: Portfolio) -> Section:
     others: list[list[Cell]] = []
     for name, field in type(portfolio.policy).model_fields.items():
         title, limit = field.title or name, getattr(portfolio.policy, name)
-        if isinstance(limit, Limit | Significance):
-            sign = "≥" if isinstance(limit, Limit) else "<"
+        if isinstance(limit, Limit | Floor | Significance):
+            sign = {Limit: "≥", Floor: "≤", Significance: "<"}[type(limit)]
             write = show_limit if "share" in title.lower() else _decimal
             lights.append([title, *(f"{sign} {write(at)}" for at in (limit.amber, limit.red))])
+        elif isinstance(limit, bool):
+            others.append([title, "Yes" if limit else "No"])
         else:
-            others.append([title, show_limit(limit) if isinstance(limit, float) else str(limit)])
+            is_share = isinstance(limit, float) and name not in _PLAIN
+            others.append([title, show_limit(limit) if is_share else str(limit).capitalize()])
     columns = [Column("Measure"), Column("Amber"), Column("Red")]
     return Section(
         "appendix",
         [
-            Table("Where a light turns amber or red", columns, lights),
-            _evidence(portfolio.policy.p_value),
+            Table("Where a light turns amber or red", columns, lights, _RULE),
             Table("Other parameters of the policy", [Column("Parameter"), Column("Value")], others),
         ],
     )
-
-
-def _evidence(p_value: Significance) -> Table:
-    """The p-values that the tests are in fact held to."""
-    shares = {
-        "Ranking against the reference": (RANKING_SHARE, ""),
-        "Calibration of the portfolio": (CALIBRATION_SHARE, ""),
-        "Calibration of one of K grades or score bands": (GRADE_SHARE, " ÷ K"),
-        "Any other test, of K run together": (OTHER_SHARE, " ÷ K"),
-    }
-    levels = (p_value.amber, p_value.red * RED_SHARE)
-    rows: list[list[Cell]] = [
-        [test, *(f"< {_decimal(level * share)}{among}" for level in levels)]
-        for test, (share, among) in shares.items()
-    ]
-    note = (
-        "A report runs many tests, and each could raise a false alarm, so each gets a part of the "
-        "policy's p-value. A gap past its limit with a larger p-value is shown as Green*."
-    )
-    columns = [Column("Test"), Column("Amber"), Column("Red")]
-    return Table("The p-value that a light also needs", columns, rows, note)
 
 
 def _decimal(limit: float) -> str:
@@ -76,6 +63,8 @@ def inputs(portfolio: Portfolio) -> Section:
         "Segment columns": listed(model.segments, MAX_COLUMNS),
         "Feature columns": listed(model.features, MAX_COLUMNS),
         "Outcome window": counted(model.outcome_months, "month"),
+        "Judged together": counted(model.window_months, "month"),
+        "Philosophy": model.philosophy.replace("_", " ").capitalize(),
         "Population": model.where or "All rows",
         "Weights": model.weight and f"{model.weight} ({model.weight_kind})",
         "Cut-off score": model.cutoff is not None and f"{model.cutoff:g}",

@@ -1,22 +1,34 @@
 """What the chapters share: putting a section together, drawing, and the names of samples."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
 import numpy as np
 
 from reportlib.cache import cached
-from reportlib.checks import Check, too_few, too_few_events
+from reportlib.checks import Check, Rule, too_few, too_few_events
+from reportlib.config import Limit
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
-from reportlib.formats import Format
+from reportlib.data.slices import customers, defaulters
+from reportlib.formats import Format, counted
 from reportlib.results import REFERENCE, Figure, Finding, KeyFigure, Measure, Note, Section, Text
 
 NO_MATURE_PERIOD = "No monitored period has mature outcomes yet."
 NO_FEATURES = "The settings name no features."
 
-_LISTS = ("blocks", "findings", "measures", "key_figures", "details", "methods", "not_run")
+_LISTS = (
+    "blocks",
+    "findings",
+    "measures",
+    "key_figures",
+    "details",
+    "methods",
+    "not_run",
+    "untested",
+)
 _LIST_OF = {Finding: "findings", Measure: "measures", KeyFigure: "key_figures"}
 
 
@@ -47,9 +59,15 @@ def _flat(parts: Iterable[Any]) -> Iterator[Any]:
             yield part
 
 
-def skipped(chapter: str, test: str, reason: str, *, is_said: bool = False) -> Section:
-    """A test that was not run. The appendix says why, and the body too if it `is_said`."""
-    return Section(chapter, [Text(reason)] if is_said else [], not_run=[Note(test, reason)])
+def skipped(
+    chapter: str, test: str, reason: str, *, is_said: bool = False, is_named: bool = False
+) -> Section:
+    """A test that was not run. The appendix says why, and the body too if it `is_said`.
+
+    The report's headline names it if it is said, or `is_named`.
+    """
+    blocks, named = [Text(reason)] * is_said, [test] * (is_said or is_named)
+    return section(chapter, blocks, not_run=[Note(test, reason)], untested=named)
 
 
 def figure(caption: str, chart: str, *args: Any, note: str = "", **options: Any) -> Figure:
@@ -84,6 +102,12 @@ def measure(
 def unassessed(metric: str, sample: Sample, reason: str, **fields: Any) -> Measure:
     """A measure that has no value on `sample`, and why."""
     return measure(metric, None, sample, status="not_assessable", reason=reason, **fields)
+
+
+def beyond_the_cycle(portfolio: Portfolio, rule: Rule) -> Rule:
+    """For a through-the-cycle PD, a fall that good and bad years also cause needs the red limit."""
+    only_red = Limit(amber=rule.limit.red, red=rule.limit.red)
+    return replace(rule, limit=only_red) if portfolio.model.is_through_the_cycle else rule
 
 
 def key_figure(
@@ -122,7 +146,7 @@ def lacks_rows(portfolio: Portfolio, *samples: Sample) -> str:
 
 def period_name(label: str) -> str:
     """A sample's label as a table or the start of a sentence has it."""
-    return "Reference" if label == REFERENCE else label.replace("..", " to ")
+    return "Reference" if label == REFERENCE else " to ".join(dict.fromkeys(label.split("..")))
 
 
 def named(sample: Sample) -> str:
@@ -131,6 +155,34 @@ def named(sample: Sample) -> str:
         return "the reference"
     is_number = sample.period and not sample.period.last_day
     return f"period {period_name(sample.label)}" if is_number else period_name(sample.label)
+
+
+def with_events(portfolio: Portfolio, tested: Sample) -> str:
+    """A sample's name, with the events that a verdict on it rests on."""
+    if not tested.has_events:
+        return named(tested)
+    events, distinct = counted(tested.events, "event"), defaulters(tested)
+    if portfolio.model.id and distinct != tested.events:
+        events = (
+            f"{counted(distinct, 'customer')} with an event, in {counted(tested.events, 'row')}"
+        )
+    return f"{named(tested)} ({events})"
+
+
+def count_columns(portfolio: Portfolio) -> list[tuple[str, Format]]:
+    """The columns of `count_cells`. Where customers repeat, theirs stand beside those of rows."""
+    titles = (
+        ("Rows", "Customers", "Events", "Defaulters") if portfolio.repeats else ("Rows", "Events")
+    )
+    return [(title, "count") for title in titles]
+
+
+def count_cells(portfolio: Portfolio, tested: Sample) -> list[float | None]:
+    """A sample's rows and events and, where customers repeat, the distinct ones behind each."""
+    rows, events = tested.counts.values()
+    if not portfolio.repeats:
+        return [rows, events]
+    return [rows, customers(tested), events, None if events is None else defaulters(tested)]
 
 
 def positions(samples: Sequence[Sample]) -> list[int]:

@@ -141,10 +141,9 @@ def make_cover(portfolio: Portfolio, commentary: Commentary, logo: bytes | None)
         facts=[(name, fact) for name, fact in facts.items() if fact],
         style=_style(setup, logo),
         commentary=commentary.model_dump(mode="json"),
-        required=tuple(
-            name for name in model.traits.required if name != "calibration" or model.is_probability
-        ),
+        required=model.traits.required,
         chapters=model.traits.chapters,
+        window=portfolio.window.label if portfolio.window else None,
         headline=model.traits.headline,
         as_of=str(last_day or model.outcomes_as_of or ""),
         limits=model.policy.model_dump(mode="json"),

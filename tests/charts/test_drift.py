@@ -54,7 +54,7 @@ def test_the_heat_map_names_every_feature_legibly(n_features, n_periods):
 
 
 def test_the_heat_map_puts_each_shade_in_its_cells():
-    shades = [["green", "red", "red"], ["amber", "green", "chance"]]
+    shades = [["green", "red", "red"], ["amber", "green", "amber"]]
     (axes,) = drift.heat_map(["a", "b"], ["1", "2", "3"], shades, ["", ""]).axes
     paths = {patch.get_label(): patch.get_path() for patch in axes.patches}
     for row, column in np.ndindex(2, 3):

@@ -103,7 +103,7 @@ def test_numbered_periods_cannot_mature_by_date(make_book, loans):
             loans(20).with_columns(month=MONTH),
             reference={"until": 3},
             outcome_months=12,
-            outcomes_as_of=date(2030, 1, 1),
+            outcomes_as_of=date(2026, 1, 1),
         )
 
 

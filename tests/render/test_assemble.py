@@ -83,18 +83,15 @@ def test_overall(build, changed, expected):
 
 def test_a_deleted_chapter_shows_as_not_assessed(build):
     _, shown = build(stability=None)
-    assert "Not assessed: stability." in repr(shown["summary"])
+    assert "Not tested: stability." in repr(shown["summary"])
 
 
-def test_the_summary_sets_a_green_past_its_limit_apart(build):
-    def starred(name, required):
-        return Section(name, findings=[Finding(name, "green", "", required, within_chance=True)])
-
-    outcome, shown = build(ranking=starred("ranking", True), stability=starred("stability", False))
-    verdict, *rest = shown["summary"].blocks
-    assert outcome.overall == "green"
-    assert "chance cannot be ruled out, in ranking." in verdict.text
-    assert "cannot be ruled out): stability. Green: data," in repr(rest)
+def test_a_green_headline_names_what_is_inconclusive_and_what_was_not_tested(build):
+    unsure = Finding("Calibration by grade", "not_assessable", "Too few events.")
+    _, shown = build(extra=[Section("calibration", findings=[unsure], untested=["Segments"])])
+    headline = shown["summary"].blocks[0]
+    assert headline.status == "green"
+    assert headline.text.endswith("Inconclusive: calibration by grade. Not tested: segments.")
 
 
 def test_the_summary_never_lists_an_overridden_green_as_plain_green(build):
@@ -255,7 +252,7 @@ def test_commentary_on_a_chapter_that_the_notebook_declares(build):
     _, shown = build(words, earlier=first.commentary_stamps, declared=declared, limits=moved)
     assert "have changed" in shown["limits"].blocks[0].warning
     _, shown = build(words, declared=declared)
-    assert "Not assessed: use of limits." in repr(shown["summary"])
+    assert "Not tested: use of limits." in repr(shown["summary"])
     assert "Watched." in repr(shown["summary"]) and "Use of limits" in repr(shown["not_run"])
     with pytest.raises(SettingsError, match=r"'limts'.*Did you mean 'limits'"):
         build(words.replace("limits", "limts"), declared=declared)

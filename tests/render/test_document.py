@@ -90,7 +90,7 @@ def test_an_override_is_shown_beside_the_computed_light(make, format):
     table = Table("T", [Column("Status", "light")], [[Light("amber", None, "not_assessable")]])
     files = make.report(Finding("F", "red", "Why.", override="green"), table, formats=[format])
     text = files.text(format).lower().translate(dict.fromkeys(map(ord, "●▲■◆(")))
-    assert "amberoverride:notassessable" in text
+    assert "amberoverride:inconclusive" in text
     assert "red" in text and "override:green" in text
 
 

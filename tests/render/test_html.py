@@ -83,12 +83,11 @@ def test_on_a_phone_only_tables_and_charts_scroll_sideways(browser, report):
 
 def test_on_a_phone_the_light_of_a_wide_table_stays_in_view(browser, make):
     columns = [*(Column(f"Period {n}", "number") for n in range(9)), Column("Status", "light")]
-    table = Table("Wide", columns, [[*[0.5] * 9, Light("green", within_chance=True)]])
+    table = Table("Wide", columns, [[*[0.5] * 9, Light("not_assessable")]])
     page = visit(browser, make.report(make.shown(table), formats=["html"]), 360)
     cell = page.locator("td:has(.light)")
     assert cell.evaluate("e => e.getBoundingClientRect().right") <= 360
-    assert cell.inner_text().endswith("Green*")
-    assert "* Past the limit" in page.locator("#table-1 .note").inner_text()
+    assert cell.inner_text().endswith("Inconclusive")
 
 
 def test_every_printed_page_says_draft(browser, report):

@@ -5,9 +5,11 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+from scipy import stats
+from statsmodels.stats.contingency_tables import StratifiedTable
 
 from reportlib.checks import overall
-from reportlib.results import Figure, Table, Text
+from reportlib.results import Figure, Table
 from reportlib.sections.calibration.chapter import against_outcomes
 
 ORACLE = Path(__file__).parents[1] / "oracle"
@@ -67,7 +69,7 @@ def test_plain_rows_give_the_textbook_figures(chapter):
 
 @pytest.mark.parametrize(
     ("factor", "status", "words"),
-    [(1, "green", "limit"), (1 / 3, "red", "too low"), (1.7, "amber", "too high")],
+    [(1, "green", "limit"), (1 / 3, "red", "understated"), (1.7, "amber", "overstated")],
 )
 def test_the_level_is_judged_on_both_sides(chapter, loans, factor, status, words):
     section, find = chapter(loans(3000, 4).with_columns((pl.col("pd") * factor).clip(0, 1)))
@@ -88,14 +90,14 @@ def test_errors_that_cancel_are_not_green(chapter, loans, settings):
     section, _ = chapter(frame, **settings)
     assert lights(section) == ["green", "red", "amber"]
     reasons = " ".join(m.reason for m in section.measures if m.subject)
-    assert "too low" in reasons and "too high" in reasons
+    assert "understated" in reasons and "overstated" in reasons
 
 
 def test_errors_that_cancel_across_segments_are_not_green(chapter, loans):
     factor = pl.col("region").replace_strict({"north": 0.5, "south": 1.5, "west": 1.0})
     frame = loans(4000, 4).with_columns((pl.col("pd") * factor).clip(0, 1))
     section, _ = chapter(frame, segments=["region"])
-    assert section.findings[-1].status == "amber"
+    assert section.findings[-1].status == "red"
     assert "“region: north” (12.0% observed" in section.findings[-1].text
 
 
@@ -141,23 +143,57 @@ def test_overlapping_windows_count_no_default_twice(chapter, window):
         .with_columns(month=date(2023 + t // 12, t % 12 + 1, 1))
         for t in range(30)
     )
-    _, find = chapter(frame, id="id", outcome_months=window, outcomes_as_of=date(2030, 1, 1))
+    _, find = chapter(frame, id="id", outcome_months=window, outcomes_as_of=date(2026, 7, 1))
     assert find("normal_test", period="").events == np.sum((fails > 5) & (fails <= 41))
 
 
-def test_it_reads_the_latest_mature_period(chapter, loans):
+def test_the_window_ends_with_the_latest_mature_period(chapter, loans):
     section, _ = chapter(loans(500, 7), outcome_months=2, outcomes_as_of=date(2023, 7, 31))
     assert max({m.period for m in section.measures} - {"reference"}) == "2023-05"
-    assert section.findings[0].key[1] == "2023-05"
+    assert section.findings[0].key[1] == "2023-04..2023-05"
     section, _ = chapter(loans(500, 7), outcome_months=2, outcomes_as_of=date(2023, 5, 31))
     assert (lights(section), section.findings[0].required) == (["not_assessable"], True)
 
 
-def test_it_does_not_apply_to_a_score(chapter, loans):
-    section, _ = chapter(loans(200, 4), score="x1", score_kind="higher_is_riskier")
-    assert not section.findings
-    assert isinstance(section.blocks[0], Text)
-    assert "does not apply" in section.blocks[0].text
+def test_points_are_held_against_the_references_rates_and_their_noise(chapter):
+    counts = pl.DataFrame(
+        {"month": ["2023-03", "2023-03", LAST, LAST], "pd": [700, 500, 700, 500]}
+        | {"n": [6000, 2000, 3001, 3000], "defaults": [30, 60, 20, 130]}
+    )
+    _, find = chapter(as_rows(counts), score_kind="higher_is_safer")
+    expected = 3001 * 30 / 6000 + 3000 * 60 / 2000
+    assert find("predicted_rate").value == pytest.approx(expected / 6001)
+    variance = 3001**2 * 0.005 * 0.995 / 6000 + 3000**2 * 0.03 * 0.97 / 2000
+    assert find("reference_events").value == pytest.approx(expected**2 / variance, rel=1e-3)
+    # Cochran-Mantel-Haenszel asks the same of these counts. A known rate would give 1e-5.
+    tables = [[[20, 2981], [30, 5970]], [[130, 2870], [60, 1940]]]
+    other = StratifiedTable(np.array(tables).T).test_null_odds().pvalue / 2
+    assert find("jeffreys").p_value == pytest.approx(other, rel=0.35)
+
+
+def test_a_policy_of_jeffreys_under_5_percent_in_any_grade(chapter):
+    policy = {"calibration_gap": {"amber": 0, "red": 0.5}}
+    policy |= {"judge_prudence": False, "multiplicity": "none"}
+    for defaults in (216, 224, 228):
+        counts = pl.DataFrame({"grade": list("ABC"), "pd": [0.04, 0.05, 0.1]}).with_columns(
+            n=pl.Series([5001, 4000, 2000]), defaults=pl.Series([100, defaults, 200])
+        )
+        section, find = chapter(after_a_reference(as_rows(counts)), **GRADED, policy=policy)
+        fails = stats.beta.cdf(0.05, defaults + 0.5, 4000 - defaults + 0.5) < 0.05
+        assert fails == (defaults > 216)
+        assert lights(section)[1] == find("jeffreys", "B").status == ("amber" if fails else "green")
+
+
+def test_a_table_shows_the_customers_and_the_counts_behind_its_p_values(chapter, loans):
+    frame = loans(600, 4)
+    frame = pl.concat([frame, frame.filter(pl.col("x2") > 0), frame.filter(pl.col("x2") > 1)])
+    table = chapter(frame, **GRADED, id="id")[0].blocks[0]
+    rows = pl.DataFrame(table.rows, [c.title for c in table.columns], orient="row", strict=False)
+    total, last = rows.row(-1, named=True), frame.filter(month=date(2023, 4, 1))
+    assert (total["Events"], total["Customers"]) == (last["y"].sum(), 600)
+    assert total["Defaulters"] == last.filter(y=1)["id"].n_unique()
+    events, others = rows["D"] + 0.5, rows["N"] - rows["D"] + 0.5
+    assert stats.beta.cdf(rows["Predicted"], events, others) == pytest.approx(rows["p-value"])
 
 
 def test_a_low_default_book_gets_bounds_and_no_green(chapter):
@@ -172,7 +208,7 @@ def test_a_low_default_book_gets_bounds_and_no_green(chapter):
 def test_no_event_where_many_were_predicted_is_a_finding(chapter, loans):
     frame = loans(1000, 4).with_columns(pl.col("y") * (pl.col("month").dt.month() < 4))
     section, find = chapter(frame)
-    assert "too high" in section.findings[0].text
+    assert "overstated" in section.findings[0].text
     assert find("calibration_slope").status == "not_assessable"
 
 
@@ -210,14 +246,12 @@ def test_a_long_scale_keeps_the_body_short_and_small_grades_unshown(chapter, loa
     assert sum(isinstance(block, Figure) for block in section.blocks) == 1
 
 
-def test_a_green_past_its_limit_says_so_and_recalls_earlier_warnings(chapter):
-    counts = pl.DataFrame({"month": ["2023-03", LAST, "2023-05"], "n": [400, 401, 402]})
-    frame = as_rows(counts.with_columns(defaults=pl.Series([20, 60, 26]), pd=0.05))
-    section, _ = chapter(frame)
-    level = section.findings[0]
-    assert (level.status, level.within_chance) == ("green", True)
-    assert "past the amber limit of 15%, but chance" in level.text
-    assert level.text.endswith(f"1 earlier period, last in {LAST}.")
+def test_a_gap_that_could_be_chance_is_inconclusive_and_says_what_would_settle_it(chapter):
+    counts = pl.DataFrame({"month": ["2023-03", LAST], "n": [400, 402], "defaults": [20, 26]})
+    level = chapter(as_rows(counts.with_columns(pd=0.05)))[0].findings[0]
+    assert level.status == "not_assessable"
+    assert "past the amber limit of 15%, but that could be chance" in level.text
+    assert level.text.endswith("more events would settle it.")
 
 
 def test_a_floor_under_the_safest_pds_is_amber_and_not_red(loans, make_portfolio):

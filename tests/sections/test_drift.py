@@ -72,18 +72,18 @@ def test_a_grade_that_the_reference_never_had_is_red(frame, make_portfolio, feat
     assert len(set(keys)) == len(keys)
 
 
-def test_fifty_rows_past_the_limit_are_called_chance(frame, make_portfolio):
+def test_fifty_rows_past_the_limit_are_inconclusive(frame, make_portfolio):
     section = score_drift(make_portfolio(frame[:4050]))
     assert found(section, "psi").value > 0.1
-    assert section.findings[0].status == "green"
-    assert "but chance cannot be ruled out" in section.findings[0].text
+    assert section.findings[0].status == "not_assessable"
+    assert "but that could be chance" in section.findings[0].text
 
 
 def test_one_row_has_a_psi_but_no_pass_and_no_chart_of_its_own(frame, make_portfolio):
     portfolio = make_portfolio(frame[:4001], features=FEATURES, **GRADED)
     sections = run_sections(portfolio)
     assert found(sections[1], "psi").value > 0
-    assert {f.status for section in sections[1:] for f in section.findings} == {"not_assessable"}
+    assert {f.status for section in sections[1:4] for f in section.findings} == {"not_assessable"}
     assert "In 2023-05 there is 1 row" in sections[1].findings[0].text
     assert not [m for s in sections for m in s.measures if m.segment and m.period == "2023-05"]
 
@@ -97,7 +97,7 @@ def test_a_period_with_one_class_is_judged(frame, make_portfolio):
 def test_a_period_without_weight_is_not_assessable(frame, make_portfolio):
     frame = in_last(frame.with_columns(w=2.0), "w", 0.0)
     sections = run_sections(make_portfolio(frame, features=FEATURES, weight="w", **GRADED))
-    assert {f.status for section in sections[1:] for f in section.findings} == {"not_assessable"}
+    assert {f.status for section in sections[1:4] for f in section.findings} == {"not_assessable"}
 
 
 def test_an_outlier_leaves_the_psi_of_a_shift_near_its_value(loans, make_portfolio):
@@ -126,7 +126,8 @@ def test_categories_keep_their_order_whichever_is_most_frequent(frame, make_port
     for name in ("west", "south"):
         changed = in_last(frame, "region", pl.lit(name), ROW % 2 == 0)
         for section in run_sections(make_portfolio(changed, features=["region"])):
-            if bins := [m.segment for m in section.measures if m.subject == "region" and m.segment]:
+            measures = [m for m in section.measures if ".." not in m.period]
+            if bins := [m.segment for m in measures if m.subject == "region" and m.segment]:
                 orders.append(bins)
     assert orders == [["region=north", "region=south", "region=west"] * 2] * 4
 
@@ -206,7 +207,7 @@ def test_a_new_limit_recomputes_nothing(frame, make_portfolio, monkeypatch, tmp_
     monkeypatch.setattr(measured_drift, "fit_baseline", None)
     second = score_drift(make_portfolio(frame, policy={"psi": {"amber": 0.001, "red": 0.5}}))
     assert found(second, "psi").value == found(first, "psi").value
-    assert found(second, "psi").reason
+    assert "past the amber limit of 0.001" in second.findings[0].text
 
 
 @pytest.mark.parametrize("name", ["plain", "all at once"])

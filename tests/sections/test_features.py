@@ -47,8 +47,8 @@ def test_event_rates_by_bin_are_weighted(frame, make_portfolio):
 def test_a_bin_with_few_rows_shows_no_rate(frame, make_portfolio):
     frame = in_last(frame, "grade", pl.col("grade").replace("E", "D"))
     frame[14_999, "grade"] = "E"
-    section = feature_power(make_portfolio(frame, features=FEATURES))
-    assert [m.period for m in section.measures if m.segment == "grade=E"] == ["reference"]
+    section = feature_power(make_portfolio(frame, features=FEATURES, window_months=1))
+    assert {m.period for m in section.measures if m.segment == "grade=E"} == {"reference"}
 
 
 @pytest.mark.parametrize(
@@ -61,7 +61,8 @@ def test_a_bin_with_few_rows_shows_no_rate(frame, make_portfolio):
     ],
 )
 def test_lost_power_is_amber_and_comes_first(frame, make_portfolio, column, value, words):
-    section = feature_power(make_portfolio(in_last(frame, column, value), features=FEATURES))
+    frame = in_last(frame, column, value)
+    section = feature_power(make_portfolio(frame, features=FEATURES, window_months=1))
     (finding,) = section.findings
     assert (finding.status, by_subject(section, "power_kept")[column].status) == ("amber", "red")
     assert words in finding.text
@@ -90,7 +91,8 @@ def test_aggregated_rows_count_by_their_frequency(frame, make_portfolio):
     assert by_subject(pooled, "gini")["grade"].value == pytest.approx(
         by_subject(plain, "gini")["grade"].value
     )
-    assert pooled.findings[0].status == "green"
+    larger = make_portfolio(cells.with_columns(pl.col("len") * 4), features=["grade"], **settings)
+    assert feature_power(larger).findings[0].status == "green"
 
 
 def test_power_is_judged_on_categories_that_a_chart_would_pool(frame, make_portfolio):

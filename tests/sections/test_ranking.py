@@ -10,6 +10,7 @@ from reportlib.metrics.delong import delong
 from reportlib.sections import ranking
 
 TITLE = "Ranking against the reference"
+FLOOR = "Ranking against the floor"
 
 LAST = pl.col("month") == date(2023, 9, 1)
 IN_REFERENCE = pl.col("month") <= date(2023, 3, 1)
@@ -40,7 +41,7 @@ def test_a_sound_model_is_green_with_scikit_learns_ginis(loans, make_portfolio):
         assert gini.value == pytest.approx(2 * area - 1, abs=1e-9)
         assert gini.lower < gini.value < gini.upper
         assert (gini.n, gini.events) == (len(rows), rows["y"].sum())
-    assert section.key_figures[0].previous == figures(section, "gini")["2023-08"].value
+    assert section.key_figures[-1].previous == figures(section, "gini")["2023-08"].value
     assert figures(section, "lift")["reference"].value > 2
 
 
@@ -55,15 +56,15 @@ def test_a_reversed_score_is_shown_negative(loans, make_portfolio):
     frame = loans().with_columns(pd=-pl.col("pd"))
     section = ranking.by_period(make_portfolio(frame, score_kind="higher_is_riskier"))
     assert figures(section, "gini")["2023-09"].value < -0.4
-    assert lights(section) == {TITLE: "red", "Direction of the score": "red"}
+    assert lights(section)["Direction of the score"] == lights(section)[FLOOR] == "red"
     declared = ranking.by_period(make_portfolio(frame, score_kind="higher_is_safer"))
     assert figures(declared, "gini") == figures(ranking.by_period(make_portfolio(loans())), "gini")
 
 
 @pytest.mark.parametrize("score", [pl.lit(0.1), 1 / (1 + pl.col("noise").exp())])
-def test_a_score_that_never_ranked_is_not_green(loans, make_portfolio, score):
+def test_a_score_that_never_ranked_is_red(loans, make_portfolio, score):
     section = ranking.by_period(make_portfolio(loans().with_columns(pd=score)))
-    assert lights(section)["Ranking against chance"] == "amber"
+    assert lights(section)[FLOOR] == "red"
 
 
 def test_decisions_are_a_finding(loans, make_portfolio):
@@ -74,9 +75,10 @@ def test_decisions_are_a_finding(loans, make_portfolio):
 @pytest.mark.parametrize("events", [0, 1, 9])
 def test_too_few_events_are_not_assessable(loans, make_portfolio, events):
     frame = in_last(loans(), y=(pl.int_range(pl.len()) % 1000 < events).cast(pl.Int8))
-    section = ranking.by_period(make_portfolio(frame))
+    frame = in_last(frame, pd=(pl.col("pd") + 0.1 * pl.col("y")))
+    section = ranking.by_period(make_portfolio(frame.filter(IN_REFERENCE | LAST)))
     gini = figures(section, "gini")["2023-09"]
-    assert lights(section) == {TITLE: "not_assessable"}
+    assert lights(section)[TITLE] == "not_assessable"
     assert (gini.status, gini.value is None) == ("not_assessable", events == 0)
     assert f"{events} event" in gini.reason
 
@@ -103,7 +105,8 @@ def test_aggregated_rows_give_the_verdict_of_the_rows_behind_them(loans, make_po
 def test_many_rows_of_a_few_defaulted_customers_are_too_few(loans, make_portfolio):
     few = (pl.int_range(pl.len()) % 4).cast(pl.String)
     frame = loans().with_columns(id=pl.when(LAST & (pl.col("y") == 1)).then(few).otherwise("id"))
-    (finding,) = ranking.by_period(make_portfolio(frame, id="id")).findings
+    portfolio = make_portfolio(frame.filter(IN_REFERENCE | LAST), id="id")
+    finding = ranking.by_period(portfolio).findings[0]
     assert finding.status == "not_assessable"
     assert "worth 4 given" in finding.text
 
@@ -119,7 +122,7 @@ def test_customers_shared_with_the_reference_enter_the_test(loans, make_portfoli
 
 def test_a_long_history_moves_to_the_appendix(loans, make_portfolio):
     section = ranking.by_period(make_portfolio(loans(200, 30)))
-    assert (len(section.blocks[-1].rows), len(section.details[0].rows)) == (13, 28)
+    assert (len(section.blocks[-1].rows), len(section.details[0].rows)) == (13, 29)
 
 
 def test_the_ecb_test_uses_grades_and_is_judged_only_on_a_stated_auc(loans, make_portfolio):
@@ -147,7 +150,11 @@ def test_the_ecb_test_uses_grades_and_is_judged_only_on_a_stated_auc(loans, make
 def test_unusable_samples_never_pass_or_crash_a_chapter(loans, make_portfolio, spoil):
     settings = {"segments": ["region"], "challengers": ["challenger"], "weight": "exposure"}
     portfolio = make_portfolio(
-        spoil(loans(400)), id="id", grade="grade", grades=list("ABCDE"), **settings
+        spoil(loans(400).filter(IN_REFERENCE | LAST)),
+        id="id",
+        grade="grade",
+        grades=list("ABCDE"),
+        **settings,
     )
     main = ranking.by_period(portfolio)
     assert lights(main)[TITLE] == "not_assessable"
@@ -156,3 +163,28 @@ def test_unusable_samples_never_pass_or_crash_a_chapter(loans, make_portfolio, s
     measures = main.measures + [m for call in others for m in call(portfolio).measures]
     assert len({m.key for m in measures}) == len(measures)
     assert all(m.reason for m in measures if m.value is None or m.status == "not_assessable")
+
+
+@pytest.mark.parametrize(
+    ("rows", "settings", "window"),
+    [
+        (400, {}, "2024-07..2025-06"),
+        (400, {"window_months": 6}, "2025-01..2025-06"),
+        (20, {}, "2023-04..2025-06"),
+    ],
+)
+def test_the_window_is_pooled(loans, make_portfolio, rows, settings, window):
+    frame = loans(rows, 30)
+    section = ranking.by_period(make_portfolio(frame, **settings))
+    pooled = frame.filter(pl.col("month") >= date.fromisoformat(f"{window[:7]}-01"))
+    gini = figures(section, "gini")[window]
+    assert gini.value == pytest.approx(2 * roc_auc_score(pooled["y"], pooled["pd"]) - 1)
+    assert section.findings[0].key == gini.key
+
+
+def test_a_thin_window_reaches_back_just_far_enough_whatever_the_scores(loans, make_portfolio):
+    frame = loans(100, 40)
+    events = frame.group_by("month").agg(pl.col("y").sum()).sort("month", descending=True)["y"]
+    months = (events.cum_sum() < 200).sum() + 1
+    for score in ("pd", "challenger"):
+        assert 12 < len(make_portfolio(frame, score=score).window.parents) == months

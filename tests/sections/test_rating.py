@@ -88,7 +88,7 @@ def test_a_customer_migrates_once_from_their_first_snapshot(chapter):
 
 
 def test_a_sound_scale_is_green(chapter, loans):
-    section, _ = chapter(loans(5000, 4), **GRADED, segments=["region"], id="id")
+    section, _ = chapter(loans(30_000, 4), **GRADED, segments=["region"], id="id")
     assert [found.status for found in section.findings] == ["green"] * 3
     assert any("appears again" in note.text for note in section.not_run)
 

@@ -11,6 +11,7 @@ LAST, NORTH, ROW = (
     pl.col("region") == "north",
     pl.int_range(pl.len()),
 )
+WINDOW = "2023-04..2023-09"
 
 
 def test_a_fall_in_one_segment_is_found(loans, make_portfolio):
@@ -22,7 +23,7 @@ def test_a_fall_in_one_segment_is_found(loans, make_portfolio):
     rows = frame.filter(LAST & NORTH)
     assert now["region=north"].value == pytest.approx(2 * roc_auc_score(rows["y"], rows["pd"]) - 1)
     (finding,) = section.findings
-    assert (finding.status, finding.key) == ("red", now["region=north"].key)
+    assert (finding.status, finding.key) == ("red", ("gini", WINDOW, "region=north", ""))
 
 
 def test_a_fall_of_the_whole_book_shows_in_its_segments(loans, make_portfolio):
@@ -31,7 +32,8 @@ def test_a_fall_of_the_whole_book_shows_in_its_segments(loans, make_portfolio):
     frame = frame.with_columns(branch=(ROW % 6).cast(pl.String))
     section = by_segment(make_portfolio(frame, segments=["branch"]))
     doubtful = [m for m in section.measures if m.p_value and 0.001 < m.p_value < 0.05]
-    assert {m.status for m in doubtful} == {"amber"}
+    assert {m.status for m in doubtful if m.p_value >= 0.01} == {"amber"}
+    assert section.findings[0].status == "red"
 
 
 def test_a_segment_that_was_always_reversed_is_found(loans, make_portfolio):
@@ -43,7 +45,8 @@ def test_a_segment_that_was_always_reversed_is_found(loans, make_portfolio):
 
 def test_rare_values_are_never_named_and_empties_are_a_segment(loans, make_portfolio):
     region = pl.when(ROW % 400 == 0).then(pl.lit("Smithville")).when(~NORTH).then("region")
-    section = by_segment(make_portfolio(loans().with_columns(region=region), segments=["region"]))
+    frame = loans().with_columns(region=region).filter(LAST | (ROW < 3000))
+    section = by_segment(make_portfolio(frame, segments=["region"]))
     assert "Smithville" not in str(section._repr_mimebundle_())
     now = {m.segment: m for m in section.measures if m.period == "2023-09"}
     assert list(now) == [f"region={v}" for v in ("south", "west", "(missing)", "(other)")]
@@ -54,7 +57,8 @@ def test_rare_values_are_never_named_and_empties_are_a_segment(loans, make_portf
 def test_many_segments_give_one_finding_and_a_short_table(loans, make_portfolio):
     frame = loans(6000).with_columns(branch=(ROW % 25).cast(pl.String))
     section = by_segment(make_portfolio(frame, segments=["branch", "region"]))
-    assert [finding.status for finding in section.findings] == ["green"]
+    assert [finding.status for finding in section.findings] == ["not_assessable"]
+    assert "of 28 segments" in section.findings[0].text
     assert (len(section.blocks[-1].rows), len(section.details[0].rows)) == (13, 28)
 
 

@@ -23,11 +23,12 @@ def test_the_chapter_equals_the_library_across_a_gap(loans, make_portfolio):
     assert slope.value == pytest.approx(fit.slope_)
 
 
-def test_a_steady_decline_is_red(loans, make_portfolio):
+def test_a_steady_decline_is_a_warning(loans, make_portfolio):
     blur = pl.col("noise") * (pl.col("month").dt.month() - 3).clip(0) / 3
     frame = loans(4000).with_columns(pd=1 / (1 + (-pl.col("x1") - blur).exp()))
-    (finding,) = auc_trend(make_portfolio(frame)).findings
-    assert finding.status == "red"
+    section = auc_trend(make_portfolio(frame))
+    (finding,) = section.findings
+    assert (finding.status, figures(section)["auc_slope"].status) == ("amber", "red")
     assert "falls from" in finding.text
 
 

@@ -160,6 +160,19 @@ def hosmer_lemeshow_test(
     return HosmerLemeshow(statistic, degrees, float(chdtrc(degrees, statistic)))
 
 
+def exact_bounds(defaults: float, n: float, level: float) -> tuple[float, float]:
+    """Clopper and Pearson's bounds on a rate. The truth lies beyond each with the chance `level`.
+
+    Examples
+    --------
+    >>> [round(end, 3) for end in exact_bounds(0, 100, 0.05)]
+    [0.0, 0.03]
+    """
+    lower = betaincinv(defaults, n - defaults + 1, level) if defaults > 0 else 0.0
+    upper = betaincinv(defaults + 1, n - defaults, 1 - level) if defaults < n else 1.0
+    return float(lower), float(upper)
+
+
 def at_least(defaults: float, n: float, pd: float, rho: float) -> float:
     """``P(X >= defaults)`` in the one-factor model. The arguments are not checked."""
     if defaults <= 0:

@@ -1,6 +1,7 @@
 """The most prudent PDs of a book with few defaults."""
 
 from reportlib.data.portfolio import Portfolio
+from reportlib.data.sample import Sample
 from reportlib.metrics.calibration.low_default import pluto_tasche
 from reportlib.results import Measure, Section
 from reportlib.sections.calibration.groups import Group
@@ -8,7 +9,9 @@ from reportlib.sections.common import section
 from reportlib.tables import Columns, table
 
 
-def prudent_bounds(portfolio: Portfolio, period: str, first: str, groups: list[Group]) -> Section:
+def prudent_bounds(
+    portfolio: Portfolio, sample: Sample, first: str, groups: list[Group]
+) -> Section:
     """Pluto and Tasche's upper bounds for groups that run from the safest to the riskiest."""
     policy = portfolio.policy
     confidence, rho = policy.low_default_confidence, policy.asset_correlation
@@ -19,7 +22,9 @@ def prudent_bounds(portfolio: Portfolio, period: str, first: str, groups: list[G
         if group.customers >= policy.min_cell:
             rows.append([group.name, group.rows, group.events, group.pd, *bounds])
             measures += [
-                Measure(metric, bound, period, "", group.name, n=group.rows, events=group.events)
+                Measure(
+                    metric, bound, sample.label, "", group.name, n=group.rows, events=group.events
+                )
                 for metric, bound in zip(
                     ("pluto_tasche", "pluto_tasche_correlated"), bounds, strict=True
                 )

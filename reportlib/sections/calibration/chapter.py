@@ -1,56 +1,71 @@
 """The calibration chapter: do the PDs match the events that followed?"""
 
 from dataclasses import replace
+from math import inf
 
-from reportlib.checks import CALIBRATION_SHARE, Rule, Undefined, judge
+from reportlib.checks import Check, Gap, Rule, Undefined, judge, relative_gap
+from reportlib.config.limits import Significance
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
-from reportlib.findings import earlier_warnings, finding
-from reportlib.formats import counted
+from reportlib.findings import finding
+from reportlib.formats import show_limit
+from reportlib.metrics.calibration.grades import binomial_test
 from reportlib.results import Measure, Note, Section
 from reportlib.sections.calibration import groups
-from reportlib.sections.calibration.methods import EFFECTIVE_COUNTS, METHODS
-from reportlib.sections.calibration.parts import CHAPTER, by_grade, by_segment
-from reportlib.sections.calibration.rates import Line, line_of, rate_table, series_of
+from reportlib.sections.calibration.methods import methods_of
+from reportlib.sections.calibration.parts import CHAPTER, by_exposure, by_grade, by_segment
+from reportlib.sections.calibration.rates import Line, line_of, rate_table, rates_of, series_of
 from reportlib.sections.calibration.years import multi_year
 from reportlib.sections.common import (
     NO_MATURE_PERIOD,
     figure,
     interval_title,
     key_figure,
+    measure,
     named,
     period_name,
     positions,
     section,
-    skipped,
+    with_events,
 )
 
 TITLE = "Calibration of the portfolio"
-NO_PROBABILITY = "The score is not a probability, so calibration does not apply."
+RECENT_MONTHS = (3, 6)
+CYCLE = (
+    "A through-the-cycle PD is raised only beyond what good and bad years explain, so a green "
+    "does not rule out a gap at the red limit."
+)
 
 
 def against_outcomes(portfolio: Portfolio) -> Section:
-    """Test the PDs of the latest mature period, as a whole and in parts, and show their history."""
-    if not portfolio.model.is_probability:
-        return skipped(CHAPTER, "All calibration tests", NO_PROBABILITY, is_said=True)
-    if portfolio.judged is None:
+    """Test the PDs in the window, as a whole and in parts, and show their history.
+
+    A score that is no probability is held against the reference's event rates at the same scores.
+    """
+    model, window, latest = portfolio.model, portfolio.window, portfolio.judged
+    if not (window and latest):
         return _not_assessable(portfolio, NO_MATURE_PERIOD)
-    sample = portfolio.judged.tested
-    if not sample.has_weight:
-        reason = f"No row of {named(sample)} has a score, outcome and weight."
-        return _not_assessable(portfolio, reason)
-    samples = (other.tested for other in (portfolio.reference, *portfolio.mature))
-    history = {other: _period(portfolio, other) for other in samples if other.has_weight}
-    monitored = {other: line for other, line in history.items() if other.period}
-    is_adjusted = history[sample].group.is_adjusted
+    sample = (portfolio.latest(inf) if model.is_through_the_cycle else window).tested
+    if not (sample.has_weight and portfolio.reference.tested.has_weight):
+        return _not_assessable(portfolio, "No row has a score, an outcome and a weight.")
+    periods = (other.tested for other in portfolio.mature)
+    monitored = {other: _period(portfolio, other) for other in periods if other.has_weight}
+    reference = _period(portfolio, portfolio.reference.tested) if model.is_probability else None
+    total = _period(portfolio, sample)
+    alone = [
+        by(portfolio, latest.tested) for by in (by_grade, by_segment) if latest.tested.has_weight
+    ]
+    counts = {other: line.group for other, line in monitored.items()}
     return section(
         CHAPTER,
-        _level(sample, history.get(portfolio.reference.tested), list(monitored.values())),
-        by_grade(portfolio, sample, replace(history[sample], title="Portfolio")),
+        _level(portfolio, sample, total, reference),
+        by_grade(portfolio, sample, replace(total, title="Portfolio")),
         by_segment(portfolio, sample),
-        _over_time(portfolio, list(history.values()), monitored),
-        multi_year(portfolio, {other: line.group for other, line in monitored.items()}),
-        methods=[*METHODS, EFFECTIVE_COUNTS] if is_adjusted else METHODS,
+        by_exposure(portfolio, sample),
+        _over_time(portfolio, reference, monitored),
+        [part.measures for part in alone],
+        multi_year(portfolio, counts) if model.is_probability else None,
+        methods=methods_of(total.group),
     )
 
 
@@ -66,30 +81,68 @@ def _not_assessable(portfolio: Portfolio, reason: str) -> Section:
 
 
 def _period(portfolio: Portfolio, sample: Sample) -> Line:
-    group, title, key = groups.whole(sample), period_name(sample.label), {"period": sample.label}
-    return line_of(portfolio, group, title, key, share=CALIBRATION_SHARE, required=True)
+    group = groups.whole(sample, groups.basis_of(portfolio))
+    title, key = period_name(sample.label), {"period": sample.label}
+    return line_of(portfolio, group, title, key, f"{title} alone", is_main=True, required=True)
 
 
-def _level(sample: Sample, reference: Line | None, monitored: list[Line]) -> Section:
-    """The verdict on the last of the `monitored` periods, and the summary's lines."""
-    now, previous = monitored[-1], monitored[-2] if len(monitored) > 1 else None
-    events = counted(now.group.events, "event")
-    lead = f"The event rate in {named(sample)} was {now.check.detail} ({events})."
-    verdict = finding(TITLE, [now.check], lead)
-    earlier = earlier_warnings([line.check for line in monitored])
-    lines = (now, reference, previous)
-    observed = [line.group.rate if line else None for line in lines]
-    predicted = [line.group.pd if line else None for line in lines]
+def _level(portfolio: Portfolio, sample: Sample, total: Line, reference: Line | None) -> Section:
+    """The verdict on the window, which its latest periods can raise, and the summary's lines."""
+    model, now = portfolio.model, total.group
+    lead = f"The event rate in {with_events(portfolio, sample)} was {rates_of(now)}"
+    lead += "." if model.is_probability else " by the reference's rates at the same scores."
+    recent, latest = [], []
+    if not model.is_through_the_cycle:
+        plain = portfolio.latest(model.window_months).tested
+        recent = [_period(portfolio, plain)] if plain is not sample and plain.has_weight else []
+        latest = _beyond_the_season(portfolio)
+    seconds = [replace(x.check, rule=replace(x.check.rule, is_main=False)) for x in recent]
+    verdict = finding(TITLE, [total.check], lead, recent=seconds, latest=latest)
+    if is_unproven := model.is_through_the_cycle and verdict.status == "green":
+        verdict = replace(verdict, text=f"{verdict.text} {CYCLE}")
+    before = reference.group if reference else None
+    observed = (now.rate, before and before.rate, None)
+    predicted = (now.pd, before and before.pd, None)
     return section(
         CHAPTER,
-        replace(verdict, text=f"{verdict.text} {earlier}".strip()),
+        [verdict, [line.measures for line in (total, *recent)], latest],
         key_figure("Observed event rate", "percent", sample.label, observed),
-        key_figure("Predicted event rate", "percent", sample.label, predicted, now.check),
+        key_figure("Predicted event rate", "percent", sample.label, predicted, total.check),
+        untested=["A through-the-cycle PD for a gap at the red limit"] * is_unproven,
     )
 
 
-def _over_time(portfolio: Portfolio, lines: list[Line], monitored: dict[Sample, Line]) -> Section:
-    chart = None
+def _beyond_the_season(portfolio: Portfolio) -> list[Check]:
+    """The latest period and months alone, so that a sudden fault is not averaged away."""
+    policy, window = portfolio.policy, portfolio.window
+    assert window
+    pools = dict.fromkeys(portfolio.latest(months) for months in (0.01, *RECENT_MONTHS))
+    fault = f"That is more than a season of {show_limit(policy.season)} explains."
+    # The season's margin already keeps chance out, so these need no allowance for other tests.
+    strong = policy.p_value.red
+    levels = Significance(amber=strong, red=min(strong, policy.finding_p_value.red))
+    strict = policy.model_copy(update={"p_value": levels})
+    rule, checks = Rule(policy.calibration_gap, fault=fault, is_main=True), []
+    for pool in pools:
+        if len(pool.parents) < len(window.parents) and pool.tested.has_weight:
+            sample = (pool if len(pool.parents) > 1 else pool.parents[0]).tested
+            group = groups.whole(sample, groups.basis_of(portfolio))
+            if group.reference_events == 0:
+                continue
+            p_value = binomial_test(*group.trial(1 + policy.season)).p_value
+            gap = Gap(relative_gap(group.rate, group.pd), p_value)
+            found = measure("beyond_season", p_value, sample, p_value=p_value)
+            name = f"{named(sample)} alone"
+            check = judge(found, gap, rule, strict, name=name, detail=rates_of(group))
+            # It only looks for a fault, and rules none out.
+            checks.append(check if check.is_raised else replace(check, measure=found))
+    return checks
+
+
+def _over_time(
+    portfolio: Portfolio, reference: Line | None, monitored: dict[Sample, Line]
+) -> Section:
+    chart, lines = None, [*filter(None, [reference]), *monitored.values()]
     if len(monitored) > 1:
         chart = figure(
             "Predicted and observed event rate over time",
@@ -99,5 +152,6 @@ def _over_time(portfolio: Portfolio, lines: list[Line], monitored: dict[Sample, 
             *series_of(list(monitored.values())),
             note=f"Mature periods only. Bars show the observed rate's {interval_title(portfolio)}.",
         )
-    history = rate_table("Predicted and observed by period", "Period", lines, placement="appendix")
+    caption = "Predicted and observed by period"
+    history = rate_table(portfolio, caption, "Period", lines, placement="appendix")
     return section(CHAPTER, chart, history, [line.measures for line in lines])

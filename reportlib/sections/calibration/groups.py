@@ -1,35 +1,62 @@
-"""A sample counted as a whole, or in groups: by slice or by score band."""
+"""A sample counted as a whole, or in groups: by slice, by score band or by exposure."""
 
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from reportlib.cache import cached
 from reportlib.data import roles
+from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
 from reportlib.data.slices import NO_GRADE, Slice, codes_of
-from reportlib.metrics.binning import fit_bins
+from reportlib.metrics.binning import MISSING, fit_bins
+from reportlib.metrics.calibration.cycle import equivalent_correlation
 from reportlib.metrics.calibration.effective import Cohort, as_cohort, count_groups
+from reportlib.metrics.calibration.grades import exact_bounds
 from reportlib.metrics.inputs import Integers
+from reportlib.periods import months_between
+from reportlib.sections.standardised import score_bands
+
+EXPOSURE_BANDS = 4
 
 
 @dataclass(frozen=True, slots=True)
 class Group:
-    """`rows` and `events` are plain counts. Tests take `n` and `defaults`, the effective ones."""
+    """Some rows, their events and the PD that they are tested against.
+
+    Attributes
+    ----------
+    rows, events, customers, defaulters
+        Plain counts of rows, and of the distinct customers behind them.
+    n, defaults
+        The independent obligors and defaults that the rows are worth. Tests take these.
+    exposure
+        Its share of the sample's exposure, if that is known.
+    reference_events
+        If `pd` is the reference's rate at these scores, the events that this rate is worth.
+    rho
+        If `pd` is through the cycle, the asset correlation of its test.
+    """
 
     name: str
     rows: int
     events: int
     customers: float
+    defaulters: float
     weight: float
     rate: float
     pd: float
     n: float
     defaults: float
+    exposure: float = 0
+    reference_events: float | None = None
+    rho: float | None = None
 
     @property
     def counts(self) -> tuple[float, float, float]:
-        """The arguments of a test."""
+        """The defaults, obligors and PD."""
         return min(self.defaults, self.n), self.n, min(self.pd, 1.0)
 
     @property
@@ -37,48 +64,176 @@ class Group:
         """Whether weights or repeated customers part the effective counts from the rows."""
         return (self.n, self.defaults) != (self.rows, self.events)
 
+    def trial(self, factor: float = 1) -> tuple[float, float, float]:
+        """The arguments of a binomial test that the true rate is `factor` times the PD.
 
-def cohort_of(sample: Sample) -> Cohort:
-    """A tested sample whose score is a probability."""
-    return as_cohort(sample.y, sample.score, sample.design)
+        Against the reference's rate, it asks what share of both samples' events falls to this one.
+        """
+        defaults, n, pd = self.counts
+        if not self.reference_events:
+            return defaults, n, min(factor * pd, 1.0)
+        scale = 1 / max(1 - pd, 0.01)  # a common event varies less than a Poisson count
+        expected, others = factor * n * pd * scale, self.reference_events
+        return defaults * scale, defaults * scale + others, expected / (expected + others)
+
+    def ratio_bounds(self, level: float) -> tuple[float, float]:
+        """One-sided exact bounds on the true rate over the PD."""
+        successes, trials, chance = self.trial()
+        ends = np.array([*exact_bounds(successes, trials, level), chance])
+        with np.errstate(divide="ignore", invalid="ignore"):
+            ends = ends / (1 - ends) if self.reference_events else ends
+            lower, upper = np.nan_to_num(ends[:2] / ends[2], nan=0, posinf=np.inf)
+        return float(lower), float(upper)
 
 
-def groups_of(cohort: Cohort, codes: Integers | None, names: list[str]) -> list[Group]:
+@dataclass(frozen=True, slots=True)
+class Basis:
+    """What events are held against: the score, or the tested `reference`'s rates by score.
+
+    `rho` is the asset correlation of a PD that is through the cycle.
+    """
+
+    reference: Sample | None = None
+    rho: float | None = None
+
+
+def basis_of(portfolio: Portfolio) -> Basis:
+    """The basis that the model's settings call for."""
+    model = portfolio.model
+    reference = None if model.is_probability else portfolio.reference.tested
+    return Basis(
+        reference, portfolio.policy.asset_correlation if model.is_through_the_cycle else None
+    )
+
+
+def groups_of(cohort: Cohort, codes: Integers, names: Sequence[str]) -> list[Group]:
     """The groups that carry weight, in the order of `names`."""
-    c = count_groups(cohort, codes, len(names))
-    codes = np.zeros(cohort.events.size, np.intp) if codes is None else codes
-    customers = cohort.design.customers(codes, len(names))
-    columns = (c.rows, c.events, customers, c.weight, c.rate, c.pd, c.n, c.defaults)
+    c, design, size = count_groups(cohort, codes, len(names)), cohort.design, len(names)
+    customers = design.customers(codes, size)
+    defaulters = design.take(cohort.events).customers(codes[cohort.events], size)
+    columns = (c.rows, c.events, customers, defaulters, c.weight, c.rate, c.pd, c.n, c.defaults)
     rows = zip(names, *(column.tolist() for column in columns), strict=True)
     return [group for row in rows if (group := Group(*row)).weight > 0]
 
 
+def _counted(sample: Sample, basis: Basis, codes: Integers, names: Sequence[str]) -> list[Group]:
+    """`groups_of` a tested sample, with their exposure and all that the `basis` adds."""
+    pd, bands = sample.score, score_bands(basis.reference) if basis.reference else None
+    if bands:
+        in_band = bands.assign(sample.risk)
+        pd = bands.rates[in_band]
+    cohort = as_cohort(sample.y, pd, sample.design)
+    amounts = np.zeros(len(names))
+    if roles.EXPOSURE in sample:
+        exposure = sample[roles.EXPOSURE].fill_null(0).to_numpy() * cohort.weights
+        amounts = np.bincount(codes, exposure, len(names)) / (exposure.sum() or 1)
+    groups = []
+    for group in groups_of(cohort, codes, names):
+        at = names.index(group.name)
+        group = replace(group, exposure=float(amounts[at]))
+        if basis.rho is not None:
+            years = _years(sample) / (1 + _years(sample)) if bands else _years(sample)
+            rows = codes == at
+            rho = equivalent_correlation(pd[rows], cohort.weights[rows], basis.rho, years)
+            group = replace(group, rho=rho)
+        elif bands:
+            variance = bands.variance(in_band[codes == at], cohort.weights[codes == at])
+            worth = (group.pd * group.weight) ** 2 / variance if variance else 0.0
+            group = replace(group, reference_events=worth)
+        groups.append(group)
+    return groups
+
+
+def _years(sample: Sample) -> float:
+    """The number of equally large years that a sample's periods are worth."""
+    while len(sample.parents) == 1:
+        sample = sample.parents[0]
+    rows: Counter[int] = Counter()
+    for part in sample.parents:
+        if part.period and sample.period:
+            rows[int(months_between(part.period, sample.period) / 12 + 1e-6)] += part.n
+    return sum(rows.values()) ** 2 / sum(n * n for n in rows.values()) if rows else 1.0
+
+
 @cached
-def whole(sample: Sample) -> Group:
+def whole(sample: Sample, basis: Basis) -> Group:
     """A tested sample as one group, named by its period."""
-    return groups_of(cohort_of(sample), None, [sample.label])[0]
+    return _counted(sample, basis, np.zeros(sample.n, np.intp), [sample.label])[0]
 
 
 @cached
-def by_slice(sample: Sample, slices: list[Slice]) -> list[Group]:
+def by_slice(sample: Sample, basis: Basis, slices: list[Slice]) -> list[Group]:
     """The slices of one column that may be shown."""
-    groups = groups_of(cohort_of(sample), codes_of(slices, sample), [s.name for s in slices])
+    groups = _counted(sample, basis, codes_of(slices, sample), [part.name for part in slices])
     hidden = {part.name for part in slices if part.is_suppressed}
     return [group for group in groups if group.name not in hidden]
 
 
 @cached
-def by_grade(sample: Sample, grades: tuple[str, ...]) -> list[Group]:
+def by_grade(sample: Sample, basis: Basis, grades: tuple[str, ...]) -> list[Group]:
     """Every grade, however small, safest first, and then the rows with none."""
     codes = sample[roles.GRADE].fill_null(len(grades)).to_numpy()
-    return groups_of(cohort_of(sample), codes, [*grades, NO_GRADE])
+    return _counted(sample, basis, codes, [*grades, NO_GRADE])
 
 
 @cached
-def by_band(sample: Sample, min_cell: int) -> list[Group]:
+def by_band(sample: Sample, basis: Basis, min_cell: int) -> list[Group]:
     """Tenths of the sample by score, safest first. Equal scores stay together."""
+    return _counted(sample, basis, *_score_bands(sample, min_cell))
+
+
+@cached
+def by_run(sample: Sample, basis: Basis, slices: list[Slice] | None, min_cell: int) -> list[Group]:
+    """The safest, middle and riskiest third of the grades in `slices`, or of the score bands."""
+    if slices:
+        codes, names = codes_of(slices, sample), [part.name for part in slices]
+        ordered = [at for at, part in enumerate(slices) if part.is_grade]
+    else:
+        codes, names = _score_bands(sample, min_cell)
+        ordered = np.flatnonzero(np.bincount(codes, sample.weight)).tolist()
+    runs = [run.tolist() for run in np.array_split(np.array(ordered, int), 3) if run.size > 1]
+    run_of = np.full(len(names), len(runs))
+    for at, run in enumerate(runs):
+        run_of[run] = at
+    titles = [f"{names[run[0]]} to {names[run[-1]]}" for run in runs]
+    return [g for g in _counted(sample, basis, run_of[codes], [*titles, ""]) if g.name]
+
+
+def _score_bands(sample: Sample, min_cell: int) -> tuple[Integers, list[str]]:
     rows = min_cell if sample.design.frequencies is None else 1
-    bins = fit_bins(sample.score, min_cell=rows, sample_weight=sample.weight)
-    codes = bins.assign(sample.score)
-    numbers = np.cumsum(np.bincount(codes, sample.weight, len(bins.labels)) > 0)
-    return groups_of(cohort_of(sample), codes, [f"Band {k}" for k in numbers])
+    bins = fit_bins(sample.risk, min_cell=rows, sample_weight=sample.weight)
+    codes = bins.assign(sample.risk)
+    filled = np.bincount(codes, sample.weight, len(bins.labels)) > 0
+    names = [f"Band {k}" if has else "" for k, has in zip(np.cumsum(filled), filled, strict=True)]
+    return codes, names
+
+
+@cached
+def by_exposure(sample: Sample, basis: Basis, min_cell: int) -> list[Group]:
+    """Bands that hold about equal parts of the exposure, largest loans first, and the larger half.
+
+    A band with under `min_cell` customers joins the next. Empty if all amounts are the same.
+    """
+    amounts = sample[roles.EXPOSURE].fill_null(-1).to_numpy()
+    values, ranks = np.unique(-amounts, return_inverse=True)
+    held = np.bincount(ranks, np.maximum(amounts, 0) * sample.design.row_weights(sample.n))
+    if not held.any():
+        return []
+    codes = np.minimum(EXPOSURE_BANDS * (held.cumsum() - held) // held.sum(), EXPOSURE_BANDS - 1)
+    codes = np.where(values > 0, EXPOSURE_BANDS, codes).astype(np.intp)[ranks]
+    for band in range(EXPOSURE_BANDS + 1):
+        sizes = sample.design.customers(codes, EXPOSURE_BANDS + 1)
+        others = [k for k in np.flatnonzero(sizes) if k != band]
+        if 0 < sizes[band] < min_cell and others:
+            codes[codes == band] = next((k for k in others if k > band), others[-1])
+    filled = np.unique(codes[codes < EXPOSURE_BANDS])
+    if filled.size < 2:
+        return []
+    names = [""] * EXPOSURE_BANDS + [MISSING]
+    for number, band in enumerate(filled.tolist(), 1):
+        names[band] = {1: "Largest", filled.size: "Smallest"}.get(number, f"Band {number}")
+    groups = _counted(sample, basis, codes, names)
+    if filled.size > 2:
+        is_larger = (codes <= filled[1]).astype(np.intp)
+        groups += _counted(sample, basis, is_larger, ["", "Largest and band 2"])[1:]
+    return groups

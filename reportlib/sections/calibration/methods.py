@@ -1,6 +1,7 @@
 """What the appendix says about the statistics of the calibration chapter."""
 
 from reportlib.results import Note
+from reportlib.sections.calibration.groups import Group
 
 METHODS = [
     Note(
@@ -13,8 +14,8 @@ METHODS = [
         "Binomial test",
         "p = P(X ≥ D) for X binomial in N and the PD; a small p says that the PD is too low. With "
         "asset correlation, all rows share one normal factor, which makes a bad year less "
-        "surprising. The lights take twice the smaller tail, without correlation. Source: Basel "
-        "Committee Working Paper 14, pages 47-51.",
+        "surprising. A green needs the exact one-sided bound of the rate to lie within the red "
+        "limit. Source: Basel Committee Working Paper 14, pages 47-51.",
     ),
     Note(
         "Hosmer-Lemeshow test",
@@ -56,3 +57,27 @@ EFFECTIVE_COUNTS = Note(
     "repeated customers, N and D are divided by the design effect: the variance of the weighted "
     "sum of y − PD, added up by customer, over its variance for independent rows.",
 )
+
+REFERENCE_RATES = Note(
+    "Rates of the reference",
+    "The score is no probability, so each row is given the reference's event rate in its band, of "
+    "up to 100. Those rates are worth M events, given their noise. With D events against E "
+    "predicted, both over 1 − E/N, the tests ask if D out of D + M fits a chance of E / (E + M).",
+)
+THROUGH_THE_CYCLE = Note(
+    "Through the cycle",
+    "All mature years are tested together. Each year has a factor of its own, with the policy's "
+    "asset correlation. The binomial test takes the smaller correlation at which one year of equal "
+    "PDs would vary as much as the average of these years does.",
+)
+
+
+def methods_of(total: Group) -> list[Note]:
+    """The notes on the statistics that apply to a sample that is counted as `total`."""
+    has_pds = total.reference_events is None
+    notes = [*METHODS] if has_pds else [*METHODS[:2], REFERENCE_RATES]
+    return (
+        notes
+        + [EFFECTIVE_COUNTS] * total.is_adjusted
+        + [THROUGH_THE_CYCLE] * (total.rho is not None)
+    )

@@ -1,14 +1,14 @@
-"""Calibration by grade, score band and segment, where errors that cancel in the total show."""
+"""Calibration by grade, segment and exposure, where errors that cancel in the total show."""
 
-from reportlib.checks import GRADE_SHARE
-from reportlib.data import slices
+from reportlib.data import roles, slices
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
 from reportlib.findings import finding, untested
-from reportlib.formats import counted, listed
+from reportlib.formats import counted, listed, show, show_limit
 from reportlib.results import Figure, Finding, Measure, Note, Section
 from reportlib.sections.calibration import groups
 from reportlib.sections.calibration.bounds import prudent_bounds
+from reportlib.sections.calibration.groups import Group, basis_of
 from reportlib.sections.calibration.rates import (
     Line,
     binomial_table,
@@ -17,85 +17,129 @@ from reportlib.sections.calibration.rates import (
     series_of,
 )
 from reportlib.sections.calibration.shape import whole_range
-from reportlib.sections.common import figure, interval_title, named, section
+from reportlib.sections.common import figure, interval_title, named, section, skipped
 
 CHAPTER = "calibration"
 
 
-def by_grade(portfolio: Portfolio, sample: Sample, total: Line) -> Section:
-    """Test each grade, or each score band if there are no grades, and all of them together."""
-    model, min_cell = portfolio.model, portfolio.policy.min_cell
-    noun, note = "grade" if model.grade else "score band", ""
+def by_grade(portfolio: Portfolio, sample: Sample, total: Line | None = None) -> Section:
+    """Test each grade, or each score band if there are no grades, and all of them together.
+
+    Given the `total` that is judged, it also tests runs of neighbours, and draws.
+    """
+    model, min_cell, basis = portfolio.model, portfolio.policy.min_cell, basis_of(portfolio)
+    noun, note, cut = "grade" if model.grade else "score band", "", None
     if model.grade:
-        everything = groups.by_grade(sample, model.grades)
-        shown = groups.by_slice(sample, slices.by_grade(sample, model.grades, min_cell))
+        cut = slices.by_grade(sample, model.grades, min_cell)
+        everything = groups.by_grade(sample, basis, model.grades)
+        shown = groups.by_slice(sample, basis, cut)
     else:
-        everything = groups.by_band(sample, min_cell)
+        everything = groups.by_band(sample, basis, min_cell)
         shown = [band for band in everything if band.customers >= min_cell]
         note = "Bands hold about equal shares, safest first. "
-    if shown != everything:
+    if [group.name for group in shown] != [group.name for group in everything]:
         note += f"A {noun} with under {min_cell} customers has no line of its own."
-    lines = [
-        line_of(
-            portfolio,
-            group,
-            group.name,
-            {"period": sample.label, "subject": group.name},
-            group.name,
-            share=GRADE_SHARE,
-            tests=len(shown),
-        )
-        for group in shown
-    ]
-    title, first, where = f"Calibration by {noun}", noun.capitalize(), named(sample)
+    lines = [_line(portfolio, sample, group, group.name, subject=group.name) for group in shown]
+    first, where = noun.capitalize(), named(sample)
     ordered = [group for group in everything if group.name != slices.NO_GRADE]
-    rows = [*lines, total]
+    of_all = section(
+        CHAPTER,
+        [
+            whole_range(portfolio, sample, everything),
+            prudent_bounds(portfolio, sample, first, ordered),
+        ]
+        if model.is_probability
+        else None,
+        _unshown(portfolio, sample, lines),
+    )
+    if total is None:
+        return section(CHAPTER, [line.measures for line in lines], of_all)
+    runs = [
+        _line(portfolio, sample, group, group.name, segment=f"{noun}s={group.name}")
+        for group in groups.by_run(sample, basis, cut, min_cell)
+        if group.customers >= min_cell
+    ]
+    rows, caption = [*lines, *runs, total], f"Predicted and observed by {noun}, {where}"
+    lead = f"Each {noun} is tested, and so are {counted(len(runs), 'run')} of neighbours." * bool(
+        runs
+    )
     return section(
         CHAPTER,
-        _verdict(title, noun, lines),
-        rate_table(f"Predicted and observed by {noun}, {where}", first, rows, note, strong=[-1]),
+        _verdict(f"Calibration by {noun}", "group" if runs else noun, [*lines, *runs], lead),
+        rate_table(portfolio, caption, first, rows, note, strong=[-1]),
         binomial_table(portfolio, f"Binomial tests by {noun}, {where}", first, rows),
         _plot(portfolio, noun, lines),
-        whole_range(portfolio, sample, everything),
-        prudent_bounds(portfolio, sample.label, first, ordered),
-        _unshown(portfolio, sample, lines),
+        of_all,
     )
 
 
-def by_segment(portfolio: Portfolio, sample: Sample) -> Section | None:
-    """Test each value of each segment. The finding is at most amber."""
-    parts = []
+def by_segment(portfolio: Portfolio, sample: Sample) -> Section:
+    """Test each value of each segment. One that is not material counts for amber at most."""
+    basis, material, lines = basis_of(portfolio), portfolio.policy.material_share, []
     for column in portfolio.model.segments:
-        found = {part.name: part for part in portfolio.slices(column)}
-        parts += [(found[g.name], g) for g in groups.by_slice(sample, list(found.values()))]
-    if not parts:
-        return None
-    lines = [
-        line_of(
-            portfolio,
-            group,
-            part.title,
-            {"period": sample.label, "segment": part.key},
-            f"“{part.title}”",
-            tests=len(parts),
-            is_warning=True,
-        )
-        for part, group in parts
-    ]
+        parts = {part.name: part for part in portfolio.slices(column, sample)}
+        total = groups.whole(sample, basis)
+        for group in groups.by_slice(sample, basis, list(parts.values())):
+            part, share = parts[group.name], group.weight / total.weight
+            of_events = share * group.rate / total.rate if total.rate else 0
+            is_small = max(share, of_events, group.exposure) < material
+            name = f"“{part.title}”"
+            lines.append(
+                _line(portfolio, sample, group, part.title, name, is_small, segment=part.key)
+            )
+    if not lines:
+        return section(CHAPTER)
     caption = f"Predicted and observed by segment, {named(sample)}"
+    note = f"A segment with {show_limit(material)} of the rows, events or exposure can make it red."
     return section(
         CHAPTER,
         _verdict("Calibration by segment", "segment", lines),
-        rate_table(caption, "Segment", lines, placement="body_if_raised"),
+        rate_table(portfolio, caption, "Segment", lines, note, placement="body_if_raised"),
     )
 
 
-def _verdict(title: str, noun: str, lines: list[Line]) -> Section:
+def by_exposure(portfolio: Portfolio, sample: Sample) -> Section:
+    """Test the loans by size. Exposure makes the bands, and is never a count."""
+    title = "Calibration by exposure"
+    if roles.EXPOSURE not in sample:
+        return skipped(CHAPTER, title, "The settings name no exposure.", is_named=True)
+    bands = groups.by_exposure(sample, basis_of(portfolio), portfolio.policy.min_cell)
+    if not bands:
+        return skipped(CHAPTER, title, "The exposures do not differ enough.", is_named=True)
+    lines = []
+    for band in bands:
+        label = f"{band.name} ({show(band.exposure, 'percent')})"
+        name = f"“{band.name}”, with {show(band.exposure, 'percent')} of the exposure"
+        key = f"{portfolio.model.exposure}={band.name}"
+        lines.append(_line(portfolio, sample, band, label, name, segment=key))
+    caption = f"Predicted and observed by size of loan, {named(sample)}"
+    note = "Each band's share of the exposure is in brackets. Every loan counts once."
+    return section(
+        CHAPTER,
+        _verdict(title, "band", lines),
+        rate_table(portfolio, caption, "Loans", lines, note, placement="body_if_raised"),
+    )
+
+
+def _line(
+    portfolio: Portfolio,
+    sample: Sample,
+    group: Group,
+    title: str,
+    name: str = "",
+    is_warning: bool = False,
+    **key: str,
+) -> Line:
+    key["period"] = sample.label
+    return line_of(portfolio, group, title, key, name or title, is_warning=is_warning)
+
+
+def _verdict(title: str, noun: str, lines: list[Line], lead: str = "") -> Section:
     checks = [line.check for line in lines]
     verdict = Finding(title, "not_assessable", f"No {noun} is large enough to be named.")
     return section(
         CHAPTER,
-        finding(title, checks, noun=noun) if checks else verdict,
+        finding(title, checks, lead, noun=noun) if checks else verdict,
         [line.measures for line in lines],
         not_run=untested(title, checks),
     )

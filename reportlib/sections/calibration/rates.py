@@ -1,12 +1,22 @@
 """A PD tested against its group's events: the check, the measures and the tables."""
 
 from dataclasses import dataclass, replace
+from math import inf
 from typing import Any
 
-from reportlib.checks import Check, Gap, Rule, judge, relative_gap, too_few_events
+from reportlib.checks import (
+    Check,
+    Gap,
+    Rule,
+    Undefined,
+    either_side,
+    judge,
+    relative_gap,
+    too_few_events,
+)
 from reportlib.config import Policy
 from reportlib.data.portfolio import Portfolio
-from reportlib.formats import show
+from reportlib.formats import Format, show
 from reportlib.metrics.calibration.grades import (
     RateTest,
     binomial_test,
@@ -15,10 +25,11 @@ from reportlib.metrics.calibration.grades import (
 )
 from reportlib.results import Measure, Section
 from reportlib.sections.calibration.groups import Group
-from reportlib.sections.common import interval_title
+from reportlib.sections.common import count_columns, interval_title
 from reportlib.tables import Columns, table
 
-READING = "A small p-value, from Jeffreys' test, shows that the PD is too low or too high."
+TOO_LOW = "More events happen than are predicted, so risk is understated."
+TOO_HIGH = "Fewer events happen than are predicted, so risk is overstated."
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,55 +58,85 @@ def line_of(
     """Test one group. `key` is its period, segment and subject; `rule` are fields of a `Rule`."""
     policy = portfolio.policy
 
-    def of(metric: str, value: float, **fields: Any) -> Measure:
+    def of(metric: str, value: float | None, **fields: Any) -> Measure:
         return Measure(metric, value, n=group.rows, events=group.events, **key | fields)
 
-    def of_test(metric: str, p_value: float) -> Measure:
-        return of(metric, p_value, p_value=p_value)
-
-    def check(metric: str, test: RateTest) -> Check:
-        detail = (
-            f"{show(group.rate, 'percent')} observed against {show(group.pd, 'percent')} predicted"
-        )
-        gap, sided = _gap(group, test, policy, Rule(policy.calibration_gap, **rule))
-        return judge(of_test(metric, test.p_value), gap, sided, policy, name=name, detail=detail)
-
-    jeffreys, binomial = jeffreys_test(*group.counts), binomial_test(*group.counts)
-    correlated = binomial_test(*group.counts, rho=policy.asset_correlation)
+    rho = policy.asset_correlation if group.rho is None else group.rho
+    tests = {
+        "jeffreys": jeffreys_test(*group.trial()),
+        "binomial": binomial_test(*group.trial()),
+        "binomial_correlated": binomial_test(*group.counts, rho=rho),
+    }
+    p_values = {metric: test.p_value for metric, test in tests.items()} | {
+        "jeffreys_too_high": tests["jeffreys"].p_too_high,
+        "binomial_too_high": tests["binomial"].p_too_high,
+        "binomial_two_sided": min(
+            1, 2 * tests["binomial"].p_value, 2 * tests["binomial"].p_too_high
+        ),
+    }
     lower, upper = jeffreys_interval(*group.counts[:2], ci_level=100 * portfolio.model.confidence)
     lower, upper = min(lower, group.rate), max(upper, group.rate)  # with no events, or only events
-    others = [
+    found = [
         of("predicted_rate", group.pd),
         of("observed_rate", group.rate, lower=lower, upper=upper),
-        of_test("jeffreys_too_high", jeffreys.p_too_high),
-        check("binomial", binomial).measure,
-        of_test("binomial_too_high", binomial.p_too_high),
-        of_test("binomial_two_sided", _two_sided(binomial)),
-        of_test("binomial_correlated", correlated.p_value),
     ]
+    found += [of(metric, p_value, p_value=p_value) for metric, p_value in p_values.items()]
+    extras = {"reference_events": group.reference_events, "equivalent_correlation": group.rho}
     if group.is_adjusted:
-        others += [of("effective_n", group.n), of("effective_events", group.defaults)]
-    return Line(title, group, check("jeffreys", jeffreys), {m.metric: m for m in others})
+        extras |= {"effective_n": group.n, "effective_events": group.defaults}
+    if portfolio.repeats:
+        extras |= {"customers": group.customers, "defaulters": group.defaulters}
+    found += [of(metric, value) for metric, value in extras.items() if value is not None]
+
+    measures = {measure.metric: measure for measure in found}
+    main, *others = ("jeffreys", "binomial") if group.rho is None else ("binomial_correlated",)
+    checks = {
+        m: check_rate(group, tests[m], measures[m], policy, name, **rule) for m in (main, *others)
+    }
+    measures |= {metric: check.measure for metric, check in checks.items()}
+    del measures[main]
+    return Line(title, group, checks[main], measures)
 
 
-def _two_sided(test: RateTest) -> float:
-    return min(1.0, 2 * min(test.p_value, test.p_too_high))
-
-
-def _gap(group: Group, test: RateTest, policy: Policy, rule: Rule) -> tuple[Gap, Rule]:
-    """A PD is judged on the side to which it errs. Too few events are never green."""
+def check_rate(
+    group: Group, test: RateTest, measure: Measure, policy: Policy, name: str, **options: Any
+) -> Check:
+    """A PD judged on each side. `options` are fields of the `Rule` for a PD that is too low."""
     defaults, n, pd = group.counts
-    rows = group.events, group.rows - group.events
-    too_few = too_few_events(rows, (defaults, n - defaults), policy, "this group")
-    gap = Gap(relative_gap(max(group.rate, pd), min(group.rate, pd)), _two_sided(test), too_few)
+    words = {"name": name, "detail": rates_of(group)}
+    rule = Rule(policy.calibration_gap, fault=TOO_LOW, **options)
+    if group.reference_events == 0:
+        return judge(
+            measure, Undefined("The reference has no event at these scores."), rule, policy, **words
+        )
     if max(defaults, n * pd) < policy.min_events:
         rule = replace(rule, cap="amber")
-    if group.rate > pd:
-        return gap, replace(rule, fault="The PD is too low, so risk is understated.")
+    rows = group.events, group.rows - group.events
+    too_few = too_few_events(rows, (defaults, n - defaults), policy, "these rows")
+    # Each event stands for as many as are counted, and the reference's rate has noise of its own.
+    count = max(defaults, n * pd) * (group.defaulters / defaults if defaults else 1)
+    fixed = defaults / (defaults + group.reference_events) if group.reference_events else 0
+    low = Gap(relative_gap(group.rate, pd), test.p_value, None, count, "event", fixed, too_few)
+    high = replace(low, size=relative_gap(pd, group.rate), p_value=test.p_too_high)
+    if group.rho is None:  # the cycle is too wide for any number of rows to rule a fault out
+        low = replace(low, upper=lambda level: group.ratio_bounds(level)[1] - 1)
+        high = replace(high, upper=lambda level: _inverse(group.ratio_bounds(level)[0]) - 1)
+    too_low = judge(measure, low, rule, policy, **words)
+    if not policy.judge_prudence:
+        return too_low
     # Floors make the safest PDs too high on purpose, so prudence in a part alone is never red.
-    is_warning = rule.is_warning or not rule.required
-    fault = "The PD is too high, so risk is overstated."
-    return gap, replace(rule, limit=policy.prudence_gap, fault=fault, is_warning=is_warning)
+    prudence = replace(rule, limit=policy.prudence_gap, fault=TOO_HIGH, is_main=False)
+    prudence = replace(prudence, is_warning=not rule.required)
+    return either_side(too_low, judge(measure, high, prudence, policy, **words))
+
+
+def _inverse(ratio: float) -> float:
+    return 1 / ratio if ratio else inf
+
+
+def rates_of(group: Group) -> str:
+    """The two rates, for a sentence."""
+    return f"{show(group.rate, 'percent')} observed against {show(group.pd, 'percent')} predicted"
 
 
 def series_of(lines: list[Line]) -> list[list[Any]]:
@@ -105,28 +146,35 @@ def series_of(lines: list[Line]) -> list[list[Any]]:
 
 
 def rate_table(
-    caption: str, first: str, lines: list[Line], note: str = "", **options: Any
+    portfolio: Portfolio,
+    caption: str,
+    first: str,
+    lines: list[Line],
+    note: str = "",
+    **options: Any,
 ) -> Section:
-    """Predicted against observed, with Jeffreys' test on each side."""
-    columns: Columns = [
-        (first, "text"),
-        ("Rows", "count"),
-        ("Events", "count"),
-        ("Predicted", "percent"),
-        ("Observed", "percent"),
-        ("p, too low", "p"),
-        ("p, too high", "p"),
-        ("Status", "light"),
-    ]
-    rows = [
-        [
-            line.title,
-            *(line.group.rows, line.group.events, line.group.pd, line.group.rate),
-            *(line.check.measure, line.others["jeffreys_too_high"], line.check),
-        ]
-        for line in lines
-    ]
-    return table(caption, columns, rows, f"{READING} {note}".strip(), **options)
+    """Predicted against observed, with the p-value behind each light and the counts behind that."""
+    groups, test = [line.group for line in lines], "Jeffreys' test"
+    columns: dict[tuple[str, Format], list] = {(first, "text"): [line.title for line in lines]}
+    for column in count_columns(portfolio):
+        columns[column] = [getattr(group, column[0].lower()) for group in groups]
+    if any(group.is_adjusted for group in groups):
+        columns["N", "count"] = [group.n for group in groups]
+        columns["D", "ratio"] = [group.defaults for group in groups]
+        note += " The test takes N and D, which the rows and events are worth as independent ones."
+    if any(group.reference_events is not None for group in groups):
+        columns["Reference D", "count"] = [group.reference_events for group in groups]
+        note += " The prediction is the reference's rate at these scores, worth its D events."
+    if any(group.rho is not None for group in groups):
+        columns["Correlation", "percent"] = [group.rho for group in groups]
+        test = "the binomial test with the correlation shown"
+    columns["Predicted", "percent"] = [group.pd for group in groups]
+    columns["Observed", "percent"] = [group.rate for group in groups]
+    columns["p-value", "p"] = [line.check.measure for line in lines]
+    columns["Status", "light"] = [line.check for line in lines]
+    reading = f"The p-value, of {test}, is near 0 if the PD is too low and near 1 if too high."
+    rows = list(zip(*columns.values(), strict=True))
+    return table(caption, list(columns), rows, f"{reading} {note.strip()}".strip(), **options)
 
 
 def binomial_table(portfolio: Portfolio, caption: str, first: str, lines: list[Line]) -> Section:
@@ -139,11 +187,9 @@ def binomial_table(portfolio: Portfolio, caption: str, first: str, lines: list[L
         ("p, too high", "p"),
     ]
     metrics = ("binomial", "binomial_correlated", "binomial_too_high")
-    rows: list = [[line.title, line.interval, *(line.others[m] for m in metrics)] for line in lines]
-    rho = f"{100 * portfolio.policy.asset_correlation:g}%"
-    note = f"The asset correlation is {rho}. It is shown for comparison and sets no light."
-    if any(line.group.is_adjusted for line in lines):
-        columns = [*columns, ("Effective rows", "count"), ("Effective events", "ratio")]
-        note += " The tests take the effective counts: what the rows are worth as independent ones."
-        rows = [[*row, x.group.n, x.group.defaults] for row, x in zip(rows, lines, strict=True)]
+    rows = [
+        [line.title, line.interval, *(line.others.get(m, line.check.measure) for m in metrics)]
+        for line in lines
+    ]
+    note = f"The asset correlation is {100 * portfolio.policy.asset_correlation:g}%."
     return table(caption, columns, rows, note, placement="appendix")

@@ -1,16 +1,18 @@
 """Calibration tests of the whole range of PDs at once: Hosmer-Lemeshow, the line and Brier."""
 
 from dataclasses import replace
+from math import sqrt
 
 from scipy.special import ndtri
 
 from reportlib.cache import cached
-from reportlib.checks import Check, Gap, Rule, Undefined, judge, relative_gap
+from reportlib.checks import Check, Gap, Rule, Undefined, judge, relative_gap, z_of
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
+from reportlib.data.slices import defaulters
 from reportlib.errors import UndefinedError
 from reportlib.findings import finding
-from reportlib.formats import show
+from reportlib.formats import show, show_plain
 from reportlib.metrics.calibration.grades import hosmer_lemeshow_test
 from reportlib.metrics.calibration.obligors import (
     brier,
@@ -50,18 +52,14 @@ def whole_range(portfolio: Portfolio, sample: Sample, groups: list[Group]) -> Se
     slope, joint = found["calibration_slope"], found["hosmer_lemeshow"]
     spread = "more" if (slope.value or 1) < 1 else "less"
     fault = f"The PDs vary {spread} than the risk does."
-    slope_rule = Rule(policy.slope_gap, "slope's distance from 1", "number", fault, cap="amber")
-    fault = "Taken together, the groups miss their PDs (Hosmer-Lemeshow)."
-    joint_rule = Rule(policy.calibration_gap, "sum of the gaps", fault=fault, cap="amber")
-    checks = {
-        figure.metric: judge(
-            figure, Undefined(figure.reason) if figure.status else gap, rule, policy
+    rule = Rule(policy.slope_gap, "slope's distance from 1", show_plain, fault, cap="amber")
+    checks = {slope.metric: judge(slope, _slope_gap(portfolio, sample, slope), rule, policy)}
+    if not portfolio.model.is_through_the_cycle:  # any good or bad year would fail it
+        fault = "Taken together, the groups miss their PDs (Hosmer-Lemeshow)."
+        rule = Rule(policy.calibration_gap, "sum of the gaps", fault=fault, cap="amber")
+        checks[joint.metric] = judge(
+            joint, Undefined(joint.reason) if joint.status else misfit, rule, policy
         )
-        for figure, gap, rule in (
-            (slope, Gap(abs((slope.value or 1) - 1), slope.p_value), slope_rule),
-            (joint, misfit, joint_rule),
-        )
-    }
     lead = (
         "" if slope.status else f"The calibration slope is {show(slope.value)}, where 1 is right."
     )
@@ -72,6 +70,13 @@ def whole_range(portfolio: Portfolio, sample: Sample, groups: list[Group]) -> Se
         [checks.get(metric) or found[metric] for metric in _ROWS],
         not_run=[Note(_ROWS[m.metric][0], m.reason) for m in found.values() if m.status],
     )
+
+
+def _slope_gap(portfolio: Portfolio, sample: Sample, slope: Measure) -> Gap | Undefined:
+    if slope.status or slope.value is None or slope.upper is None:
+        return Undefined(slope.reason)
+    error = (slope.upper - slope.value) / z_of((1 - portfolio.model.confidence) / 2)
+    return Gap.normal(abs(slope.value - 1), error, p_value=slope.p_value, count=defaulters(sample))
 
 
 def _table(portfolio: Portfolio, found: dict[str, Measure], checks: dict[str, Check]) -> Section:
@@ -140,7 +145,8 @@ def _hosmer_lemeshow(sample: Sample, groups: list[Group]) -> tuple[Measure, Gap 
     events = [sorted((defaults, n * pd)) for defaults, n, pd in merged]
     size = relative_gap(sum(more for _, more in events), sum(fewer for fewer, _ in events))
     found = measure("hosmer_lemeshow", test.statistic, sample, p_value=test.p_value)
-    return found, Gap(size, evidence)
+    spread = (1 + size) / sqrt(max(sum(fewer for fewer, _ in events), 1))
+    return found, Gap.normal(size, spread, p_value=evidence, count=defaulters(sample))
 
 
 def _merged(groups: list[Group]) -> list[tuple[float, float, float]]:

@@ -10,14 +10,14 @@ METHODS = [
     Note(
         "Maturity",
         "A period is mature when its last day plus the outcome window is on or before the data's "
-        "cut-off, and it has at least one outcome. Until then all its outcomes are hidden, because "
+        "cut-off, and its outcomes are in. Until then all its outcomes are hidden, because "
         "open cases are often recorded as good.",
     ),
     Note(
         "Rows left out",
         "The light for rows without a score takes the larger of their share of rows and, if it is "
-        "higher than chance explains, their share of events. It looks at the reference, the latest "
-        "mature period and the report's period.",
+        "higher than chance explains, their share of events. It looks at the reference, the "
+        "periods of the window and the report's period.",
     ),
 ]
 

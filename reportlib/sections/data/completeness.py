@@ -1,22 +1,22 @@
-"""Rows that lack a score, an outcome or a date, and outcomes that are not all in."""
+"""Rows that lack a score, an outcome or a date."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
-from scipy.special import bdtr, bdtrc
+from scipy.special import bdtrc
 
 from reportlib.checks import Gap, Rule, judge
 from reportlib.data import roles
-from reportlib.data.book import UNDATED, has_matured
+from reportlib.data.book import UNDATED
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
-from reportlib.findings import finding
+from reportlib.findings import finding, status_of
 from reportlib.formats import counted, listed, show
 from reportlib.results import Finding, Measure, Section
+from reportlib.sections.calibration.groups import basis_of, whole
 from reportlib.sections.common import named, section
-
-UNFINISHED_RATIO = 0.6
+from reportlib.sections.data.arrival import arrival
 
 
 @dataclass(frozen=True)
@@ -62,11 +62,11 @@ def completeness(portfolio: Portfolio, counts: list[RowCounts], read: int) -> Se
         _unscored(portfolio, counts),
         _without_outcome(portfolio, counts),
         _undated(portfolio, read),
-        _unfinished(portfolio, counts),
-        _overdue(portfolio),
+        arrival(portfolio),
     )
     text = f"Of {counted(read, 'row')} read, none in use lacks a score or an outcome that is due."
-    return found if found.findings else section("data", Finding("Completeness", "green", text))
+    is_complete = not any(each.status for each in found.findings)
+    return section("data", Finding("Completeness", "green", text) if is_complete else None, found)
 
 
 def _deciding(portfolio: Portfolio, counts: list[RowCounts]) -> list[RowCounts]:
@@ -83,7 +83,8 @@ def _unscored(portfolio: Portfolio, counts: list[RowCounts]) -> list | None:
             events = missed + each.events
             share = each.unscored_known / (each.unscored_known + each.tested)
             gaps.append(("share of events", Gap(missed / events, bdtrc(missed - 1, events, share))))
-    shares = [f"{show(x.unscored / x.sample.n, 'percent')} of {named(x.sample)}" for x in deciding]
+    most = sorted(deciding, key=lambda each: -each.unscored / each.sample.n)[:3]
+    shares = [f"{show(x.unscored / x.sample.n, 'percent')} of {named(x.sample)}" for x in most]
     lead = f"{counted(total, 'row')} without a score could not be tested: {listed(shares)}."
     missed = sum(each.unscored_events for each in counts)
     if known := sum(each.unscored_known for each in counts):
@@ -95,7 +96,9 @@ def _unscored(portfolio: Portfolio, counts: list[RowCounts]) -> list | None:
     share = total / sum(each.sample.n for each in counts)
     found, policy = Measure("unscored_share", share, n=total, events=missed), portfolio.policy
     checks = [judge(found, gap, Rule(policy.excluded_share, noun), policy) for noun, gap in gaps]
-    worst = min(checks, key=lambda check: check.concern)
+    # A share of rows is counted and stands alone. A share of events is one test of several.
+    status = status_of(checks)
+    worst = min(checks, key=lambda check: (check.status != status, check.concern))
     return [worst, finding("Rows without a score", [worst], lead)]
 
 
@@ -107,7 +110,24 @@ def _without_outcome(portfolio: Portfolio, counts: list[RowCounts]) -> list | No
     lead = f"In mature periods, {counted(total, 'row')} without an outcome could not be tested"
     lead += f", among them {show(share, 'percent')} of {where}." if share else "."
     found = Measure("without_outcome_share", share, n=total)
-    return _left_out(portfolio, "Rows without an outcome", found, lead)
+    check, verdict = _left_out(portfolio, "Rows without an outcome", found, lead)
+    if not check.is_raised and _could_hide_a_gap(portfolio):
+        text = f"{lead} If those of the window were events, a red gap could not be ruled out."
+        verdict = replace(verdict, status="not_assessable", text=text, required=True)
+    return [check, verdict]
+
+
+def _could_hide_a_gap(portfolio: Portfolio) -> bool:
+    """Whether the window's calibration is green only as long as its empty outcomes are good."""
+    window, policy = portfolio.window, portfolio.policy
+    if not (window and portfolio.model.traits.has_events and window.tested.events):
+        return False
+    if not (window.tested.has_weight and portfolio.reference.tested.has_weight):
+        return False
+    tested = window.tested
+    upper = whole(tested, basis_of(portfolio)).ratio_bounds(policy.p_value.amber)[1]
+    at_worst = upper * (1 + (window.scored.n - tested.n) / tested.events)
+    return upper < 1 + policy.calibration_gap.red <= at_worst
 
 
 def _undated(portfolio: Portfolio, read: int) -> list | None:
@@ -125,46 +145,3 @@ def _left_out(portfolio: Portfolio, title: str, share: Measure, lead: str) -> li
     rule = Rule(portfolio.policy.excluded_share, "share", cap="amber")
     check = judge(share, Gap(share.value or 0), rule, portfolio.policy)
     return [check, finding(title, [check], lead)]
-
-
-def _unfinished(portfolio: Portfolio, counts: list[RowCounts]) -> list | None:
-    """With no outcome window, open cases coded 0 show as a collapse of the latest event rate."""
-    reference = counts[0]
-    latest = next((each for each in counts if each.sample is portfolio.judged), None)
-    if portfolio.model.outcome_months or not (latest and latest.tested and reference.events):
-        return None
-    usual, rate = reference.events / reference.tested, latest.events / latest.tested
-    expected = usual
-    if portfolio.model.is_probability:  # a book that has become safer explains a fall
-        then, now = (each.sample.tested.score.mean() for each in (reference, latest))
-        expected *= min(now / then, 1) if then else 1
-    # The chance of so few events, were the rate as low as UNFINISHED_RATIO allows.
-    p_value = bdtr(latest.events, latest.tested, expected * UNFINISHED_RATIO)
-    if p_value >= portfolio.policy.p_value.amber:
-        return None
-    text = (
-        f"The latest outcomes look unfinished: the event rate is {show(rate, 'percent')} in "
-        f"{latest.sample.label} against {show(usual, 'percent')} in the reference. If open cases "
-        "are recorded as good, set the outcome window (outcome_months) and run again."
-    )
-    found = Measure(
-        "unfinished_outcomes", rate / usual, latest.sample.label, p_value=p_value, status="amber"
-    )
-    return [found, Finding("Unfinished outcomes", "amber", text, key=found.key)]
-
-
-def _overdue(portfolio: Portfolio) -> list | None:
-    """If outcomes stop arriving, an ever older period would be judged, and could stay green."""
-    model, judged = portfolio.model, portfolio.judged
-    if not (model.outcome_months and judged):
-        return None
-    later = portfolio.periods[portfolio.periods.index(judged) + 1 :]
-    due = [sample.label for sample in later if sample.period and has_matured(sample.period, model)]
-    if not due:
-        return None
-    text = (
-        f"The outcomes of {listed(due)} were due by {model.outcomes_as_of}, but the data has none. "
-        f"So the model is judged on {judged.label}, which is older than it should be."
-    )
-    found = Measure("overdue_periods", len(due), status="amber")
-    return [found, Finding("Overdue outcomes", "amber", text, key=found.key)]

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from reportlib.checks import Gap, Rule, judge, z_of
 from reportlib.data.portfolio import Portfolio
 from reportlib.errors import UndefinedError
 from reportlib.estimation.expected import CELLS
@@ -94,7 +95,9 @@ def _is_amber(portfolio: Portfolio, baseline: Baseline, period: Estimated) -> bo
     gini = period.gini(portfolio.model.estimation)
     if period.sample.mature or gini is None or (fall := _fall(baseline, gini)) is None:
         return False
-    return fall >= portfolio.policy.gini_drop.amber and period.has_fallen
+    error = (gini.upper - gini.estimate) / z_of((1 - portfolio.model.confidence) / 2)
+    gap, rule = Gap.normal(fall, error / baseline.gini), Rule(portfolio.policy.gini_drop)
+    return judge(Measure("estimated_gini"), gap, rule, portfolio.policy).is_raised
 
 
 def _warning(portfolio: Portfolio, period: Estimated) -> str:

@@ -53,8 +53,7 @@ class Estimated:
     """One period. `bands` go by metric and method, and are empty if there is a `problem`.
 
     `realised` is the AUC of a mature period with enough events. `learnt_from` counts the periods
-    whose outcomes `auto` could use. `has_fallen` is whether the AUC lies under the
-    reference's, but for a chance within the policy's amber p-value.
+    whose outcomes `auto` could use.
     """
 
     sample: Sample
@@ -62,7 +61,6 @@ class Estimated:
     forecast: Forecast | None = None
     realised: float | None = None
     learnt_from: int = 0
-    has_fallen: bool = False
     problem: str = ""
 
     def band(self, method: str, metric: str = "auc") -> Band | None:
@@ -113,9 +111,7 @@ def estimate_periods(portfolio: Portfolio) -> tuple[Baseline, list[Estimated]]:
             for index, metric in enumerate(METRICS[:1] if sample.mature else METRICS)
         }
         shown = None if realised is None or lacks_events(portfolio, sample) else realised[0]
-        surely = bands(known, step, 0, 1 - 2 * portfolio.policy.p_value.amber).get(model.estimation)
-        has_fallen = bool(surely and surely.upper < baseline.realised["auc"])
-        results.append(Estimated(sample, found, expected, shown, len(known), has_fallen))
+        results.append(Estimated(sample, found, expected, shown, len(known)))
         if sample.mature:
             history.append((sample, step))
     return baseline, results

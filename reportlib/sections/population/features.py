@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from reportlib.checks import Check, capped, worst
+from reportlib.checks import Check
 from reportlib.data import roles
 from reportlib.data.portfolio import Portfolio
-from reportlib.findings import finding, untested
+from reportlib.findings import finding, status_of, untested
 from reportlib.formats import listed, show
 from reportlib.results import Finding, KeyFigure, Light, Measure, Section
 from reportlib.sections.common import NO_FEATURES, figure, measure, named, section, skipped
@@ -59,12 +59,11 @@ def feature_drift(portfolio: Portfolio) -> Section:
 def count_moved(portfolio: Portfolio, index: int) -> Measure:
     """The number of features that are amber or red in one of the periods."""
     checks = [drift_lines(portfolio)[name][index].check for name in portfolio.model.features]
-    status = capped(worst(check.status for check in checks), "amber")
-    sample = portfolio.periods[index]
-    if status == "not_assessable":
-        reason = checks[0].measure.reason
-        return measure("features_moved", None, sample, status=status, reason=reason)
-    return measure("features_moved", sum(c.is_raised for c in checks), sample, status=status)
+    status, sample = status_of([_as_warning(check) for check in checks]), portfolio.periods[index]
+    is_tested = any(check.measure.value is not None for check in checks)
+    moved = sum(check.is_raised for check in checks) if is_tested else None
+    doubts = [check.doubt for check in checks if check.doubt and status == "not_assessable"]
+    return measure("features_moved", moved, sample, status=status, reason="".join(doubts[:1]))
 
 
 def _prominence(line: Line) -> tuple[int, float]:
@@ -109,17 +108,13 @@ def _heat_maps(portfolio: Portfolio, histories: list[list[Line]]) -> Section:
             "drift.heat_map",
             [history[-1].title for history in page],
             [sample.label for sample in portfolio.periods],
-            [[_shade(line.check) for line in history] for history in page],
+            [[line.check.status for line in history] for history in page],
             [show(history[-1].psi.value) for history in page],
             note=_MAP_NOTE if number else note,
         )
         for number, page in enumerate([first, *pages])
     ]
     return section(CHAPTER, maps[0], details=maps[1:])
-
-
-def _shade(check: Check) -> str:
-    return "chance" if check.within_chance else check.status
 
 
 def _main_table(portfolio: Portfolio, histories: list[list[Line]]) -> Section:

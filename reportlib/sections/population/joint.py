@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass
 
-from reportlib.checks import Check, Gap, Rule, Undefined, judge
+from reportlib.checks import Check, Gap, Rule, Undefined, judge, z_of
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
 from reportlib.drift.domain import PERIOD_CAP
 from reportlib.drift.draws import TRAINING_CAP
 from reportlib.drift.reconstruction import EXPLAINED_VARIANCE, MAX_DEVIATIONS, MAX_ROWS
 from reportlib.findings import finding, untested
-from reportlib.formats import show
-from reportlib.results import REFERENCE, Figure, Measure, Note, Section
+from reportlib.formats import show, show_plain
+from reportlib.results import REFERENCE, Figure, Measure, Note, Section, Text
 from reportlib.sections.common import (
     NO_FEATURES,
     figure,
@@ -20,16 +20,16 @@ from reportlib.sections.common import (
     named,
     positions,
     section,
-    skipped,
     unassessed,
 )
 from reportlib.sections.learners import domain_test
-from reportlib.sections.population.lines import CHAPTER, NO_VALUES
+from reportlib.sections.population.lines import CHAPTER, NO_VALUES, psi_gap
 from reportlib.sections.population.measured_drift import reconstruction
 from reportlib.sections.population.measured_power import comparable_features
 from reportlib.tables import Columns, table
 
 TITLE = "Joint drift of the features"
+ERROR_BINS = 10
 DOMAIN, PCA = "Domain classifier", "PCA reconstruction error"
 METHODS = [
     Note(
@@ -65,7 +65,7 @@ def joint_drift(portfolio: Portfolio) -> Section:
     """Look in every period for changes that no single feature shows, such as in correlations."""
     if not comparable_features(portfolio):
         reason = NO_VALUES if portfolio.model.features else NO_FEATURES
-        return skipped(CHAPTER, TITLE, reason, is_said=True)
+        return section(CHAPTER, Text(reason), not_run=[Note(TITLE, reason)])
     periods = [_Period(_domain(portfolio, s), *_errors(portfolio, s)) for s in portfolio.periods]
     now = periods[-1]
     usual = next((period.usual for period in periods if period.usual is not None), None)
@@ -84,11 +84,15 @@ def joint_drift(portfolio: Portfolio) -> Section:
 
 def _domain(portfolio: Portfolio, sample: Sample) -> Check:
     policy, test = portfolio.policy, domain_test(portfolio, sample)
-    rule = Rule(policy.domain_auc, "classifier's AUC", "number", is_warning=True, tests=2)
+    rule = Rule(policy.domain_auc, "classifier's AUC", show_plain, is_warning=True)
     if isinstance(test, Undefined):
         return judge(measure("domain_auc", None, sample), test, rule, policy, name=DOMAIN)
     found = measure("domain_auc", test.auc, sample, (test.lower, test.upper), p_value=test.p_value)
-    gap = Gap(test.auc, test.p_value, lacks_rows(portfolio, portfolio.reference, sample))
+    error = (test.upper - test.auc) / z_of((1 - portfolio.model.confidence) / 2)
+    too_few = lacks_rows(portfolio, portfolio.reference, sample)
+    gap = Gap.normal(
+        test.auc, error, p_value=test.p_value, count=sample.n, unit="row", too_few=too_few
+    )
     return judge(found, gap, rule, policy, name=DOMAIN)
 
 
@@ -96,14 +100,14 @@ def _errors(portfolio: Portfolio, sample: Sample) -> tuple[Check, Measure, float
     policy, features = portfolio.policy, comparable_features(portfolio)
     found = reconstruction(portfolio.reference, sample, features, portfolio.model.seed)
     fault = "The features no longer fit together as they did."
-    rule = Rule(policy.psi, "PSI of the errors", "number", fault, is_warning=True, tests=2)
+    rule = Rule(policy.psi, "PSI of the errors", show_plain, fault, is_warning=True)
     if isinstance(found, Undefined):
         check = judge(measure("pca_psi", None, sample), found, rule, policy, name=PCA)
         return check, unassessed("pca_error", sample, found.reason), None
     usual, pca = found
     # Customers whom the components were fitted on have smaller errors, so a fall proves nothing.
     size = pca.psi if pca.error > usual else 0.0
-    gap = Gap(size, pca.p_value, lacks_rows(portfolio, portfolio.reference, sample))
+    gap = psi_gap(portfolio, sample, size, pca.p_value, ERROR_BINS - 1)
     psi = measure("pca_psi", pca.psi, sample, p_value=pca.p_value)
     return judge(psi, gap, rule, policy, name=PCA), measure("pca_error", pca.error, sample), usual
 

@@ -1,16 +1,17 @@
 """Each column's drift in each period, judged by the policy."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from reportlib.checks import Check, Gap, Rule, Undefined, judge
 from reportlib.data import roles
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
 from reportlib.drift.univariate import ColumnDrift
-from reportlib.formats import show
+from reportlib.formats import show, show_plain
+from reportlib.metrics.psi import psi_upper_bound
 from reportlib.results import Measure
-from reportlib.sections.common import lacks_rows, measure
+from reportlib.sections.common import effective_sizes, lacks_rows, measure
 from reportlib.sections.population.measured_drift import column_drifts
 
 CHAPTER = "drift"
@@ -70,23 +71,25 @@ def drift_lines(portfolio: Portfolio) -> dict[str, list[Line]]:
         drifts = column_drifts(portfolio.reference, sample, tuple(subjects))
         too_few = lacks_rows(portfolio, portfolio.reference, sample)
         for column, subject in subjects.items():
-            drift, is_feature = drifts.get(column), column == subject
+            drift = drifts.get(column)
             gap: Gap | Undefined = Undefined(NO_VALUES if drifts else too_few)
             psi = measure("psi", None, sample, subject=subject)
             if drift and drift.missing.expected < 1:
-                gap = Gap(drift.psi, drift.p_value, too_few)
+                gap = psi_gap(portfolio, sample, drift.psi, drift.p_value, drift.degrees)
                 psi = measure("psi", drift.psi, sample, subject=subject, p_value=drift.p_value)
-            rule = Rule(
-                policy.psi,
-                "PSI",
-                "number",
-                is_warning=is_feature,
-                required=column == roles.SCORE,
-                tests=len(features) if is_feature else 1,
-            )
+            is_score = column == roles.SCORE
+            rule = Rule(policy.psi, "PSI", show_plain, is_warning=not is_score, required=is_score)
             name, detail = model.label(subject) or "Score", show(psi.value)
             check = judge(psi, gap, rule, policy, name=name, detail=detail)
             lines[column].append(Line(column, sample, check, drift))
     if model.grade in model.features:
         lines[model.grade] = lines[roles.GRADE]
     return lines
+
+
+def psi_gap(portfolio: Portfolio, sample: Sample, psi: float, p_value: float, degrees: int) -> Gap:
+    """The gap of a PSI over `degrees` + 1 bins, between the reference and `sample`."""
+    before, now = (1 / effective_sizes(s, False)[0] for s in (portfolio.reference, sample))
+    upper = partial(psi_upper_bound, psi, degrees, before + now)
+    too_few = lacks_rows(portfolio, portfolio.reference, sample)
+    return Gap(psi, p_value, upper, sample.n, "row", before / (before + now), too_few)

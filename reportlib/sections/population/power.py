@@ -1,14 +1,18 @@
 """The feature chapter: does each feature still tell events from non-events?"""
 
+from dataclasses import replace
+
 from reportlib.checks import Check, Gap, Rule, judge
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
+from reportlib.data.slices import defaulters
 from reportlib.findings import finding
 from reportlib.formats import counted, listed, show
 from reportlib.results import Finding, Measure, Note, Section
 from reportlib.sections.common import (
     NO_FEATURES,
     NO_MATURE_PERIOD,
+    beyond_the_cycle,
     lacks_events,
     measure,
     named,
@@ -54,32 +58,37 @@ METHODS = [
 
 
 def feature_power(portfolio: Portfolio) -> Section:
-    """Compare each feature's power in the latest mature period with the reference."""
+    """Compare each feature's power in the window, and in the latest period, with the reference."""
     model, reference = portfolio.model, portfolio.reference.tested
     before = reference_power(portfolio)
     if not before:
         reason = lacks_events(portfolio, reference) or NO_VALUES
         return skipped(CHAPTER, TITLE, reason if model.features else NO_FEATURES, is_said=True)
-    sample, problem = portfolio.judged and portfolio.judged.tested, NO_MATURE_PERIOD
-    if sample:
+    verdict, measures = Finding(TITLE, "not_assessable", NO_MATURE_PERIOD), []
+    checks: dict[str, Check] = {}
+    compared: list[Sample] = []
+    latest: list[Check] = []
+    for period in filter(None, (portfolio.judged, portfolio.window)):
+        sample, latest = period.tested, list(checks.values())
         problem = lacks_events(portfolio, reference) or lacks_events(portfolio, sample)
-    compared = None if problem else sample
-    now = power(compared, comparable_features(portfolio)) if compared else {}
-    checks = _checks(portfolio, compared) if compared else {}
-
-    verdict = Finding(TITLE, "not_assessable", problem or "No feature had clear power to lose.")
-    if compared and checks:
-        lead = f"Each feature that had power in the reference is tested in {named(compared)}."
-        verdict = finding(TITLE, list(checks.values()), lead, noun="feature")
-    measures = [_measures(name, found, reference, "") for name, found in before.items()]
-    measures += [_measures(name, now.get(name), sample, problem) for name in before if sample]
-    names = sorted(before, key=lambda name: not (name in checks and checks[name].is_raised))
+        now = {} if problem else power(sample, comparable_features(portfolio))
+        checks = {} if problem else _checks(portfolio, sample)
+        compared += [] if problem else [sample]
+        measures += [*checks.values(), *(_measures(x, now.get(x), sample, problem) for x in before)]
+        verdict = Finding(TITLE, "not_assessable", problem or "No feature had clear power to lose.")
+    if checks and portfolio.window:
+        lead = f"Each feature that had power in the reference is tested in {named(compared[-1])}."
+        alone = [replace(c, name=f"{c.name} in {c.measure.period}") for c in latest]
+        alone *= len(portfolio.window.parents) > 1
+        verdict = finding(TITLE, list(checks.values()), lead, noun="feature", latest=alone)
+    raised = {check.measure.subject for check in (*checks.values(), *latest) if check.is_raised}
+    names = sorted(before, key=lambda name: name not in raised or verdict.status != "amber")
     absent = [model.label(name) for name in model.features if name not in before]
     return section(
         CHAPTER,
         verdict,
-        _table(portfolio, names, now, checks),
-        [*checks.values(), measures],
+        _table(portfolio, names, now if portfolio.window else {}, checks),
+        [measures, [_measures(name, found, reference, "") for name, found in before.items()]],
         _event_rates(portfolio, names[:MAX_DRAWN], compared),
         methods=METHODS,
         not_run=[Note(f"Power of {listed(absent)}", NO_VALUES)] if absent else [],
@@ -89,7 +98,7 @@ def feature_power(portfolio: Portfolio) -> Section:
 def _checks(portfolio: Portfolio, sample: Sample) -> dict[str, Check]:
     """The share of its power that each feature has kept, if it had any."""
     model, policy, features = portfolio.model, portfolio.policy, comparable_features(portfolio)
-    rule = Rule(policy.gini_drop, "loss of power", is_warning=True, tests=len(features))
+    rule = beyond_the_cycle(portfolio, Rule(policy.gini_drop, "loss of power", is_warning=True))
     changes = power_changes(portfolio.reference, sample, features, policy.min_cell, model.seed)
     checks = {}
     for name, change in changes.items():
@@ -99,7 +108,8 @@ def _checks(portfolio: Portfolio, sample: Sample) -> dict[str, Check]:
             detail = (
                 f"{show(share, 'percent')} kept" if share >= 0 else "it now points the other way"
             )
-            gap = Gap(1 - share, p_value)
+            error = change.fall_error / change.before
+            gap = Gap.normal(1 - share, error, p_value=p_value, count=defaulters(sample))
             checks[name] = judge(kept, gap, rule, policy, name=model.label(name), detail=detail)
     return checks
 
@@ -115,13 +125,12 @@ def _measures(name: str, found: Power | None, sample: Sample, reason: str) -> li
 def _table(
     portfolio: Portfolio, names: list[str], now: dict[str, Power], checks: dict[str, Check]
 ) -> Section:
-    period = period_name(portfolio.judged.label) if portfolio.judged else "now"
     columns: Columns = [
         ("Feature", "text"),
         ("Gini, reference", "number"),
-        (f"Gini, {period}", "number"),
+        ("Gini, window", "number"),
         ("IV, reference", "number"),
-        (f"IV, {period}", "number"),
+        ("IV, window", "number"),
         ("Power kept", "percent"),
         ("Status", "light"),
     ]
@@ -139,14 +148,16 @@ def _table(
     return table("Power of the features", columns, rows, note)
 
 
-def _event_rates(portfolio: Portfolio, names: list[str], sample: Sample | None) -> Section:
+def _event_rates(portfolio: Portfolio, names: list[str], compared: list[Sample]) -> Section:
+    """The rates by bin of the reference and the `compared` samples, of which the last is drawn."""
     reference, min_cell = portfolio.reference, portfolio.policy.min_cell
-    samples = [reference.tested, *([sample] if sample else [])]
+    samples = [reference.tested, *compared]
+    drawn = sorted({0, len(compared)})
     panels, measures = [], []
     for name in names:
         rates = [bin_rates(reference, either, name, min_cell) for either in samples]
         labels = [label for label in rates[0] if any(found[label] for found in rates)]
-        series = [[(b := found[label]) and b.rate for label in labels] for found in rates]
+        series = [[(b := rates[at][label]) and b.rate for label in labels] for at in drawn]
         if labels:
             panels.append((portfolio.model.label(name), labels, series))
         measures += [
@@ -167,6 +178,6 @@ def _event_rates(portfolio: Portfolio, names: list[str], sample: Sample | None) 
         "Features that lost power come first, then the strongest. Bins come from the reference; a "
         f"rate on fewer than {counted(min_cell, 'customer')} is left out."
     )
-    periods = [period_name(either.label) for either in samples]
+    periods = [period_name(samples[at].label) for at in drawn]
     figures = in_pairs("Event rate by bin", "features.event_rates", panels, periods, note=note)
     return section(CHAPTER, figures, measures)

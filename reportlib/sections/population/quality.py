@@ -2,15 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from math import hypot
 
 from reportlib.checks import Gap, Rule, judge
-from reportlib.config import Limit
 from reportlib.data import roles
 from reportlib.data.portfolio import Portfolio
 from reportlib.drift.univariate import ColumnDrift, Share
 from reportlib.findings import finding
 from reportlib.formats import listed, show
-from reportlib.results import Finding, Measure, Note, Section
+from reportlib.metrics.calibration.grades import exact_bounds
+from reportlib.results import Finding, Note, Section
 from reportlib.sections.common import (
     NO_FEATURES,
     capitalised,
@@ -62,7 +63,7 @@ def _missing(portfolio: Portfolio) -> Section:
         portfolio,
         MISSING_METHOD,
         "missing_rise",
-        Rule(portfolio.policy.missing_rise, "rise", is_warning=True, tests=len(features)),
+        Rule(portfolio.policy.missing_rise, "rise", is_warning=True),
         lines,
         lambda drift: drift.missing,
         f"The share of missing values in {period} is compared with the reference's.",
@@ -77,7 +78,7 @@ def _coverage(portfolio: Portfolio) -> Section:
         portfolio,
         COVER_METHOD,
         "uncovered_rise",
-        Rule(portfolio.policy.outside_share, "excess", is_warning=True, tests=len(columns)),
+        Rule(portfolio.policy.outside_share, "excess", is_warning=True),
         _compared(portfolio, columns),
         lambda drift: drift.outside,
         f"The reference ({portfolio.reference_span}) may not speak for rows of "
@@ -111,7 +112,9 @@ def _rises(
         share = share_of(drift)
         rise = measure(metric, share.rise, current, subject=line.psi.subject, p_value=share.p_value)
         detail = f"from {show(share.expected, 'percent')} to {show(share.value, 'percent')}"
-        gap = Gap(share.rise, share.p_value, too_few)
+        gap = Gap(
+            share.rise, share.p_value, _upper(portfolio, share), current.n, "row", too_few=too_few
+        )
         checks.append(judge(rise, gap, rule, portfolio.policy, name=line.title, detail=detail))
         if share.value or share.expected > 0.001:
             rows.append([line.title, share.expected, share.value, share.p_value, checks[-1]])
@@ -129,6 +132,18 @@ def _rises(
         checks,
         methods=[method],
     )
+
+
+def _upper(portfolio: Portfolio, share: Share) -> Callable[[float], float]:
+    """The upper bound of a share's rise, from the exact bounds of its two ends."""
+    before, now = (effective_sizes(s, False)[0] for s in (portfolio.reference, portfolio.current))
+
+    def upper(level: float) -> float:
+        lowest = exact_bounds(share.expected * before, before, level)[0]
+        highest = exact_bounds(share.value * now, now, level)[1]
+        return share.rise + hypot(share.expected - lowest, highest - share.value)
+
+    return upper
 
 
 def _unvaried(portfolio: Portfolio) -> Section | None:
@@ -160,8 +175,7 @@ def _flatness(portfolio: Portfolio, history: list[Line]) -> str:
     drifts = [line.drift for line in history if line.drift]
     if drift.was_constant and all(d.is_constant and not d.jensen_shannon for d in drifts):
         return f"{state} {_THROUGHOUT}"
-    any_change = Rule(Limit(amber=0, red=0), tests=len(portfolio.model.features))
-    if not judge(Measure(""), Gap(1, drift.p_value), any_change, portfolio.policy).is_raised:
+    if drift.p_value * len(portfolio.model.features) >= portfolio.policy.finding_p_value.amber:
         return ""
     if drift.is_constant:
         return f"{state} in {named(portfolio.current)}"

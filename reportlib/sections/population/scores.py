@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from reportlib.data import roles
 from reportlib.data.portfolio import Portfolio
-from reportlib.findings import earlier_warnings, finding
+from reportlib.findings import finding
 from reportlib.formats import listed, show
 from reportlib.results import Figure, Finding, KeyFigure, Note, Section
 from reportlib.sections.common import figure, named, positions, section
@@ -29,8 +29,8 @@ METHODS = [
         "p-value of a shift",
         "The likelihood ratio G = 2 Σ observed·ln(observed / expected) of the two samples' counts, "
         "read against chi-square with more degrees of freedom where bins are thin (after Williams, "
-        "1976). Counts are scaled down for sampling weights and repeated customers. A light needs "
-        "both a PSI past the limit and a p-value that is small for the number of features tested.",
+        "1976). Counts are scaled down for sampling weights and repeated customers. A green "
+        "needs the PSI's upper bound, from the non-central chi-square law, under the red limit.",
     ),
     Note(
         "Jensen-Shannon distance",
@@ -76,10 +76,9 @@ def _finding(noun: str, history: list[Line], drawn: Drawn) -> Finding:
     verdict = finding(f"Distribution of the {noun}", [now.check], lead)
     sentences = [verdict.text]
     for line, found in drawn:
-        if line is now and now.check.is_raised:
+        if line is now and verdict.status in ("amber", "red"):
             sentences += [f"The reference never had grade {listed(found.new)}."] * bool(found.new)
             sentences.append(largest_move(found))
-    sentences.append(earlier_warnings([past.check for past in history]))
     return replace(verdict, text=" ".join(sentences).strip())
 
 

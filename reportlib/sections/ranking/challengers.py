@@ -52,15 +52,15 @@ class _Comparison:
 
 
 def against_challengers(portfolio: Portfolio, metric: Metric = GINI) -> Section:
-    """Each challenger against the model, in the reference and in the judged period."""
+    """Each challenger against the model, in the reference, the latest period and the window."""
     names = portfolio.model.challengers
     if not names:
         return skipped("challengers", TITLE, NO_CHALLENGERS, is_said=True)
-    samples = filter(None, (portfolio.reference, portfolio.judged))
+    samples = filter(None, (portfolio.reference, portfolio.judged, portfolio.window))
     found = [_compare(portfolio, metric, sample, name) for sample in samples for name in names]
     title = TITLE if metric is GINI else f"{TITLE} by {metric.label}"
     verdict = Finding(title, "not_assessable", NO_MATURE_PERIOD)
-    if checks := [comparison.check for comparison in found if comparison.check]:
+    if checks := [comparison.check for comparison in found[-len(names) :] if comparison.check]:
         verdict = finding(title, checks, _lead(found[-len(names) :]))
     return section(
         "challengers",
@@ -92,14 +92,15 @@ def _compare(portfolio: Portfolio, metric: Metric, sample: Sample, name: str) ->
         lower, upper = test.interval(100 * portfolio.model.confidence)
         lead = replace(lead, lower=lower, upper=upper, p_value=test.p_value)
         above_chance = test.auc - area.chance
-        gap = Gap(test.gap / above_chance if above_chance > 0 else 0.0, test.p_value)
+        scale = 1 / above_chance if above_chance > 0 else 0.0
+        size, error = test.gap * scale, test.standard_error * scale
+        gap = Gap.normal(size, error, p_value=test.p_value, count=own.events)
     except UndefinedError as error:
         gap = Undefined(str(error))
         lead = replace(lead, status="not_assessable", reason=gap.reason)
     check = None
     if sample is not portfolio.reference:
-        tests = len(portfolio.model.challengers)
-        rule = metric.rule(portfolio, noun="model's shortfall", cap="amber", tests=tests)
+        rule = metric.rule(portfolio, noun="model's shortfall", cap="amber")
         check = judge(lead, gap, rule, portfolio.policy, name=portfolio.model.label(name))
     model = measured(portfolio, metric, both)
     return _Comparison(model, challenger, lead, check, sample.tested.n - both.n)
@@ -117,7 +118,7 @@ def _paired_test(own: Measured, other: Measured, column: str) -> AucGap:
 
 def _lead(judged: list[_Comparison]) -> str:
     """The numbers of the challenger on which the finding rests."""
-    tested = [(c.check.concern, c.check.name, c) for c in judged if c.check and c.lead.p_value]
+    tested = [(c.check.concern, c.check.name, c) for c in judged if c.check and c.lead.interval]
     if not tested:
         return ""
     _, name, first = min(tested, key=lambda each: each[0])
@@ -141,7 +142,7 @@ def _table(portfolio: Portfolio, metric: Metric, found: list[_Comparison]) -> Se
         ("Status", "light"),
     ]
     rows, notes = [], [f"The gap is the challenger's {area.label} less the model's."]
-    for each in found:
+    for each in {(period_name(c.lead.period), c.lead.subject): c for c in found}.values():
         lead, name = each.lead, label(each.lead.subject)
         values = [each.model.value, each.challenger.value, lead, lead.interval, lead.p_value]
         rows.append([name, period_name(lead.period), *values, each.check])

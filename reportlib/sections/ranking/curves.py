@@ -5,8 +5,8 @@ from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
 from reportlib.formats import listed
 from reportlib.metrics.curves import ranking_curve
-from reportlib.results import Note, Section
-from reportlib.sections.common import figure, named, period_name, section, skipped
+from reportlib.results import Note, Section, Text
+from reportlib.sections.common import figure, named, period_name, section
 from reportlib.sections.ranking.gini import GINI
 from reportlib.sections.ranking.metric import measured
 
@@ -20,12 +20,12 @@ METHOD = Note(
 
 
 def curves(portfolio: Portfolio) -> Section:
-    """The ROC and CAP curves of the reference and of the judged period."""
-    samples = filter(None, (portfolio.reference, portfolio.judged))
+    """The ROC and CAP curves of the reference and of the window."""
+    samples = filter(None, (portfolio.reference, portfolio.window))
     results = [r for sample in samples if not (r := measured(portfolio, GINI, sample)).problem]
     if not results:
         reason = "No sample has enough events and non-events for the ROC and CAP curves."
-        return skipped("ranking", TITLE, reason, is_said=True)
+        return section("ranking", Text(reason), not_run=[Note(TITLE, reason)])
     drawn = figure(
         f"{TITLE} of {listed([named(result.sample) for result in results])}",
         "ranking.roc_and_cap",

@@ -7,6 +7,7 @@ from reportlib.checks import Gap, judge
 from reportlib.data import roles
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample, pooled
+from reportlib.data.slices import defaulters
 from reportlib.errors import UndefinedError
 from reportlib.findings import finding
 from reportlib.formats import show
@@ -47,9 +48,9 @@ _COLUMNS: Columns = [
 
 
 def ecb_test(portfolio: Portfolio) -> Section:
-    """The test for the latest mature period, and for the latest three pooled.
+    """The test for the latest mature period, the latest three pooled, and the window.
 
-    It is judged only if the settings give `initial_auc`. Otherwise the reference's AUC stands in.
+    The window is judged if the settings give `initial_auc`. Else the reference's AUC stands in.
     """
     model = portfolio.model
     column = roles.GRADE if model.grade else roles.SCORE
@@ -62,18 +63,20 @@ def ecb_test(portfolio: Portfolio) -> Section:
 
     parts: list = [Measure("ecb_initial_auc", initial)]
     for sample, test in tests:
-        suffix, period = "_pooled" if _is_pooled(sample) else "", portfolio.mature[-1].label
+        is_window = sample is tests[-1][0]
+        suffix = "_pooled" if _is_pooled(sample) and not is_window else ""
+        period = sample.label if is_window else portfolio.mature[-1].label
         figures = {f"ecb_auc{suffix}": test.auc, f"ecb_auc_variance{suffix}": test.variance}
         parts += [measure(name, value, sample, period=period) for name, value in figures.items()]
         found = measure(
             f"ecb_auc_test{suffix}", test.statistic, sample, period=period, p_value=test.p_value
         )
-        is_judged = model.initial_auc and initial > 0.5 and sample is tests[0][0]
+        is_judged = model.initial_auc and initial > 0.5 and is_window
         parts.append(_judged(portfolio, sample, test, found) if is_judged else found)
 
     rows = [
         [period_name(s.label), s.events, initial, t.auc, t.variance**0.5, t.statistic, t.p_value]
-        for s, t in tests
+        for s, t in {period_name(s.label): (s, t) for s, t in tests}.values()
     ]
     note = f"The AUC is that of the {'grades' if model.grade else 'score'}. "
     note += "S is its fall in standard errors, and a small p-value means that the fall is real."
@@ -94,14 +97,17 @@ def _reference_auc(portfolio: Portfolio, column: str) -> float:
 
 
 def _samples(portfolio: Portfolio, column: str) -> list[Sample]:
-    """Those that have enough events. Pooling can help where one period has too few."""
-    latest = [sample.tested.having(column) for sample in portfolio.mature[-POOLED_PERIODS:]]
-    if not latest:
+    """Those that have enough events, the window last."""
+    if not portfolio.window:
         raise UndefinedError(NO_MATURE_PERIOD)
-    samples = [latest[-1], pooled(latest)] if len(latest) > 1 else latest
-    if enough := [sample for sample in samples if not lacks_events(portfolio, sample)]:
-        return enough
-    raise UndefinedError(lacks_events(portfolio, latest[-1]))
+    latest, window = (
+        [sample.tested.having(column) for sample in periods]
+        for periods in (portfolio.mature[-POOLED_PERIODS:], portfolio.window.parents)
+    )
+    samples = [latest[-1], *[pooled(latest)] * (len(latest) > 1), pooled(window)]
+    if problem := lacks_events(portfolio, samples[-1]):
+        raise UndefinedError(problem)
+    return [sample for sample in samples if not lacks_events(portfolio, sample)]
 
 
 def _is_pooled(sample: Sample) -> bool:
@@ -118,7 +124,9 @@ def _test(sample: Sample, column: str, initial: float) -> EcbAucTest:
 
 def _judged(portfolio: Portfolio, sample: Sample, test: EcbAucTest, found: Measure) -> list:
     fall = (test.initial_auc - test.auc) / (test.initial_auc - 0.5)
-    check = judge(found, Gap(fall, test.p_value), AUC.rule(portfolio), portfolio.policy)
+    error = test.variance**0.5 / (test.initial_auc - 0.5)
+    gap = Gap.normal(fall, error, count=defaulters(sample))
+    check = judge(found, gap, AUC.rule(portfolio), portfolio.policy)
     lead = (
         f"The AUC {'of the grades ' if portfolio.model.grade else ''}in {named(sample)} is "
         f"{show(test.auc)}, against {show(test.initial_auc)} at the initial validation: a "

@@ -6,19 +6,20 @@ from math import sqrt
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtr
 
-from reportlib.checks import Gap, Rule, Undefined
+from reportlib.checks import Check, Gap, Rule, Undefined, judge, more_needed, z_of
 from reportlib.config import Limit
 from reportlib.data import roles
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
+from reportlib.data.slices import defaulters
 from reportlib.errors import UndefinedError
 from reportlib.formats import Format, show
 from reportlib.metrics.estimate import Estimate, Formula, jackknife
 from reportlib.metrics.inputs import Floats
 from reportlib.results import Measure, Note
-from reportlib.sections.common import lacks_events, measure, named
+from reportlib.sections.common import effective_sizes, lacks_events, measure, named
+from reportlib.sections.standardised import in_the_year_of, reweighted
 
 NOT_MATURE = "The outcomes of this period are not mature yet."
 
@@ -94,6 +95,11 @@ class Measured:
         """Its value in a sentence."""
         return show(self.value, self.metric.format)
 
+    @property
+    def events(self) -> float:
+        """The customers with an event that it rests on, or the rows if outcomes are amounts."""
+        return defaulters(self.sample) if self.sample.has_events else self.sample.n
+
     def measure(self, name: str = "", **fields: Any) -> Measure:
         """It as a figure of the report, which is not assessable if there is a `problem`."""
         found = measure(name or self.metric.name, self.value, self.sample, self.interval, **fields)
@@ -131,33 +137,97 @@ def correlations(results: Sequence[Measured], column: str = roles.SCORE) -> Floa
     return results[0].metric.correlations(samples, column)
 
 
-def fall(before: Measured, now: Measured, correlation: float | None = None) -> Gap | Undefined:
+def against(
+    portfolio: Portfolio,
+    before: Measured,
+    now: Measured,
+    name: str,
+    correlation: float | None = None,
+    **key: str,
+) -> Check:
+    """The check of `now` against the reference's `before`. A new mix of scores is never red."""
+    metric, policy = now.metric, portfolio.policy
+    gap, rule = fall(portfolio, before, now, correlation), now.metric.rule(portfolio)
+    found = now.measure(p_value=gap.p_value if isinstance(gap, Gap) else None, **key)
+    words = {"name": name, "detail": f"{now.shown} against {before.shown}"}
+    check = judge(found, gap, rule, policy, **words)
+    if not (check.is_raised and isinstance(gap, Gap)):
+        return check
+    if (mix := _fall_to(before, reweighted(before.sample, now.sample))) < rule.limit.amber / 2:
+        return check
+    rest = Gap.normal(gap.size - mix, gap.size / z_of(gap.p_value or 0))
+    is_red = judge(found, rest, rule, policy).status == "red"
+    fault = (
+        f"The new mix of scores alone would take {show(mix, 'percent')} off the {metric.label}, "
+        f"with each score as risky as before{'.' if is_red else ', so it is amber at most.'}"
+    )
+    return judge(
+        found, gap, replace(rule, fault=fault, cap="red" if is_red else "amber"), policy, **words
+    )
+
+
+def _fall_to(before: Measured, weighted: Sample) -> float:
+    """The fall that the reference itself would show, with other weights."""
+    metric, value = before.metric, before.value or 0
+    try:
+        expected = metric.estimate(weighted, roles.SCORE).value
+    except UndefinedError:
+        return 0.0
+    return (value - expected) / (value - metric.chance)
+
+
+def fall(
+    portfolio: Portfolio, before: Measured, now: Measured, correlation: float | None = None
+) -> Gap | Undefined:
     """How far `now` lies under `before`, as a share of its lead over chance. A rise is negative."""
     metric, old, new = now.metric, before.estimate, now.estimate
-    if now.problem or before.problem or not (old and new):
+    if before.problem or not old:
         return Undefined(now.problem or before.problem)
-    if old.value <= metric.chance:
-        return Undefined(
-            f"The reference's {metric.label} is no better than chance, so a fall has no meaning."
-        )
+    if (lead := old.value - metric.chance) <= 0:
+        reason = f"The reference's {metric.label} is no better than chance, so it cannot fall."
+        return Undefined(now.problem or reason)
+    if now.problem or not new:
+        return Undefined(f"{now.problem} {_to_settle(portfolio, before, now)}".strip())
     if old.standard_error is None or new.standard_error is None:
         return Undefined(f"The {metric.label} has no standard error on so few customers.")
-    if correlation is None:
-        correlation = float(correlations([before, now])[0, 1])
-    a, b, drop = old.standard_error, new.standard_error, old.value - new.value
-    error = sqrt(max(a * a + b * b - 2 * correlation * a * b, 0))
-    return normal_gap(drop, error, old.value - metric.chance)
+    shared = float(correlations([before, now])[0, 1]) if correlation is None else correlation
+    kept = 1 - metric.rule(portfolio).limit.red
+
+    def combined(a: float, b: float) -> float:
+        return sqrt(max(a * a + b * b - 2 * shared * a * b, 0))
+
+    def upper(level: float) -> float:
+        """Exact at the red limit, from the two intervals (Zou and Donner's MOVER)."""
+        assert old.interval and new.interval
+        higher, lower = old.interval(100 - 200 * level)[1], new.interval(100 - 200 * level)[0]
+        return gap.size + combined(kept * (higher - old.value), new.value - lower) / lead
+
+    a, b = old.standard_error, new.standard_error
+    size = (old.value - new.value) / lead
+    if portfolio.model.is_through_the_cycle:  # the same score ranks worse in a bad year
+        size -= _fall_to(before, in_the_year_of(before.sample, now.sample))
+    gap = Gap.normal(size, combined(a, b) / lead, count=now.events)
+    fixed_share = (kept * a) ** 2 / ((kept * a) ** 2 + b * b) if a else 0
+    return replace(gap, upper=upper, fixed_share=fixed_share)
 
 
-def normal_gap(difference: float, error: float, base: float) -> Gap | Undefined:
-    """A `difference` with its standard `error`, as a share of `base`, tested on one side."""
-    if error > 1e-12:
-        return Gap(difference / base, float(ndtr(-difference / error)))
-    if abs(difference) > 1e-12:
-        return Undefined("The score is constant, or parts the outcomes fully: it has no variance.")
-    return Gap(0.0, 0.5)
+def _to_settle(portfolio: Portfolio, before: Measured, now: Measured) -> str:
+    """What too small a sample would need, were it as the reference."""
+    if not (before.estimate and (error := before.estimate.standard_error) and now.sample.events):
+        return ""
+    metric, sizes = now.metric, [min(effective_sizes(x.sample)) for x in (before, now)]
+    if not sizes[1]:
+        return ""
+    red = metric.rule(portfolio).limit.red
+    variances = ((1 - red) * error) ** 2, error**2 * sizes[0] / sizes[1]
+    margin = z_of(portfolio.policy.p_value.amber) * sqrt(sum(variances))
+    allowed = red * (before.estimate.value - metric.chance) / margin
+    return more_needed(now.events, allowed, variances[0] / sum(variances))
 
 
-def p_value_of(gap: Gap | Undefined) -> float | None:
-    """The p-value of a gap, if it could be tested."""
-    return gap.p_value if isinstance(gap, Gap) else None
+def is_reversed(portfolio: Portfolio, result: Measured, tests: int = 1) -> bool:
+    """Whether a metric is shown to be worse than chance, as one of so many `tests`."""
+    estimate, level = result.estimate, portfolio.policy.finding_p_value.amber / tests
+    if not (result.interval and estimate and estimate.interval):
+        return False
+    return estimate.interval(100 - 200 * level)[1] < result.metric.chance

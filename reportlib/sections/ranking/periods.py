@@ -1,16 +1,16 @@
-"""A metric in the reference and in each period. Has it fallen?"""
+"""A metric in the reference, in each period and in the window. Has it fallen?"""
 
 from dataclasses import dataclass, replace
 
-import numpy as np
-
-from reportlib.checks import RANKING_SHARE, Check, Gap, judge
+from reportlib.checks import Check, Gap
 from reportlib.data.portfolio import Portfolio
-from reportlib.findings import earlier_warnings, finding
+from reportlib.findings import finding
 from reportlib.formats import listed, show, show_interval
 from reportlib.results import Figure, Finding, KeyFigure, Measure, Section
 from reportlib.sections.common import (
     NO_MATURE_PERIOD,
+    count_cells,
+    count_columns,
     figure,
     interval_title,
     key_figure,
@@ -19,16 +19,11 @@ from reportlib.sections.common import (
     period_name,
     positions,
     section,
+    with_events,
 )
 from reportlib.sections.ranking.gini import GINI
-from reportlib.sections.ranking.metric import (
-    Measured,
-    Metric,
-    correlations,
-    fall,
-    measured,
-    p_value_of,
-)
+from reportlib.sections.ranking.level import score_level
+from reportlib.sections.ranking.metric import Measured, Metric, against, correlations, measured
 from reportlib.tables import Columns, table
 
 
@@ -47,23 +42,29 @@ class _Row:
 
 
 def by_period(portfolio: Portfolio, metric: Metric = GINI) -> Section:
-    """A metric for the reference and each period, judged against the reference."""
-    samples = (portfolio.reference, *portfolio.mature)
+    """A metric for the reference, each period and the window, judged against the reference."""
+    window, pools = portfolio.window, []
+    if window:  # and the policy's months alone, if the window had to reach further back
+        pools = list(dict.fromkeys([portfolio.latest(portfolio.model.window_months), window]))
+    samples = (portfolio.reference, *portfolio.mature, *pools)
     base, *results = everything = [measured(portfolio, metric, sample) for sample in samples]
     shared = correlations(everything)[0, 1:]
     reference = _Row(base, _beside(portfolio, base))
-    periods = [_judged(portfolio, base, *pair) for pair in zip(results, shared, strict=True)]
+    rows = [_judged(portfolio, base, *pair) for pair in zip(results, shared, strict=True)]
+    periods, pooled = rows[: len(portfolio.mature)], rows[len(portfolio.mature) :]
     waiting = [measured(portfolio, metric, s) for s in portfolio.periods if not s.mature]
+    has_many = window is not None and len(window.parents) > 1
+    judged = [row.result for row in (*pooled[-1:], *periods[-1:] * has_many)]
     return section(
         "ranking",
-        _finding(portfolio, base, periods),
-        _faults_in_both(portfolio, [base, *results[-1:]]),
+        _finding(portfolio, base, pooled, periods[-1:] * has_many),
+        score_level(portfolio, base, judged) if metric is GINI else None,
         _chart(portfolio, base, periods),
-        _table(portfolio, [reference, *periods], waiting),
-        _evidence(portfolio, periods),
-        [row.measures for row in (reference, *periods)],
+        _table(portfolio, [reference, *periods, *pooled * has_many], waiting),
+        _evidence(portfolio, [*periods, *pooled * has_many]),
+        [row.measures for row in (reference, *rows)],
         [result.measure() for result in waiting],
-        _key_figures(portfolio, reference, periods),
+        _key_figures(portfolio, reference, pooled[-1:] * has_many, periods),
         methods=metric.methods,
     )
 
@@ -78,95 +79,51 @@ def _beside(portfolio: Portfolio, result: Measured) -> dict[str, Measure]:
 
 
 def _judged(portfolio: Portfolio, base: Measured, result: Measured, correlation: float) -> _Row:
-    metric, gap = result.metric, fall(base, result, correlation)
-    rule = metric.rule(portfolio, share=RANKING_SHARE, required=_is_headline(portfolio, metric))
-    figure, beside = result.measure(p_value=p_value_of(gap)), _beside(portfolio, result)
-    if isinstance(gap, Gap):
-        name = f"{metric.name}_drop"
-        beside["drop"] = measure(name, gap.size, result.sample, p_value=gap.p_value)
-    if _is_reversed(result):
-        gap = Gap(max(gap.size, 1) if isinstance(gap, Gap) else 1)
-        rule = replace(rule, fault=f"The {metric.label} is worse than chance.")
-    return _Row(result, beside, judge(figure, gap, rule, portfolio.policy))
+    name, beside = f"{named(result.sample)} alone", _beside(portfolio, result)
+    check = against(portfolio, base, result, name, correlation)
+    if isinstance(gap := check.gap, Gap):
+        drop = f"{result.metric.name}_drop"
+        beside["drop"] = measure(drop, gap.size, result.sample, p_value=gap.p_value)
+    return _Row(result, beside, check)
 
 
-def _is_headline(portfolio: Portfolio, metric: Metric) -> bool:
-    return metric.name == portfolio.model.traits.headline[0]
-
-
-def _is_reversed(result: Measured) -> bool:
-    return result.interval is not None and result.interval[1] < result.metric.chance
-
-
-def _finding(portfolio: Portfolio, base: Measured, periods: list[_Row]) -> Finding:
-    metric, checks = base.metric, [row.check for row in periods if row.check]
+def _finding(
+    portfolio: Portfolio, base: Measured, pooled: list[_Row], latest: list[_Row]
+) -> Finding:
+    """The window decides. The latest period and the policy's months can only raise it."""
+    metric = base.metric
     title = f"{metric.title} against the reference"
-    if not checks:
-        return Finding(title, "not_assessable", NO_MATURE_PERIOD, _is_headline(portfolio, metric))
-    now, lead = periods[-1].result, ""
+    required = metric.name == portfolio.model.traits.headline[0]
+    if not (pooled and (check := pooled[-1].check)):
+        return Finding(title, "not_assessable", NO_MATURE_PERIOD, required)
+    now, lead = pooled[-1].result, ""
     if now.interval:
         lead = (
-            f"The {metric.label} in {named(now.sample)} is {now.shown} "
+            f"The {metric.label} in {with_events(portfolio, now.sample)} is {now.shown} "
             f"({interval_title(portfolio)} {show_interval(*now.interval, metric.format)}), "
             f"against {base.shown} in the reference"
         )
-        if drop := periods[-1].beside.get("drop"):
-            size = drop.value or 0
+        if isinstance(check.gap, Gap):
+            size = check.gap.size
             lead += f": a {'fall' if size > 0 else 'rise'} of {show(abs(size), 'percent')}"
+            lead += ", allowing for the cycle" * portfolio.model.is_through_the_cycle
         lead += "."
-    found = finding(title, checks[-1:], lead)
-    return replace(found, text=f"{found.text} {earlier_warnings(checks)}".strip())
+    main = replace(check, rule=replace(check.rule, is_main=True, required=required))
+    recent = [row.check for row in pooled[:-1] if row.check]
+    return finding(title, [main], lead, recent=recent, latest=[r.check for r in latest if r.check])
 
 
-def _faults_in_both(portfolio: Portfolio, results: list[Measured]) -> list[Finding]:
-    """What a comparison with the reference cannot show: a score that is wrong in both."""
-    metric, findings = results[0].metric, []
-    if not _is_headline(portfolio, metric):
-        return []
-    tested = [result for result in results if result.interval]
-    if backwards := [result for result in tested if _is_reversed(result)]:
-        text = (
-            f"The {metric.label} is {_values(backwards)}: the score ranks the wrong way, and the "
-            "rows scored as safer do worse. It has not been turned round."
-        )
-        if backwards[0] is results[0]:
-            risk = "more" if portfolio.reference.higher_is_safer else "less"
-            text += (
-                f" If a higher score means {risk} risk, or the outcome is coded the other way "
-                "round, correct the settings."
-            )
-        findings.append(Finding("Direction of the score", "red", text))
-    elif tested and all(r.interval and r.interval[0] <= metric.chance for r in tested):
-        text = (
-            f"The {metric.label} is {_values(tested)}. Its {interval_title(portfolio)} includes "
-            f"{metric.chance:g}, so the score may rank no better than chance."
-        )
-        findings.append(Finding("Ranking against chance", "amber", text))
-    samples = (portfolio.reference.scored, portfolio.current.scored)
-    if binary := [named(s) for s in samples if s.n > 1 and np.isin(s.score, (0, 1)).all()]:
-        text = (
-            f"In {listed(binary)} the score holds only 0 and 1. These look like decisions, which "
-            f"understate the model's {metric.label}. Supply the score from before the cut-off."
-        )
-        findings.append(Finding("Values of the score", "amber", text))
-    return findings
-
-
-def _values(results: list[Measured]) -> str:
-    return listed([f"{result.shown} in {named(result.sample)}" for result in results])
-
-
-def _key_figures(portfolio: Portfolio, reference: _Row, periods: list[_Row]) -> list[KeyFigure]:
+def _key_figures(
+    portfolio: Portfolio, reference: _Row, window: list[_Row], periods: list[_Row]
+) -> list[KeyFigure]:
     metric, before = reference.result.metric, portfolio.before(portfolio.judged)
-    now = periods[-1] if periods else None
     previous = periods[-2] if before and before.mature else None
-    period, check = (now.result.sample.label, now.check) if now else ("", None)
-    rows = (now, reference, previous)
-    values = [row.result.value if row else None for row in rows]
-    figures = [key_figure(metric.label, metric.format, period, values, check)]
-    for other in metric.companions[:1]:
-        values = [row.beside[other.name].value if row else None for row in rows]
-        figures.append(key_figure(other.label, other.format, period, values))
+    latest = periods[-1] if periods else None
+    figures = []
+    for now, last in [*((row, None) for row in window), (latest, previous)]:
+        values = [row.result.value if row else None for row in (now, reference, last)]
+        period, check = (now.result.sample.label, now.check) if now else ("", None)
+        figures.append(key_figure(metric.label, metric.format, period, values, check))
     return figures
 
 
@@ -188,8 +145,8 @@ def _chart(portfolio: Portfolio, base: Measured, periods: list[_Row]) -> Figure 
         reference=base.value,
         limits=levels if lead > 0 else None,
         label=metric.label,
-        note=f"Vertical lines are {interval_title(portfolio)}s, and bars the rows tested. A period "
-        "below a limit stays green if chance could explain the fall.",
+        note=f"Vertical lines are {interval_title(portfolio)}s, and bars the rows tested. One "
+        "period seldom has the events to settle its light, so the verdict rests on the window.",
     )
 
 
@@ -197,8 +154,7 @@ def _table(portfolio: Portfolio, rows: list[_Row], waiting: list[Measured]) -> S
     metric = rows[0].result.metric
     columns: Columns = [
         ("Period", "text"),
-        ("Rows", "count"),
-        ("Events", "count"),
+        *count_columns(portfolio),
         (metric.label, metric.format),
         (interval_title(portfolio), metric.format),
         *((other.label, other.format) for other in metric.companions),
@@ -207,7 +163,7 @@ def _table(portfolio: Portfolio, rows: list[_Row], waiting: list[Measured]) -> S
     cells = [
         [
             period_name(row.result.sample.label),
-            *row.result.sample.counts.values(),
+            *count_cells(portfolio, row.result.sample),
             row.result.value,
             row.result.interval,
             *(row.beside[other.name] for other in metric.companions),
@@ -238,7 +194,7 @@ def _evidence(portfolio: Portfolio, periods: list[_Row]) -> Section | None:
         ("Status", "light"),
     ]
     rows = [
-        [row.result.sample.label, row.result.value, drop, drop.p_value, row.check]
+        [period_name(row.result.sample.label), row.result.value, drop, drop.p_value, row.check]
         for row in tested
         if (drop := row.beside["drop"])
     ]

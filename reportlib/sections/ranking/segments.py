@@ -1,8 +1,8 @@
 """Segments: has a metric fallen in one part of the book?"""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from reportlib.checks import OTHER_SHARE, RANKING_SHARE, Check, judge
+from reportlib.checks import Check
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
 from reportlib.data.slices import Slice, customers
@@ -11,6 +11,8 @@ from reportlib.formats import listed
 from reportlib.results import Figure, Finding, Measure, Note, Section
 from reportlib.sections.common import (
     NO_MATURE_PERIOD,
+    count_cells,
+    count_columns,
     figure,
     interval_title,
     named,
@@ -19,15 +21,13 @@ from reportlib.sections.common import (
     skipped,
 )
 from reportlib.sections.ranking.gini import GINI
-from reportlib.sections.ranking.metric import Measured, Metric, fall, measured, p_value_of
+from reportlib.sections.ranking.metric import Measured, Metric, against, is_reversed, measured
 from reportlib.tables import MAX_BODY_ROWS, Columns, table
 
 METHOD = Note(
     "Ranking by segment",
-    "Each segment in the judged period is tested against the same segment in the "
-    "reference, as for the whole book. The p-value limits are divided by the number of segments "
-    "tested (Bonferroni), so that the worst of many does not set the light by chance. Once a "
-    "fall is shown, in one segment or in the whole book, the undivided limit sets amber.",
+    "Each segment is tested against the same segment in the reference, as the whole book is: in "
+    "the window, and in the latest period alone.",
 )
 
 
@@ -46,36 +46,43 @@ class _Segment:
 
 
 def by_segment(portfolio: Portfolio, metric: Metric = GINI) -> Section:
-    """A metric for each segment in the judged period, against its own in the reference."""
-    title, judged = f"{metric.title} by segment", portfolio.judged
+    """A metric for each segment in the window, against its own in the reference."""
+    title, window = f"{metric.title} by segment", portfolio.window
     if not portfolio.model.segments:
         return skipped("segments", title, "The settings name no segments.", is_said=True)
-    segments = [
-        _Segment(
-            part,
-            _measured(portfolio, metric, part, portfolio.reference),
-            _measured(portfolio, metric, part, judged) if judged else None,
-        )
-        for column in portfolio.model.segments
-        for part in portfolio.slices(column)
-    ]
-    verdict = Finding(title, "not_assessable", NO_MATURE_PERIOD)
-    segments = _judged(portfolio, metric, segments) if judged else segments
-    if checks := [segment.check for segment in segments if segment.check]:
+    segments = _segments(portfolio, metric, window)
+    alone = _segments(portfolio, metric, portfolio.judged) if window else []
+    reason = "No segment is large enough to be named." if window else NO_MATURE_PERIOD
+    verdict = Finding(title, "not_assessable", reason)
+    if window and (checks := [segment.check for segment in segments if segment.check]):
+        latest = [s.check for s in alone if s.check and len(window.parents) > 1]
         lead = f"The {metric.label} of each segment is held against its own in the reference."
-        verdict = finding(title, checks, lead, noun="segment")
-    elif judged:
-        verdict = Finding(title, "not_assessable", "No segment is large enough to be named.")
+        verdict = finding(title, checks, lead, noun="segment", latest=latest)
+    measures = {m.key: m for s in (*alone, *segments) for m in _measures(portfolio, s)}
     return section(
         "segments",
         verdict,
         _reversed(portfolio, metric, segments),
         _chart(portfolio, metric, segments),
         _table(portfolio, metric, segments),
-        [_measures(portfolio, segment) for segment in segments],
+        list(measures.values()),
         methods=[METHOD],
-        not_run=untested(title, checks),
+        not_run=untested(title, [segment.check for segment in segments if segment.check]),
     )
+
+
+def _segments(portfolio: Portfolio, metric: Metric, sample: Sample | None) -> list[_Segment]:
+    """Each segment in the reference and in `sample`, if there is one."""
+    segments, where = [], f" in {named(sample)}" if sample and sample is portfolio.judged else ""
+    for column in portfolio.model.segments:
+        for part in portfolio.slices(column, sample):
+            before = _measured(portfolio, metric, part, portfolio.reference)
+            now, check = _measured(portfolio, metric, part, sample) if sample else None, None
+            # The pooled rest holds other values in the reference, so it has nothing to fall from.
+            if now and not part.is_pooled:
+                check = against(portfolio, before, now, f"“{part.title}”{where}", segment=part.key)
+            segments.append(_Segment(part, before, now, check))
+    return segments
 
 
 def _measured(portfolio: Portfolio, metric: Metric, part: Slice, sample: Sample) -> Measured:
@@ -88,37 +95,6 @@ def _measured(portfolio: Portfolio, metric: Metric, part: Slice, sample: Sample)
 
 def _is_too_small(portfolio: Portfolio, rows: Sample) -> bool:
     return 0 < customers(rows) < portfolio.policy.min_cell
-
-
-def _judged(portfolio: Portfolio, metric: Metric, segments: list[_Segment]) -> list[_Segment]:
-    """Ask strictly whether there is a fall at all. If so, find where by the ordinary limits."""
-    assert portfolio.judged
-    policy = portfolio.policy
-    # The pooled rest holds different values in the two samples, so it has nothing to fall from.
-    gaps = {s.part: fall(s.before, s.latest) for s in segments if not s.part.is_pooled}
-    tests = max(sum(p_value_of(gap) is not None for gap in gaps.values()), 1)
-    whole = [measured(portfolio, metric, s) for s in (portfolio.reference, portfolio.judged)]
-    book = metric.rule(portfolio, share=RANKING_SHARE)
-    strict, plain = (
-        metric.rule(portfolio, tests=tests),
-        metric.rule(portfolio, share=1, cap="amber"),
-    )
-    has_fallen = judge(Measure(""), fall(whole[0], whole[1]), book, policy).is_raised
-    has_fallen |= any(judge(Measure(""), gap, strict, policy).is_raised for gap in gaps.values())
-
-    def check(segment: _Segment) -> Check:
-        gap, now = gaps[segment.part], segment.latest
-        found = now.measure(segment=segment.part.key, p_value=p_value_of(gap))
-        detail = f"{now.shown} against {segment.before.shown}"
-        words = {"name": f"“{segment.part.title}”", "detail": detail}
-        first = judge(found, gap, strict, policy, **words)
-        return (
-            judge(found, gap, plain, policy, **words)
-            if has_fallen and not first.is_raised
-            else first
-        )
-
-    return [replace(s, check=check(s)) if s.part in gaps else s for s in segments]
 
 
 def _measure(portfolio: Portfolio, part: Slice, result: Measured) -> Measure:
@@ -135,13 +111,10 @@ def _measures(portfolio: Portfolio, segment: _Segment) -> list[Measure]:
 def _reversed(portfolio: Portfolio, metric: Metric, segments: list[_Segment]) -> Finding | None:
     """A segment that ranks backwards, which is no fall if it did so in the reference too."""
     tested = [(s.part.title, s.now) for s in segments if s.now and s.now.interval]
-    tail = portfolio.policy.p_value.amber * OTHER_SHARE / max(len(tested), 1)
     backwards = [
         f"{now.shown} in “{name}”"
         for name, now in tested
-        if now.estimate
-        and now.estimate.interval
-        and now.estimate.interval(100 - 200 * tail)[1] < metric.chance
+        if is_reversed(portfolio, now, len(tested))
     ]
     if not backwards:
         return None
@@ -155,8 +128,8 @@ def _chart(portfolio: Portfolio, metric: Metric, segments: list[_Segment]) -> Fi
     if not (drawn := [segment for segment in drawable if segment in notable]):
         return None
     series = {"Reference": [segment.before for segment in drawn]}
-    if portfolio.judged:
-        series[period_name(portfolio.judged.label)] = [segment.latest for segment in drawn]
+    if portfolio.window:
+        series[period_name(portfolio.window.label)] = [segment.latest for segment in drawn]
     return figure(
         f"{metric.label} by segment",
         "ranking.gini_intervals",
@@ -170,23 +143,24 @@ def _chart(portfolio: Portfolio, metric: Metric, segments: list[_Segment]) -> Fi
 def _table(portfolio: Portfolio, metric: Metric, segments: list[_Segment]) -> Section:
     columns: Columns = [
         ("Segment", "text"),
-        ("Rows", "count"),
-        ("Events", "count"),
+        *count_columns(portfolio),
         (metric.label, metric.format),
         (interval_title(portfolio), metric.format),
     ]
-    if portfolio.judged:
+    if portfolio.window:
         columns = [*columns, ("Reference", metric.format), ("p-value", "p"), ("Status", "light")]
     rows = []
     for segment in segments:
         before, latest = (_measures(portfolio, segment)[end] for end in (0, -1))
-        row = [segment.part.title, latest.n, latest.events, latest, latest.interval]
+        counts = count_cells(portfolio, segment.latest.sample)
+        counts = counts if latest.n is not None else [None] * len(counts)
+        row = [segment.part.title, *counts, latest, latest.interval]
         rows.append([*row, before, latest.p_value, segment.check][: len(columns)])
-    notes = [f"A small p-value means that the {metric.label} has fallen."] * bool(portfolio.judged)
+    notes = [f"A small p-value means that the {metric.label} has fallen."] * bool(portfolio.window)
     if pooled := next((segment.part for segment in segments if segment.part.is_pooled), None):
         notes.append(
             f"{pooled.name} pools the values with under {portfolio.policy.min_cell} customers, "
             "and is not judged."
         )
-    caption = f"{metric.title} by segment in {named(portfolio.judged or portfolio.reference)}"
+    caption = f"{metric.title} by segment in {named(portfolio.window or portfolio.reference)}"
     return table(caption, columns, rows, " ".join(notes))

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from reportlib.checks import Check, Gap, Undefined, judge
+import numpy as np
+
+from reportlib.checks import Check, Gap, Undefined, judge, z_of
 from reportlib.data import roles
 from reportlib.data.portfolio import Portfolio
 from reportlib.errors import UndefinedError
@@ -12,6 +14,7 @@ from reportlib.formats import counted, show, show_interval
 from reportlib.metrics.stability import AUCStability, AucTrend, floored_error
 from reportlib.results import Measure, Note, Quantity, Section
 from reportlib.sections.common import (
+    beyond_the_cycle,
     effective_sizes,
     figure,
     interval_title,
@@ -76,7 +79,8 @@ class History:
 def auc_trend(portfolio: Portfolio, metric: Metric = GINI) -> Section:
     """A metric by period with its mean and trend, and the stability score. The slope is judged."""
     metric = metric.area or metric
-    title, rule = f"Trend of the {metric.label}", metric.rule(portfolio)
+    title = f"Trend of the {metric.label}"
+    rule = beyond_the_cycle(portfolio, metric.rule(portfolio, is_warning=True))
     try:
         found = history(portfolio, metric)
     except UndefinedError as error:
@@ -147,7 +151,11 @@ def _fall(portfolio: Portfolio, found: History) -> Gap | Undefined:
         return Undefined(f"A trend is judged from {minimum} events and as many non-events up.")
     if start <= chance:
         return Undefined(f"The line does not start above {chance:g}, so a fall has no meaning.")
-    return Gap((start - end) / (start - chance), found.trend.p_falling)
+    trend, level = found.trend, (1 - portfolio.model.confidence) / 2
+    error = (trend.slope_interval[1] - trend.slope) / z_of(level) * float(np.ptp(trend.positions))
+    events = sum(result.events for result in found.periods)
+    size, lead = start - end, start - chance
+    return Gap.normal(size / lead, error / lead, p_value=trend.p_falling, count=events)
 
 
 def _lead(found: History, fall: Gap | Undefined) -> str:

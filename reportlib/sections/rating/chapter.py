@@ -26,19 +26,23 @@ def rating_system(portfolio: Portfolio) -> Section:
     if portfolio.model.grade:
         parts = [_separation(portfolio), spread_over_grades(portfolio), migration(portfolio)]
     else:
-        tests = "Heterogeneity, homogeneity, concentration and migration"
+        tests = "The rating scale"
         reason = "The settings name no grade column, so the tests of a rating scale do not apply."
         parts = [skipped("rating", tests, reason, is_said=True)]
     return section("rating", parts, _process(portfolio))
 
 
 def _separation(portfolio: Portfolio) -> Section:
-    """Compare the event rates between and within the grades of the latest mature period."""
-    sample = portfolio.judged and portfolio.judged.tested.having(roles.GRADE)
-    if sample is None or not sample.has_weight:
-        reason = f"No row of {named(sample)} has a grade and an outcome." if sample else ""
-        return skipped("rating", "Heterogeneity and homogeneity", reason or NO_MATURE_PERIOD)
-    return section("rating", heterogeneity(portfolio, sample), homogeneity(portfolio, sample))
+    """Compare the event rates between and within the grades of the window."""
+    parts = []
+    for period in filter(None, (portfolio.window, portfolio.judged)):
+        if (sample := period.tested.having(roles.GRADE)).has_weight:
+            found = section(
+                "rating", heterogeneity(portfolio, sample), homogeneity(portfolio, sample)
+            )
+            parts.append(found if period is portfolio.window else section("rating", found.measures))
+    reason = "No row has a grade and an outcome." if portfolio.window else NO_MATURE_PERIOD
+    return section("rating", parts or skipped("rating", "Heterogeneity and homogeneity", reason))
 
 
 def _process(portfolio: Portfolio) -> Section:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from math import sqrt
 
 import numpy as np
-from scipy.special import ndtr
 
 from reportlib.cache import cached
 from reportlib.checks import Check, Gap, Rule, Undefined, judge
@@ -14,7 +13,7 @@ from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
 from reportlib.errors import UndefinedError
 from reportlib.findings import finding, untested
-from reportlib.formats import counted, show, show_p
+from reportlib.formats import counted, show, show_p, show_plain
 from reportlib.metrics.inputs import Floats
 from reportlib.metrics.rating.scale import concentration, concentration_test
 from reportlib.results import Measure, Note, Section, Text
@@ -129,17 +128,14 @@ def _measures(portfolio: Portfolio, sample: Sample, shares: _Shares) -> list[Mea
     return measures
 
 
-def _p_value(excess: float, variance: float) -> float:
-    """The one-sided p-value of an excess."""
-    return float(ndtr(-excess / sqrt(variance))) if variance > 1e-20 else float(excess <= 0)
-
-
 def _level(sample: Sample, now: _Shares, policy: Policy) -> Check:
     floor = 1 / len(now.number)
-    gap: Gap | Undefined = Gap(now.hhi, _p_value(now.hhi - floor, now.variance))
+    gap: Gap | Undefined = Gap.normal(
+        now.hhi, sqrt(now.variance), null=floor, count=sample.n, unit="row"
+    )
     if floor >= policy.hhi.amber:
         gap = Undefined(f"With so few grades the HHI cannot be under {show(floor)}.")
-    rule = Rule(policy.hhi, "HHI", "number", is_warning=True)
+    rule = Rule(policy.hhi, "HHI", show_plain, is_warning=True)
     return judge(measure("hhi", now.hhi, sample), gap, rule, policy, name="its level")
 
 
@@ -147,9 +143,9 @@ def _rise(sample: Sample, before: _Shares | None, now: _Shares, policy: Policy) 
     gap: Gap | Undefined = Undefined("The reference has no grades.")
     found = measure("hhi_rise", None, sample)
     if before:
-        p_value = _p_value(now.hhi - before.hhi, before.variance + now.variance)
-        gap = Gap(now.hhi / before.hhi - 1, p_value)
-        found = measure("hhi_rise", gap.size, sample, p_value=p_value)
+        error = sqrt(before.variance + now.variance) / before.hhi
+        gap = Gap.normal(now.hhi / before.hhi - 1, error, count=sample.n, unit="row")
+        found = measure("hhi_rise", gap.size, sample, p_value=gap.p_value)
     rule = Rule(policy.hhi_rise, "rise", is_warning=True)
     return judge(found, gap, rule, policy, name="its rise")
 

@@ -3,15 +3,13 @@
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import pairwise
-from math import log, sqrt
+from math import exp, log, sqrt
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtr
 
 from reportlib.cache import cached
 from reportlib.checks import (
-    OTHER_SHARE,
     Check,
     Gap,
     Rule,
@@ -19,6 +17,7 @@ from reportlib.checks import (
     judge,
     relative_gap,
     too_few_events,
+    z_of,
 )
 from reportlib.config import Policy
 from reportlib.data import roles
@@ -61,11 +60,8 @@ def heterogeneity(portfolio: Portfolio, sample: Sample) -> Section:
         reason = f"Fewer than two grades have {counted(policy.min_cell, 'customer')}."
         return skipped("rating", "Heterogeneity", reason)
     pairs = [*pairwise(shown), (halves[0], halves[1])]
-    checks = [
-        _step("heterogeneity", pair, policy, len(shown) - 1, key | {"subject": pair[1].name})
-        for pair in pairs[:-1]
-    ]
-    checks.append(_step("heterogeneity_halves", pairs[-1], policy, 1, key))
+    checks = [_step(pair, policy, key | {"subject": pair[1].name}) for pair in pairs[:-1]]
+    checks.append(_halves(pairs[-1], policy, key))
     columns: Columns = [
         ("Grades", "text"),
         ("Safer", "percent"),
@@ -79,13 +75,13 @@ def heterogeneity(portfolio: Portfolio, sample: Sample) -> Section:
             safer.rate,
             riskier.rate,
             check.measure.p_value,
-            check.measure.status and check,
+            check,
         ]
         for (safer, riskier), check in zip(pairs, checks, strict=True)
     ]
     note = (
         "A small p-value shows that the riskier grade does have more events. Safe grades have few, "
-        "so it is normal that they are not shown to differ."
+        "so it is normal that they are not shown to differ. The light is on an inversion."
     )
     return section(
         "rating",
@@ -95,35 +91,43 @@ def heterogeneity(portfolio: Portfolio, sample: Sample) -> Section:
         [_rate("grade_event_rate", grade, subject=grade.name, **key) for grade in shown],
         [_rate("half_event_rate", half, subject=half.name, **key) for half in halves],
         methods=[_HETEROGENEITY],
-        not_run=untested("Heterogeneity", [check for check in checks if check.measure.status]),
+        not_run=untested("Heterogeneity", checks),
     )
 
 
-def _step(metric: str, pair: Pair, policy: Policy, tests: int, key: dict[str, Any]) -> Check:
-    """Green if shown to differ, amber or red if inverted, and no light if neither is shown."""
-    safer, riskier = pair
-    found, problem = _z_test(metric, heterogeneity_test, pair, policy, key)
+def _step(pair: Pair, policy: Policy, key: dict[str, Any]) -> Check:
+    """The gap is by how much the safer grade's event rate exceeds the riskier one's."""
+    found, problem = _z_test("heterogeneity", heterogeneity_test, pair, policy, key)
     gap: Gap | Undefined = Undefined(problem)
     if not problem:
-        inverted = heterogeneity_test(*_counts(riskier, safer), exact=True).p_value
-        gap = Gap(relative_gap(safer.rate, riskier.rate), inverted)
-    rule = Rule(policy.inversion_gap, "inversion", fault="Inverted", is_warning=True, tests=tests)
+        inverted = heterogeneity_test(*_counts(*pair[::-1]), exact=True).p_value
+        gap = replace(_excess(*pair), p_value=inverted)
+    return _judge_order(found, gap, pair, policy, "Inverted.")
+
+
+def _halves(pair: Pair, policy: Policy, key: dict[str, Any]) -> Check:
+    """Here the riskier must exceed the safer by a gap that would be red in a PD."""
+    found, problem = _z_test("heterogeneity_halves", heterogeneity_test, pair, policy, key)
+    gap = Undefined(problem) if problem else _excess(*pair, 1 + policy.calibration_gap.red)
+    return _judge_order(found, gap, pair, policy, "The grades do not put risk in order.")
+
+
+def _judge_order(
+    found: Measure, gap: Gap | Undefined, pair: Pair, policy: Policy, fault: str
+) -> Check:
+    safer, riskier = pair
+    rule = Rule(policy.inversion_gap, "inversion", fault=fault, is_warning=True)
     detail = f"{show(safer.rate, 'percent')} against {show(riskier.rate, 'percent')}"
-    check = judge(found, gap, rule, policy, name=f"{safer.name} and {riskier.name}", detail=detail)
-    if check.status != "green" or (found.p_value or 0) < policy.p_value.amber:
-        return check
-    if metric == "heterogeneity_halves" and _is_flat(safer, riskier, policy):
-        return replace(check, measure=replace(found, status="amber", reason="Hardly differ"))
-    return replace(check, measure=replace(found, reason="Not shown to differ"))
+    return judge(found, gap, rule, policy, name=f"{safer.name} and {riskier.name}", detail=detail)
 
 
-def _is_flat(safer: Group, riskier: Group, policy: Policy) -> bool:
-    """Whether the riskier rate is shown to exceed the safer by less than a gap that matters."""
-    if not (0 < safer.rate < 1 and 0 < riskier.rate < 1):
-        return False
-    error = sqrt(sum((1 - group.rate) / group.defaults for group in (safer, riskier)))
-    short = log(riskier.rate / safer.rate / (1 + policy.calibration_gap.red))
-    return bool(ndtr(short / error) < policy.p_value.amber * OTHER_SHARE)
+def _excess(higher: Group, lower: Group, factor: float = 1) -> Gap:
+    """How far `factor` times one event rate is above another, tested on the log scale."""
+    first, second = ((group.defaults + 0.5) / (group.n + 1) for group in (higher, lower))
+    error = sqrt((1 - first) / (higher.defaults + 0.5) + (1 - second) / (lower.defaults + 0.5))
+    ratio, size = factor * first / second, relative_gap(factor * higher.rate, lower.rate)
+    p_value, events = Gap.normal(log(ratio), error).p_value, higher.defaulters + lower.defaulters
+    return Gap(size, p_value, lambda level: ratio * exp(z_of(level) * error) - 1, events)
 
 
 def _order_finding(sample: Sample, halves: list[Group], checks: list[Check]) -> Finding:
@@ -132,10 +136,9 @@ def _order_finding(sample: Sample, halves: list[Group], checks: list[Check]) -> 
         f"In {named(sample)} the event rate was {safer} in the safer grades and {riskier} in the "
         "riskier."
     )
-    if checks[-1].is_raised:
-        text = f"{lead} The grades do not put risk in order."
-        return Finding(ORDER, "amber", text, key=checks[-1].measure.key)
-    return finding(ORDER, checks, lead, noun="comparison")
+    verdict = finding(ORDER, checks, lead, noun="comparison")
+    is_flat = verdict.status == "amber" and checks[-1].is_raised
+    return replace(verdict, text=f"{lead} {checks[-1].rule.fault}") if is_flat else verdict
 
 
 def homogeneity(portfolio: Portfolio, sample: Sample) -> Section:
@@ -144,20 +147,23 @@ def homogeneity(portfolio: Portfolio, sample: Sample) -> Section:
     splits = [
         split
         for column in model.segments
-        for split in _splits(sample, model.grades, portfolio.slices(column), policy.min_cell)
+        for split in _splits(
+            sample, model.grades, portfolio.slices(column, sample), policy.min_cell
+        )
     ]
     testable = [split for split in splits if not _too_few(split[2], policy)]
     if not testable:
         reason = "No grade has two segments and enough events to compare them."
         reason = reason if model.segments else "The settings name no segments."
         return skipped("rating", "Homogeneity", reason)
-    rule = Rule(policy.homogeneity_gap, "gap within a grade", is_warning=True, tests=len(testable))
+    rule = Rule(policy.homogeneity_gap, "gap within a grade", is_warning=True)
     checks, rates, rows = [], [], []
     for grade, part, (rest, own) in testable:
         key = {"period": sample.label, "segment": part.key, "subject": grade}
         found, _ = _z_test("homogeneity", homogeneity_test, (rest, own), policy, key)
         p_value = homogeneity_test(*_counts(rest, own), exact=True).p_value
-        gap = Gap(relative_gap(max(rest.rate, own.rate), min(rest.rate, own.rate)), p_value)
+        lower, higher = sorted((rest, own), key=lambda group: group.rate)
+        gap = replace(_excess(higher, lower), p_value=p_value)
         name = f"“{part.title}” in grade {grade}"
         detail = f"{show(own.rate, 'percent')} against {show(rest.rate, 'percent')} for the rest"
         checks.append(judge(found, gap, rule, policy, name=name, detail=detail))

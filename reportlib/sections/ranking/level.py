@@ -1,0 +1,127 @@
+"""What a comparison with the reference cannot show: a score too poor, or too good, in both."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import ndtr
+
+from reportlib.checks import Check, Gap, Rule, judge
+from reportlib.config import Limit
+from reportlib.data.portfolio import Portfolio
+from reportlib.findings import finding
+from reportlib.formats import listed, show, show_plain
+from reportlib.results import Finding, Section
+from reportlib.sections.common import measure, named, section
+from reportlib.sections.ranking.metric import Measured, fall, is_reversed
+
+FLOOR, TOO_GOOD = "Ranking against the floor", "Ranking too good to be true"
+_LEAK = "Check that the scores were taken before the outcomes, and that no input reveals them."
+_HALF_WAY = Limit(amber=0.5, red=0.5)
+
+
+def score_level(portfolio: Portfolio, base: Measured, judged: list[Measured]) -> Section:
+    """The findings on the Gini's own size. `judged` are the window and the latest period, if any.
+
+    Each is shown only if it is not green.
+    """
+    found = section("ranking", _direction(portfolio, [base, *judged[:1]]), _decisions(portfolio))
+    parts: list = []
+    if judged and judged[0].interval:
+        floor = _floor(portfolio, judged[0])
+        lead = f"The Gini in {named(judged[0].sample)} is {judged[0].shown}."
+        parts += [floor, finding(FLOOR, [floor], lead) if floor.status != "green" else None]
+    checks = [_ceiling(portfolio, result) for result in (base, *judged) if result.interval]
+    checks += [check for result in judged[:1] if (check := _rise(portfolio, base, result))]
+    if checks:
+        first = min(checks, key=lambda check: check.concern)
+        verdict = finding(TOO_GOOD, checks, first.detail)
+        raised = [check for check in checks if check.is_raised]
+        parts += [raised, verdict] if verdict.status == "amber" else []
+    return section("ranking", found, parts)
+
+
+def _floor(portfolio: Portfolio, result: Measured) -> Check:
+    """The gap is the Gini's distance from 1, so that it grows as the model gets worse."""
+    floor, gini, interval = portfolio.policy.gini_floor, result.value or 0, _interval(result)
+    p_value = 1 - _chance_below(interval, floor.amber)
+    gap = Gap(1 - gini, p_value, lambda level: 1 - interval(100 - 200 * level)[0], result.events)
+    rule = Rule(
+        Limit(amber=1 - floor.amber, red=1 - floor.red),
+        "Gini",
+        lambda limit: show_plain(round(1 - limit, 12)),
+        "The score ranks too poorly, whatever it did in the reference.",
+        is_main=True,
+        required=True,
+    )
+    found = measure("gini_floor", gini, result.sample, result.interval, p_value=p_value)
+    return judge(found, gap, rule, portfolio.policy)
+
+
+def _ceiling(portfolio: Portfolio, result: Measured) -> Check:
+    """Past the ceiling, and shown to lie within twice the ceiling's distance from 1."""
+    ceiling, gini = portfolio.policy.gini_ceiling, result.value or 0
+    gap = Gap(gini, _chance_below(_interval(result), 2 * ceiling - 1))
+    rule = Rule(Limit(amber=ceiling, red=1), "Gini", show_plain, _LEAK, "amber", is_main=True)
+    found = measure("gini_ceiling", gini, result.sample, p_value=gap.p_value)
+    detail = f"The Gini in {named(result.sample)} is {result.shown}."
+    return judge(found, gap, rule, portfolio.policy, detail=detail)
+
+
+def _rise(portfolio: Portfolio, base: Measured, result: Measured) -> Check | None:
+    """A score does not get far better by itself. A leak in a part of the rows can hide a fall."""
+    drop, before, now = fall(portfolio, base, result), base.value or 0, result.value or 0
+    if not isinstance(drop, Gap) or before == 1:
+        return None
+    gap = Gap((now - before) / (1 - before), 1 - (drop.p_value or 0))
+    rule = Rule(
+        _HALF_WAY, "rise, as a share of the way to a perfect Gini,", fault=_LEAK, cap="amber"
+    )
+    found = measure("gini_rise", gap.size, result.sample, p_value=gap.p_value)
+    detail = f"The Gini rose from {base.shown} to {result.shown} in {named(result.sample)}."
+    return judge(found, gap, rule, portfolio.policy, detail=detail)
+
+
+def _interval(result: Measured) -> Callable[[float], tuple[float, float]]:
+    assert result.estimate and result.estimate.interval
+    return result.estimate.interval
+
+
+def _chance_below(interval: Callable[[float], tuple[float, float]], value: float) -> float:
+    """The one-sided p-value against a truth of `value` or less, by inverting an interval."""
+
+    def excess(z: float) -> float:
+        level = max(100 * (2 * ndtr(abs(z)) - 1), 1.01)
+        return interval(level)[int(z > 0)] - value
+
+    if excess(-7) >= 0 or excess(7) <= 0:
+        return float(excess(-7) < 0)
+    return float(ndtr(brentq(excess, -7, 7, xtol=1e-10)))
+
+
+def _direction(portfolio: Portfolio, results: list[Measured]) -> Finding | None:
+    if not (backwards := [result for result in results if is_reversed(portfolio, result)]):
+        return None
+    values = listed([f"{show(result.value)} in {named(result.sample)}" for result in backwards])
+    text = (
+        f"The Gini is {values}: the score ranks the wrong way, and the rows scored as safer have "
+        "more events. It has not been turned round."
+    )
+    if backwards[0] is results[0]:
+        risk = "more" if portfolio.reference.higher_is_safer else "less"
+        text += (
+            f" If a higher score means {risk} risk, or the outcome is coded the other way round, "
+            "correct the settings."
+        )
+    return Finding("Direction of the score", "red", text)
+
+
+def _decisions(portfolio: Portfolio) -> Finding | None:
+    samples = (portfolio.reference.scored, portfolio.current.scored)
+    if not (binary := [named(s) for s in samples if s.n > 1 and np.isin(s.score, (0, 1)).all()]):
+        return None
+    text = (
+        f"In {listed(binary)} the score holds only 0 and 1. These look like decisions, which "
+        "understate the model's Gini. Supply the score from before the cut-off."
+    )
+    return Finding("Values of the score", "amber", text)
