@@ -1,6 +1,7 @@
 """A project folder and its command line, for the tests of the runner and of the store."""
 
 import json
+import shutil
 import signal
 from dataclasses import dataclass
 
@@ -27,6 +28,24 @@ mean = float(portfolio.current.score.mean())
 light = "red" if mean > portfolio.policy.psi.red else "green"
 Section("ranking", findings=[Finding("Mean", light, f"It is {mean:.3f}.", True)],
         measures=[Measure("mean", mean, portfolio.current.label, status=light)])"""
+
+
+def open_in_jupyter(version, edit=lambda notebook: None):
+    """Do what JupyterLab does: leave a checkpoint, and save the notebook in its own form."""
+    path, checkpoints = version / "report.ipynb", version / ".ipynb_checkpoints"
+    if not checkpoints.exists():
+        checkpoints.mkdir()
+        shutil.copy(path, checkpoints / "report-checkpoint.ipynb")
+
+    def as_in_a_browser(text):
+        return int(float(text)) if float(text).is_integer() else float(text)
+
+    fields = json.loads(path.read_bytes(), parse_float=as_in_a_browser)
+    notebook = nbformat.reads(json.dumps(fields), 4)
+    notebook.metadata.kernelspec.display_name = "Python 3 (ipykernel)"
+    notebook.cells[0].metadata.update(editable=True, scrolled=True, tags=["parameters"])
+    edit(notebook)
+    nbformat.write(notebook, path)
 
 
 @dataclass

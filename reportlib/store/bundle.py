@@ -1,7 +1,7 @@
 """One zip of chosen reports, with their index and checksums."""
 
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from reportlib.errors import InputError, nearest
@@ -49,14 +49,22 @@ def write_bundle(versions: Sequence[Version], target: Path) -> None:
         with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED) as bundle:
             sums = [_add(bundle, index.FILE, index.draw(versions, list(plain.values())))]
             sums += [
-                _add(bundle, f"{version.subpath}/{name}", (version.folder / name).read_bytes())
+                _add(bundle, f"{version.subpath}/{name}", content)
                 for version in versions
-                for name in (manifest.FILE, *version.manifest.files)
+                for name, content in _files(version)
             ]
             _add(bundle, CHECKSUMS, "".join(sums).encode())
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _files(version: Version) -> Iterator[tuple[str, bytes]]:
+    yield manifest.FILE, (version.folder / manifest.FILE).read_bytes()
+    for name in version.manifest.files:
+        if (content := version.published(name)) is None:
+            raise manifest.DamagedError(f"{version.folder / name} was changed. Restore it.")
+        yield name, content
 
 
 def _versions_at(folder: Path) -> list[Version]:

@@ -91,7 +91,8 @@ class Summary(_Record):
 class Manifest(Origin):
     """All that is known of a version, in today's shape whatever the `format` of its file.
 
-    `files` has the SHA-256 of each of its other files.
+    `files` has the SHA-256 of each of its other files. `notebook_content` is the hash of the
+    notebook's cells and outputs, which holds when Jupyter saves it again. Format 1 has none.
     """
 
     format: int = FORMAT
@@ -99,6 +100,7 @@ class Manifest(Origin):
     created: str
     summary: Summary
     files: dict[str, str]
+    notebook_content: str | None = None
 
 
 def sha256(content: bytes) -> str:

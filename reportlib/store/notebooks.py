@@ -1,11 +1,13 @@
-"""A notebook's source, from the user's file or taken back out of a report."""
+"""What a notebook holds, apart from what an editor or a run adds."""
 
+import json
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from reportlib.errors import SettingsError
+from reportlib.store.manifest import digest
 
 INJECTED = "injected-parameters"
 INJECTED_COVER = "injected-cover"
@@ -65,3 +67,30 @@ def _as_source(cell: _Cell, identifier: str) -> dict[str, Any]:
             for name, forms in cell.attachments.items()
         }
     return source
+
+
+def content_digest(notebook: bytes) -> str | None:
+    """The hash of the cells and their outputs, however Jupyter saves them. None for no notebook."""
+    try:
+        cells = json.loads(notebook, parse_float=_as_float, parse_int=_as_float)["cells"]
+        return digest([_content(cell) for cell in cells])
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return None
+
+
+def _as_float(number: str) -> float:
+    """A browser saves 1.0 as 1, and -0.0 as 0."""
+    return float(number) + 0.0
+
+
+def _content(cell: dict[str, Any]) -> list[Any]:
+    outputs = [
+        output | {"text": "".join(output.get("text", "")), "data": _joined(output.get("data", {}))}
+        for output in cell.get("outputs", ())
+    ]
+    return [_as_source(_Cell.model_validate(cell), ""), outputs]
+
+
+def _joined(forms: dict[str, Any]) -> dict[str, Any]:
+    """Jupyter saves text as a list of lines."""
+    return {kind: form if kind.endswith("json") else "".join(form) for kind, form in forms.items()}

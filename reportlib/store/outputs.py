@@ -13,6 +13,7 @@ from reportlib.config import Setup
 from reportlib.errors import InputError
 from reportlib.store import index, locations, manifest
 from reportlib.store.manifest import Manifest, Origin, Summary, seal, sha256
+from reportlib.store.notebooks import content_digest
 from reportlib.store.versions import (
     CURRENT,
     Version,
@@ -80,6 +81,7 @@ class Outputs:
                 created=datetime.now(UTC).isoformat(timespec="seconds"),
                 summary=summary,
                 files={name: sha256(content) for name, content in files.items()},
+                notebook_content=content_digest(files[manifest.NOTEBOOK]),
             )
             for name, content in (files | {manifest.FILE: seal(about)}).items():
                 _write(staging / "version" / name, content)

@@ -10,10 +10,17 @@ from urllib.parse import quote
 from reportlib.errors import InputError
 from reportlib.store import manifest, results_csv
 from reportlib.store.manifest import DamagedError, Manifest, read_manifest, sha256
+from reportlib.store.notebooks import content_digest
 
 CURRENT = ".current"
 _NUMBERED = re.compile(r"v([1-9][0-9]*)")
 _UNFIT = re.compile(r'[\\/:*?"<>|%\x00-\x1f]|^\.|[. ]$')
+_CHECKPOINT = ".ipynb_checkpoints/report-checkpoint.ipynb"
+# What Jupyter, Office and file managers put beside a file that is only looked at.
+_LEFT_BY_VIEWERS = re.compile(
+    r"(.*/)?(\.ipynb_checkpoints/[^/]*-checkpoint\.\w+|~\$[^/]*|\.~lock\.[^/]*#"
+    r"|\.DS_Store|Thumbs\.db|desktop\.ini)"
+)
 
 
 @dataclass(frozen=True)
@@ -37,13 +44,31 @@ class Version:
             if not path.is_dir()
         }
         faults = []
-        for name, expected in self.manifest.files.items():
+        for name in self.manifest.files:
             if name not in found or not found[name].is_file():
                 faults.append(f"{name} is missing.")
-            elif sha256(found[name].read_bytes()) != expected:
+            elif self.published(name) is None:
                 faults.append(f"{name} was changed.")
         extra = found.keys() - self.manifest.files.keys() - {manifest.FILE} if added else ()
-        return faults + [f"{name} was added." for name in sorted(extra)]
+        unknown = sorted(name for name in extra if not _LEFT_BY_VIEWERS.fullmatch(name))
+        return faults + [f"{name} was added." for name in unknown]
+
+    def published(self, name: str) -> bytes | None:
+        """The content of one of its files, or None if that was changed.
+
+        A notebook that Jupyter has only saved again is unchanged. Its checkpoint then stands for
+        it, if that has the very bytes that were published.
+        """
+        content, expected = (self.folder / name).read_bytes(), self.manifest.files[name]
+        if sha256(content) == expected:
+            return content
+        if name != manifest.NOTEBOOK or not (cells := content_digest(content)):
+            return None
+        with suppress(OSError):
+            original = (self.folder / _CHECKPOINT).read_bytes()
+            if sha256(original) == expected and content_digest(original) == cells:
+                return original
+        return content if cells == self.manifest.notebook_content else None
 
 
 def open_version(folder: Path) -> Version:

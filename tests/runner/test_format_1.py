@@ -9,6 +9,7 @@ from reportlib.store import manifest
 from reportlib.store.diff import compare
 from reportlib.store.index import index_of
 from reportlib.store.versions import open_version
+from tests.projects import open_in_jupyter
 
 STORED = Path(__file__).parent / "format_1"
 
@@ -75,3 +76,14 @@ def test_the_same_settings_do_not_differ_between_formats(version, project):
     assert today.manifest.settings["model"]["notebook"] == ""
     changes = compare(version, today.folder).inputs
     assert changes and not [change for change in changes if change.kind in ("settings", "data")]
+
+
+def test_it_is_intact_after_jupyter_has_opened_it(version, command, tmp_path):
+    published = (version / "report.ipynb").read_bytes()
+    open_in_jupyter(version)
+    assert command("verify", version).code == 0
+    assert command("bundle", version, "--out", tmp_path / "a.zip").code == 0
+    with zipfile.ZipFile(tmp_path / "a.zip") as bundle:
+        assert bundle.read("m/2023-06/v1/report.ipynb") == published
+    open_in_jupyter(version, lambda notebook: notebook.cells.pop())
+    assert "report.ipynb was changed" in command("verify", version).err

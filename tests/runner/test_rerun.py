@@ -4,6 +4,9 @@ from pathlib import Path
 import polars as pl
 import pytest
 
+from reportlib.results import MIME
+from tests.projects import open_in_jupyter
+
 LOGO = '<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"><path d="M0 0h9v9z"/></svg>'
 PLACE = "m/2023-06/v1"
 
@@ -104,3 +107,27 @@ def test_a_damaged_version_is_not_rerun(project, command):
     (version / "report.ipynb").write_bytes(b"{}")
     ran = command("rerun", version)
     assert ran.code == 2 and "report.ipynb was changed" in ran.err
+
+
+def test_jupyter_may_save_a_version_again_but_not_edit_it(project, command, tmp_path):
+    project.notebook("short", "print('a\\nb')", "Section('data', measures=[Measure('m', -0.0)])")
+    assert command("run", project.config, "--out", project.out).code == 0
+    version = project.out / PLACE
+    open_in_jupyter(version)
+    shutil.copy(version / "report.ipynb", version / ".ipynb_checkpoints/report-checkpoint.ipynb")
+    assert command("verify", version).code == 0
+    assert "1 unchanged" in command("rerun", version).out
+    assert command("bundle", version, "--out", tmp_path / "a.zip").code == 0
+    shutil.unpack_archive(tmp_path / "a.zip", tmp_path / "unpacked")
+    assert command("verify", tmp_path / "unpacked").code == 0
+
+    edits = [
+        lambda notebook: notebook.cells[-1].update(source="1"),
+        lambda notebook: notebook.cells[-1].metadata.update(tags=["remove-cell"]),
+        lambda notebook: notebook.cells[-2].outputs[0].update(text="a\nc\n"),
+        lambda notebook: notebook.cells[-1].outputs[0].data[MIME]["measures"][0].update(value=1),
+        lambda notebook: notebook.cells.pop(),
+    ]
+    for number, edit in enumerate(edits):
+        open_in_jupyter(copy := shutil.copytree(version, tmp_path / str(number)), edit)
+        assert "report.ipynb was changed" in command("verify", copy).err

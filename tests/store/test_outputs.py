@@ -157,3 +157,12 @@ def test_verify_refuses_other_folders_and_later_formats(project, command):
     write(folder / "manifest.json", '{"format": 99}')
     ran = command("verify", folder)
     assert ran.code == 2 and "Upgrade" in ran.err
+
+
+def test_what_viewers_leave_beside_a_version_is_no_damage(project, command):
+    folder = project.publish().folder
+    for name in (".ipynb_checkpoints/results-checkpoint.csv", "~$report.docx", ".DS_Store"):
+        write(folder / name, "x")
+    assert command("verify", folder).code == 0
+    write(folder / ".ipynb_checkpoints/loans.csv", "x")
+    assert "loans.csv was added" in command("verify", folder).err
