@@ -29,7 +29,9 @@ def diff(
     from reportlib.store.diff import compare
 
     difference = compare(before, after)
-    print(f"{before} -> {after}\n{difference.sentence}")
+    if html:
+        difference.write_html(html)
+    print(f"{before} -> {after}\n{difference.sentence} {difference.note}".rstrip())
     if inputs := difference.inputs:
         print()
         rows = [(f"{each.kind} {each.name}", each.before, each.after) for each in inputs]
@@ -40,7 +42,6 @@ def diff(
         print_table(("Light", "Before", "After"), changes)
     _print_figures(difference.numbers, ("Before", "After"))
     if html:
-        difference.write_html(html)
         print(f"\nWrote {html}")
     elif len(difference.numbers) > MAX_ROWS:
         print("Add --html FILE to see them all.")

@@ -19,7 +19,12 @@ from reportlib.runner.result import RunResult
 from reportlib.runner.run import OUTPUTS
 from reportlib.runner.watcher import Watcher
 from reportlib.store import manifest, results_csv
-from reportlib.store.diff import ResultChange, changed_figures, changed_samples
+from reportlib.store.diff import (
+    ResultChange,
+    changed_figures,
+    changed_samples,
+    without_noise,
+)
 from reportlib.store.locations import locate
 from reportlib.store.notebooks import read_notebook
 from reportlib.store.outputs import Outputs
@@ -90,7 +95,7 @@ def recompute(
     if isinstance(result, Failed):
         raise ReportError(f"{version.subpath} cannot be run again. {result.problem}")
     published = results_csv.read_results((version.folder / results_csv.FILE).read_bytes())
-    again = results_csv.read_results(result.files[results_csv.FILE])
+    again = without_noise(results_csv.read_results(result.files[results_csv.FILE]), published)
     newer = [name for name, now in software().items() if version.manifest.inputs[name] != now]
     return Recomputed(len(published), changed_figures(published, again), newer)
 

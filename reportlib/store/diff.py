@@ -2,12 +2,20 @@
 
 import difflib
 import json
+import math
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from pydantic import ValidationError
+
+from reportlib.config import Model
 from reportlib.config.kinds import KINDS
+from reportlib.data.assign import uses_of
+from reportlib.errors import InputError
 from reportlib.formats import EMPTY, STATUS_WORDS, counted
 from reportlib.render.environment import environment
 from reportlib.store import manifest, results_csv
@@ -18,6 +26,9 @@ from reportlib.store.versions import Version, open_intact, refuse_inside_version
 
 Results = dict[tuple[str, ...], Row]
 _COMPARED = (*results_csv.NUMBERS, "status")
+_ESTIMATES = ("value", "lower", "upper", "p_value")
+RELATIVE_TOLERANCE, ABSOLUTE_TOLERANCE = 1e-8, 1e-9
+_OWN_PAGE = re.compile(rb"<title>.*/v[0-9]+ against .*/v[0-9]+</title>(?s:.*)<h1>What changed</h1>")
 
 
 @dataclass(frozen=True)
@@ -77,13 +88,17 @@ class ResultChange:
 
 @dataclass(frozen=True)
 class Difference:
-    """Two versions and what differs. `lights` are those of the `figures` whose status does."""
+    """Two versions and what differs. `lights` are those of the `figures` whose status does.
+
+    Unless they read the `same_columns`, their data can be compared only by its number of rows.
+    """
 
     before: Version
     after: Version
     inputs: list[InputChange]
     figures: list[ResultChange]
     compared: int
+    same_columns: bool
 
     @property
     def lights(self) -> list[ResultChange]:
@@ -111,9 +126,18 @@ class Difference:
             f"{len(self.numbers):,} of {counted(self.compared, 'figure')} changed."
         )
 
+    @property
+    def note(self) -> str:
+        """What could not be compared, if anything."""
+        if self.same_columns:
+            return ""
+        return "The settings read different columns, so the data is compared by row counts alone."
+
     def write_html(self, path: Path) -> None:
-        """Write a page that holds every change."""
+        """Write a page that holds every change. It may replace only another such page."""
         refuse_inside_version(path)
+        if path.exists() and not (path.is_file() and _OWN_PAGE.search(path.read_bytes())):
+            raise InputError(f"{path} exists and is left as it is. Name another with --html.")
         page = environment().get_template("diff/diff.html.j2").render(difference=self)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(page, encoding="utf-8")
@@ -127,8 +151,9 @@ def compare(first: Path, second: Path) -> Difference:
         for version in (before, after)
     )
     old = _moved_on(old, new, before.manifest, after.manifest)
-    inputs = list(_changed_inputs(before, after))
-    return Difference(before, after, inputs, changed_figures(old, new), len(old | new))
+    alike = same_columns(archived_model(before.manifest), archived_model(after.manifest))
+    inputs = list(_changed_inputs(before, after, by_hash=alike))
+    return Difference(before, after, inputs, changed_figures(old, new), len(old | new), alike)
 
 
 def changed_figures(before: Results, after: Results) -> list[ResultChange]:
@@ -141,34 +166,77 @@ def changed_figures(before: Results, after: Results) -> list[ResultChange]:
     ]
 
 
-def changed_samples(before: Origin, after: Origin) -> list[InputChange]:
-    """The reference and periods whose rows differ."""
+def without_noise(again: Results, published: Results) -> Results:
+    """`again`, with the published figure wherever it differs only as processors do."""
+
+    def settled(row: Row, first: Row) -> Row:
+        return row | {
+            column: first[column]
+            for column in _ESTIMATES
+            if None not in (pair := (row[column], first[column]))
+            and math.isclose(*pair, rel_tol=RELATIVE_TOLERANCE, abs_tol=ABSOLUTE_TOLERANCE)
+        }
+
+    return {key: settled(row, published.get(key, row)) for key, row in again.items()}
+
+
+def changed_samples(before: Origin, after: Origin, *, by_hash: bool = True) -> list[InputChange]:
+    """The reference and periods whose rows differ: in number, or `by_hash` in any value."""
     old, new = (
-        {s.label: f"{counted(s.rows, 'row')}, hash {s.sha256[:8]}" for s in origin.data}
+        {s.label: counted(s.rows, "row") + f", hash {s.sha256[:8]}" * by_hash for s in origin.data}
         for origin in (before, after)
     )
     return _differing("data", old, new)
 
 
+def archived_model(origin: Origin) -> Model | None:
+    """The model's settings that a version was built with, unless they would be refused today."""
+    with suppress(ValidationError):
+        return Model.model_validate(origin.settings["model"])
+    return None
+
+
+def same_columns(first: Model | None, second: Model | None) -> bool:
+    """Whether both read the same columns in the same roles, so that their hashes compare."""
+    if not (first and second):
+        return first is second
+    one, other = (
+        ({(use.role, use.column) for use in uses_of(model)}, model.grades, model.categorical)
+        for model in (first, second)
+    )
+    return one == other
+
+
 def _moved_on(old: Results, new: Results, before: Manifest, after: Manifest) -> Results:
-    """`old`, with its own period's figures standing against those of a later report's period."""
-    later = {before.summary.judged: after.summary.judged}, {before.period: after.period}
+    """`old`, with its latest periods and windows standing against those of a later report."""
     moved: Results = {}
-    for (metric, period, *rest), row in old.items():
-        keys = [(metric, periods.get(period) or period, *rest) for periods in later]
-        successors = [key for key in keys if key in new and key not in old]
-        moved |= dict.fromkeys(successors, row)
-        if not successors or (metric, period, *rest) in new:
-            moved[metric, period, *rest] = row
-    return moved
+    followed = set()
+    for then, now in (before.summary.judged, after.summary.judged), (before.period, after.period):
+        successors = _ending_in(now, new)
+        for series, keys in _ending_in(then, old).items():
+            for key, successor in zip(keys, successors.get(series, ()), strict=False):
+                if successor not in old:
+                    moved[successor] = old[key]
+                    followed.add(key)
+    return {key: row for key, row in old.items() if key in new or key not in followed} | moved
 
 
-def _changed_inputs(before: Version, after: Version) -> Iterator[InputChange]:
+def _ending_in(last: str | None, results: Results) -> dict[tuple[Any, ...], list[tuple[str, ...]]]:
+    """The keys of a period's figures, and apart from them those of windows FIRST..`last`."""
+    found: dict[tuple[Any, ...], list[tuple[str, ...]]] = {}
+    for key in results:
+        metric, period, *rest = key
+        if period == last or period.endswith(f"..{last}"):
+            found.setdefault((metric, period == last, *rest), []).append(key)
+    return found
+
+
+def _changed_inputs(before: Version, after: Version, *, by_hash: bool) -> Iterator[InputChange]:
     old, new = before.manifest, after.manifest
     if old.inputs == new.inputs:
         return
     details = {
-        "data": changed_samples(old, new),
+        "data": changed_samples(old, new, by_hash=by_hash),
         "settings": _differing("settings", _settings(old), _settings(new)),
         "commentary": _differing("commentary", _flat(old.commentary), _flat(new.commentary)),
         "notebook": _changed_cells(before, after),
@@ -177,7 +245,8 @@ def _changed_inputs(before: Version, after: Version) -> Iterator[InputChange]:
     }
     for kind in new.inputs | old.inputs:
         hashes = [f"hash {about.inputs.get(kind, '')[:8]}" for about in (old, new)]
-        if kind == "settings" and old.format != new.format:  # each hashes them in its own shape
+        # The hash of the settings depends on the format, and that of the data on its columns.
+        if (kind == "settings" and old.format != new.format) or (kind == "data" and not by_hash):
             yield from details[kind]
         elif old.inputs.get(kind) != new.inputs.get(kind):
             yield from details.get(kind) or [InputChange(kind, "", *hashes)]

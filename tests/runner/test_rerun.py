@@ -1,3 +1,4 @@
+import json
 import shutil
 from pathlib import Path
 
@@ -58,6 +59,28 @@ def test_recompute_notices_a_figure_that_was_forged_with_its_hashes(project, com
     assert command("verify", version).code == 0
     ran = command("verify", version, "--recompute")
     assert ran.code == 1 and "mean / 2023-06" in ran.out and "differ" in ran.err
+
+
+@pytest.mark.parametrize(
+    ("change", "code"),
+    [
+        ({"value": 0.1234567891, "p_value": 3e-17, "upper": 1234567891.0}, 0),
+        ({"value": 0.1234568}, 1),
+        ({"value": 0.1234567891, "status": "amber"}, 1),
+        ({"n": 10**9 + 1}, 1),
+        ({"p_value": None}, 1),
+    ],
+)
+def test_recompute_allows_for_another_processor_alone(project, command, change, code):
+    measure = {"metric": "x", "value": 0.1234567899, "upper": 1234567899.0, "p_value": 0.0}
+    measure |= {"n": 10**9, "status": "green"}
+    cell = "import json\nSection('data', measures=[Measure(**json.load(open('x.json')))])"
+    project.notebook("short", cell)
+    (project.folder / "x.json").write_text(json.dumps(measure), encoding="utf-8")
+    assert command("run", project.config, "--out", project.out).code == 0
+    (project.folder / "x.json").write_text(json.dumps(measure | change), encoding="utf-8")
+    ran = command("verify", project.out / PLACE, "--recompute")
+    assert ran.code == code and ("Amber" in ran.out) == ("status" in change)
 
 
 def as_a_colleague(monkeypatch, tmp_path):

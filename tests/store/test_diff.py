@@ -1,3 +1,8 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
 from reportlib.store.diff import compare
 
 GINI = {"metric": "gini", "period": "2023-06", "value": 0.5, "status": "green"}
@@ -51,3 +56,58 @@ def test_reports_for_two_periods_are_compared_on_their_own_periods(project):
         ("overall / 2023-05 to 2023-06", "Green", "Red"),
         ("gini / 2023-05 to 2023-06", "0.5", "0.3"),
     ]
+
+
+def test_a_window_is_compared_with_the_window(project):
+    def rows(window, latest, value):
+        pooled = GINI | {
+            "period": window,
+            "value": value,
+            "status": "green" if value > 0.4 else "red",
+        }
+        return [GINI | {"period": latest}, pooled, pooled | {"segment": "region=west"}]
+
+    may = project.publish(
+        period="2023-05", rows=rows("2023-03..2023-04", "2023-04", 0.45), judged="2023-04"
+    )
+    june = project.publish(rows=rows("2023-04..2023-05", "2023-05", 0.3), judged="2023-05")
+    difference = compare(may.folder, june.folder)
+    assert [(c.name, *c.shown, *c.lights) for c in difference.figures] == [
+        ("gini / 2023-03..2023-04 to 2023-04..2023-05", "0.45", "0.3", "green", "red"),
+        (
+            "gini / 2023-03..2023-04 to 2023-04..2023-05 / region=west",
+            "0.45",
+            "0.3",
+            "green",
+            "red",
+        ),
+    ]
+    assert difference.compared == 3
+
+    shorter = rows("2023-05..2023-05", "2023-05", 0.35)
+    what_if = project.publish(overrides={"seed": 1}, rows=shorter, judged="2023-05")
+    assert [c.shown for c in compare(june.folder, what_if.folder).figures] == [("0.3", "0.35")] * 2
+
+
+@pytest.mark.parametrize(
+    "overrides", [{"score": "challenger"}, {"features": "x1,noise"}, {"weight": "exposure"}]
+)
+def test_other_columns_are_no_change_of_the_data(project, command, overrides):
+    first, what_if = project.publish().folder, project.publish(overrides=overrides).folder
+    assert {change.kind for change in compare(first, what_if).inputs} == {"settings"}
+    assert "by row counts alone" in command("diff", first, what_if).out
+    project.frame.head(-1).write_parquet(project.folder / "loans.parquet")
+    changes = compare(first, project.publish(overrides=overrides).folder).inputs
+    assert [(c.name, c.after) for c in changes if c.kind == "data"] == [("2023-06", "199 rows")]
+
+
+def test_a_page_replaces_only_a_page_of_differences(project, command, tmp_path):
+    version = project.publish().folder
+    diff = ("diff", version, version, "--html")
+    assert command(*diff, tmp_path / "a.html").code == command(*diff, tmp_path / "a.html").code == 0
+    copy = shutil.copy(version / "report.html", tmp_path)
+    for path in (project.config, project.folder / "loans.parquet", Path(copy)):
+        content = path.read_bytes()
+        ran = command(*diff, path)
+        assert ran.code == 2 and "left as it is" in ran.err and path.read_bytes() == content
+    assert command(*diff, tmp_path).code == 2
