@@ -290,6 +290,7 @@ class Cover(_Displayed):
     compact: bool = False
     overall: Light | None = None
     draft: bool = True
+    report_version: int = 0  # its number in the outputs, if it is published
     type: Literal["cover"] = "cover"
 
 

@@ -110,9 +110,9 @@ class Project:
             "commentary_stamps": {},
         }
         files |= job.recipe.archive
-        return Outputs(self.out).publish(
-            job.origin, Summary(**plain | summary), files, job.recipe.source, displaces=displaces
-        )[0]
+        outputs, about = Outputs(self.out), Summary(**plain | summary)
+        place = {"number": outputs.next_number(job.origin), "displaces": displaces}
+        return outputs.publish(job.origin, about, files, job.recipe.source, **place)[0]
 
     def published(self):
         return sorted(p.relative_to(self.out).as_posix() for p in self.out.glob("*/*/v*"))

@@ -83,12 +83,13 @@ def run(
     """Build the reports that are missing or out of date."""
     from reportlib.cli.terminal import progress
     from reportlib.runner.builder import Options
-    from reportlib.runner.run import read_setups, run_batch
+    from reportlib.runner.run import noting_refusal, read_setups, run_batch
 
     options = Options(jobs, scheduler, cache)
-    setups = read_setups(config, model or (), parse_overrides(overrides), formats or ())
-    with progress() as watcher:
-        reports = run_batch(setups, period or (), out, options, watcher)
+    with noting_refusal(config, model or (), out, is_what_if=bool(overrides)):
+        setups = read_setups(config, model or (), parse_overrides(overrides), formats or ())
+        with progress() as watcher:
+            reports = run_batch(setups, period or (), out, options, watcher)
     _close(reports, fail_on)
 
 

@@ -96,11 +96,15 @@ def bundle(
 ) -> None:
     """Put chosen reports in one zip, with their index and checksums."""
     from reportlib.store.bundle import choose, write_bundle
+    from reportlib.store.standing import standings
 
-    versions = choose(folders or [Path("outputs")], model or (), period or ())
-    write_bundle(versions, out)
-    print(*(version.subpath for version in versions), sep="\n")
-    print(f"Wrote {counted(len(versions), 'report')} to {out}")
+    entries = standings(choose(folders or [Path("outputs")], model or (), period or ()))
+    write_bundle(entries, out)
+    for entry in entries:
+        place = "" if entry.place == "current" else f"({entry.place})"
+        remarks = (place, *entry.remarks, entry.last_run.sentence)
+        print(entry.version.subpath, *filter(None, remarks))
+    print(f"Wrote {counted(len(entries), 'report')} to {out}")
 
 
 def _recomputes(folder: Path, config: Path | None, data: Path | None) -> bool:

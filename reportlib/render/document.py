@@ -55,7 +55,9 @@ class Document:
     def running(self) -> str:
         """The line at the head of each page."""
         cover = self.cover
-        return " · ".join(filter(None, [cover.institution, cover.model_name, cover.period]))
+        version = f"Report v{cover.report_version}" if cover.report_version else ""
+        parts = [cover.institution, cover.model_name, cover.period, version]
+        return " · ".join(filter(None, parts))
 
     @property
     def marks(self) -> list[str]:

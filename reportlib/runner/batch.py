@@ -11,14 +11,15 @@ from reportlib.runner.job import Built, Failed, Job
 from reportlib.runner.plan import Planned
 from reportlib.runner.result import RunResult
 from reportlib.runner.watcher import Watcher
-from reportlib.store.outputs import Outputs
-from reportlib.store.versions import Version, current
+from reportlib.store.outputs import NumberTakenError, Outputs
+from reportlib.store.standing import LastRun, standings
+from reportlib.store.versions import Version, latest
 
 
 class Batch:
     """Takes each model's plans, and then gives a `RunResult` for every one.
 
-    A plain version becomes its period's current one if the batch `displaces`.
+    A plain version becomes its period's latest one if the batch `displaces`.
     """
 
     def __init__(
@@ -29,6 +30,7 @@ class Batch:
         self._watcher = watcher
         self._displaces = displaces
         self._results: dict[tuple[str, str], RunResult | None] = {}
+        self._changed: dict[str, dict[str, list[str]] | None] = {}
 
     def add(self, plans: Sequence[Planned]) -> None:
         """Queue those of a model's reports that are missing, or whose inputs have changed."""
@@ -38,11 +40,11 @@ class Batch:
             self._results[origin.model, origin.period] = None
             if version := self._outputs.same(origin):
                 self._succeed(version, is_new=False)
-            elif planned.job.earlier is None and (last := current(self._outputs.versions(origin))):
-                stamps = last.manifest.summary.commentary_stamps
-                needed.append(replace(planned, job=replace(planned.job, earlier=stamps)))
-            else:
-                needed.append(planned)
+                continue
+            job = replace(planned.job, number=self._outputs.next_number(origin))
+            if job.earlier is None and (last := latest(self._outputs.versions(origin))):
+                job = replace(job, earlier=last.manifest.summary.commentary_stamps)
+            needed.append(replace(planned, job=job))
         if needed:
             self._outputs.check_writable()
         try:
@@ -54,6 +56,10 @@ class Batch:
     def refuse(self, model: str, error: InputError) -> None:
         """Record that a model has no report in this run, which does not stop the others."""
         self._record(RunResult(model, "", "refused", problem=str(error)))
+
+    def track(self, model: str, changed: dict[str, list[str]] | None) -> None:
+        """Let the index show how a model's run ends, and what has `changed`: None if refused."""
+        self._changed[model] = changed
 
     def finish(self) -> list[RunResult]:
         """Build, publish and return every result. The index is updated even if interrupted."""
@@ -69,7 +75,14 @@ class Batch:
         return [result for result in self._results.values() if result]
 
     def _refresh_index(self) -> None:
+        failed = {r.model for r in self._results.values() if r and r.state == "failed"}
         try:
+            for model, changed in self._changed.items():
+                if changed is None:
+                    self._outputs.note_refusal(model)
+                else:
+                    run = LastRun(stopped="failed" if model in failed else "", changed=changed)
+                    self._outputs.note_run(model, run)
             self._outputs.refresh_index()
         except OSError as error:
             problem = f"It cannot be written, and may be out of date: {error.strerror or error}."
@@ -82,8 +95,15 @@ class Batch:
         try:
             files = built.files | job.recipe.archive
             version, is_new = self._outputs.publish(
-                job.origin, built.summary, files, job.recipe.source, displaces=self._displaces
+                job.origin,
+                built.summary,
+                files,
+                job.recipe.source,
+                number=job.number,
+                displaces=self._displaces,
             )
+        except NumberTakenError:
+            self._builder.again(replace(job, number=self._outputs.next_number(job.origin)))
         except OSError as error:
             cause = error.strerror or error
             self._fail(job, Failed(f"It cannot be written to {self._outputs.folder}: {cause}."))
@@ -93,7 +113,9 @@ class Batch:
     def _succeed(self, version: Version, *, is_new: bool) -> None:
         about = version.manifest
         if self._displaces and not is_new:
-            self._outputs.make_current(version)
+            self._outputs.make_latest(version)
+        if standings([version])[0].place == "newer draft":
+            self._watcher.note(f"{version.subpath} is a draft. The signed version stays current.")
         self._outputs.forget_failure(about)
         state: Literal["built", "unchanged"] = "built" if is_new else "unchanged"
         self._record(

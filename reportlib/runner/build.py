@@ -105,6 +105,7 @@ def _portfolio(job: Job) -> Portfolio:
 
 
 def _render(job: Job, notebook: NotebookNode, folder: Path) -> Built:
+    _number_covers(notebook, job.number)
     outcome = assemble(notebook, job.earlier)
     shown, asked = outcome.cover, job.cover
     if (shown.model, shown.period, shown.what_if) != (asked.model, asked.period, asked.what_if):
@@ -122,7 +123,14 @@ def _render(job: Job, notebook: NotebookNode, folder: Path) -> Built:
     files = {path.name: path.read_bytes() for path in sorted(pages.iterdir())}
     files[manifest.NOTEBOOK] = _as_bytes(notebook)
     files[results_csv.FILE] = results_csv.write_results(outcome.rows)
-    return Built(files, _summary(outcome))
+    return Built(files, _summary(outcome, job.origin))
+
+
+def _number_covers(notebook: NotebookNode, number: int) -> None:
+    for output in (output for cell in notebook.cells for output in cell.get("outputs", ())):
+        if (result := output.get("data", {}).get(MIME, {})).get("type") == "cover":
+            result["report_version"] = number
+            result["facts"] = [*result["facts"], ["Report version", f"v{number}"]]
 
 
 def _as_bytes(notebook: NotebookNode) -> bytes:
@@ -130,13 +138,15 @@ def _as_bytes(notebook: NotebookNode) -> bytes:
     return json.dumps(notebook, ensure_ascii=False).encode(errors="backslashreplace")
 
 
-def _summary(outcome: Outcome) -> manifest.Summary:
+def _summary(outcome: Outcome, origin: manifest.Origin) -> manifest.Summary:
     cover = outcome.cover
     metric, label = cover.headline
+    samples = {sample.label for sample in origin.data}  # and so no window of several periods
     values = {
         row["period"]: row["value"]
         for row in outcome.rows
         if (row["metric"], row["segment"], row["subject"]) == (metric, "", "")
+        and row["period"] in samples
         and row["value"] is not None
     }
     reference = values.pop(REFERENCE, None)

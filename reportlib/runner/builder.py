@@ -46,6 +46,7 @@ class Builder(ExitStack):
         super().__init__()
         self._options = options
         self._models: list[list[Job]] = []
+        self._again: list[Job] = []
         self._largest = 0
 
     def __enter__(self) -> "Builder":
@@ -75,6 +76,10 @@ class Builder(ExitStack):
         if jobs:
             self._models.append(jobs)
 
+    def again(self, job: "Job") -> None:
+        """Build a job once more, for a caller that has just been given it by `results`."""
+        self._again.append(job)
+
     def results(
         self, on_step: Callable[["Job", str], None]
     ) -> Iterator[tuple["Job", "Built | Failed"]]:
@@ -101,6 +106,9 @@ class Builder(ExitStack):
                 except Exception as error:  # such as a cluster that lost the job too often
                     result = Failed(f"{type(error).__name__}: {error}")
                 yield job, result
+                if self._again:
+                    job = self._again.pop()
+                    running[executor.submit(build, job)] = job, []
 
     def _executor(
         self, on_step: Callable[["Job", str], None]

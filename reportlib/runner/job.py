@@ -34,13 +34,14 @@ class Recipe:
 class Job:
     """One report to build.
 
-    `earlier` are the commentary stamps of the version before, and `spooled` is the file of its
-    portfolio, if that is on this machine.
+    `number` is the version that it will be. `earlier` are the commentary stamps of the version
+    before, and `spooled` is the file of its portfolio, if that is on this machine.
     """
 
     recipe: Recipe
     cover: Cover
     origin: Origin
+    number: int = 0
     earlier: dict[str, str] | None = None
     spooled: Path | None = None
 

@@ -9,7 +9,7 @@ from typing import Any
 from reportlib import resources
 from reportlib.config import Setup
 from reportlib.config.commentary import Commentary, load_commentary
-from reportlib.data.book import open_book
+from reportlib.data.book import Book, open_book
 from reportlib.data.load import load_rows
 from reportlib.data.portfolio import Portfolio
 from reportlib.errors import InputError, SettingsError
@@ -43,31 +43,36 @@ def read_recipe(source: Setup, *, from_frame: bool = False) -> Recipe:
     return Recipe(setup, source, load_notebook(source), read_logo(source), _templates(source))
 
 
-def plan_reports(
-    recipe: Recipe,
-    periods: Sequence[str],
-    *,
-    frame: Any = None,
-    commentary: Commentary | None = None,
-    watcher: Watcher | None = None,
-) -> list[Planned]:
-    """Read a model's data, and plan its reports in time order.
-
-    `frame` takes the place of the data's source, and `commentary` that of the commentary file.
-    """
+def read_book(recipe: Recipe, frame: Any = None, watcher: Watcher | None = None) -> Book:
+    """Read and divide a model's data. `frame` takes the place of its source."""
     source = recipe.source
     loaded = load_rows(source, frame)
     if watcher:
         for note in loaded.notes:
             watcher.note(f"{source.name}: {note}")
-    book = replace(open_book(source, loaded), setup=recipe.setup)
-    del loaded  # the book may have had to sort a copy
-    scrubber, shared = Scrubber(source), _shared_inputs(recipe)
+    return replace(open_book(source, loaded), setup=recipe.setup)
+
+
+def read_commentary(source: Setup, period: str, scrubber: Scrubber) -> Commentary:
+    """The commentary for a period, as it may be published."""
+    words = load_commentary(source, period)
+    return Commentary.model_validate(scrubber.text(words.model_dump(mode="json")))
+
+
+def plan_reports(
+    recipe: Recipe,
+    periods: Sequence[str],
+    *,
+    book: Book | None = None,
+    commentary: Commentary | None = None,
+) -> list[Planned]:
+    """Plan a model's reports in time order. Its `book` and `commentary` are read unless given."""
+    book = book or read_book(recipe)
+    scrubber, shared = Scrubber(recipe.source), _shared_inputs(recipe)
     planned = []
     for period in book.select(periods):
         portfolio = book.portfolio(period)
-        words = commentary or load_commentary(source, period)
-        words = Commentary.model_validate(scrubber.text(words.model_dump(mode="json")))
+        words = commentary or read_commentary(recipe.source, period, scrubber)
         cover = make_cover(portfolio, words, recipe.logo)
         planned.append(Planned(Job(recipe, cover, _origin(portfolio, words, shared)), portfolio))
     return planned

@@ -29,7 +29,7 @@ from reportlib.store.locations import locate
 from reportlib.store.notebooks import read_notebook
 from reportlib.store.outputs import Outputs
 from reportlib.store.privacy import portable
-from reportlib.store.versions import Version, current, open_intact
+from reportlib.store.versions import Version, latest, open_intact
 
 
 class ChangedDataError(DataError):
@@ -58,8 +58,7 @@ def rerun(
 ) -> RunResult:
     """Publish the version in `folder` again with `overrides`, beside it unless `out` is given."""
     version = open_intact(folder.resolve())
-    in_outputs = version.folder.as_posix().endswith(f"/{version.subpath}")
-    out = out or (version.folder.parents[2] if in_outputs else OUTPUTS)
+    out = out or (version.folder.parents[2] if version.is_in_outputs else OUTPUTS)
     with Builder(options) as builder:
         builder.get_ready()
         watcher.step(f"{version.manifest.model}: reading the data")
@@ -68,8 +67,8 @@ def rerun(
         if not allow_changed_data and not _same_data(version, planned):
             # A what-if may read other rows or columns, so it is the original that must match.
             _refuse_changed_data(version, _plan(version, recipe) if overrides else planned)
-        standing = current(Outputs(out).versions(version.manifest))
-        displaces = standing is None or standing.manifest == version.manifest
+        last = latest(Outputs(out).versions(version.manifest))
+        displaces = last is None or last.manifest == version.manifest
         batch = Batch(out, builder, watcher, displaces=displaces)
         batch.add([planned])
         del planned

@@ -1,6 +1,7 @@
 """Build the reports that a settings file describes."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, get_args
 
@@ -12,6 +13,7 @@ from reportlib.runner.builder import Builder, Options
 from reportlib.runner.result import RunResult
 from reportlib.runner.watcher import Watcher
 from reportlib.store.privacy import sources, with_sources
+from reportlib.store.versions import read_versions, version_folders
 
 OUTPUTS = Path("outputs")
 
@@ -64,15 +66,38 @@ def run(
     ReportError
         If a report fails. In both cases, the other models' reports are published first.
     """
-    setups = read_setups(config, _texts(model, "model"), overrides, _texts(formats, "formats"))
+    models, periods = _texts(model, "model"), _texts(period, "period")
     options = Options(jobs, scheduler, cache)
-    reports = run_batch(setups, _texts(period, "period"), Path(out), options, Watcher(), data)
+    with noting_refusal(Path(config), models, Path(out), is_what_if=bool(overrides)):
+        setups = read_setups(config, models, overrides, _texts(formats, "formats"))
+        reports = run_batch(setups, periods, Path(out), options, Watcher(), data)
     problems = [report.message for report in reports if report.problem]
     if any(report.state == "refused" for report in reports):
         raise DataError(*problems)
     if problems:
         raise ReportError("\n".join(problems))
     return reports
+
+
+@contextmanager
+def noting_refusal(
+    config: Path, models: Sequence[str], out: Path, *, is_what_if: bool
+) -> Iterator[None]:
+    """If a whole run is refused, mark in the index the models that `config` built before."""
+    try:
+        yield
+    except InputError:
+        if config.is_file() and not is_what_if:
+            from reportlib.store.outputs import Outputs
+
+            outputs = Outputs(out)
+            built = [version.manifest for version in read_versions(version_folders(out))]
+            own = {about.model for about in built if about.settings_file == config.name}
+            with suppress(OSError):  # the refusal itself is the news
+                for name in own.intersection(models or own):
+                    outputs.note_refusal(name)
+                outputs.refresh_index()
+        raise
 
 
 def read_setups(
@@ -109,18 +134,26 @@ def run_batch(
             builder.get_ready()
         # Imported only now, so that the worker does its own imports meanwhile.
         from reportlib.runner.batch import Batch
-        from reportlib.runner.plan import plan_reports, read_recipe
+        from reportlib.runner.outdated import changed_inputs
+        from reportlib.runner.plan import plan_reports, read_book, read_recipe
 
         batch = Batch(out, builder, watcher)
         for recipe in [read_recipe(setup, from_frame=frame is not None) for setup in setups]:
-            watcher.step(f"{recipe.setup.name}: reading the data")
+            name, changed = recipe.setup.name, None
+            watcher.step(f"{name}: reading the data")
             try:
-                plans = plan_reports(recipe, periods, frame=frame, watcher=watcher)
+                book = read_book(recipe, frame, watcher)
+                plans = plan_reports(recipe, periods, book=book)
             except InputError as error:
-                batch.refuse(recipe.setup.name, error)
+                batch.refuse(name, error)
             else:
                 batch.add(plans)
-                del plans  # or their rows would be held beside the next model's, and the kernel's
+                if not recipe.setup.what_if:
+                    published = read_versions(version_folders(out / name))
+                    changed = changed_inputs(recipe, book, published)
+                del book, plans  # or their rows would be held beside the next model's
+            if not recipe.setup.what_if:
+                batch.track(name, changed)
         return batch.finish()
 
 

@@ -10,7 +10,7 @@ class Watcher:
         """Something has begun. This may be called from any thread."""
 
     def note(self, text: str) -> None:
-        """Something about how a model's data was read, such as rows that held none."""
+        """Something that the user should know, such as how a model's data was read."""
 
     def building(self, count: int) -> None:
         """Everything is checked, and `count` reports are to be built."""

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from reportlib.errors import InputError, nearest
 from reportlib.store import index, manifest
+from reportlib.store.standing import Standing
 from reportlib.store.versions import (
     Version,
     currents,
@@ -34,24 +35,25 @@ def choose(folders: Sequence[Path], models: Sequence[str], periods: Sequence[str
     versions = [v for v in versions if not models or v.manifest.model in models]
     versions.sort(key=index.in_time_order)
     chosen = {v.subpath: v for text in periods or ["all"] for v in _in_period(text, versions)}
-    return sorted((open_intact(v.folder) for v in chosen.values()), key=index.in_time_order)
+    return sorted(
+        (open_intact(v.folder.resolve()) for v in chosen.values()), key=index.in_time_order
+    )
 
 
-def write_bundle(versions: Sequence[Version], target: Path) -> None:
+def write_bundle(entries: Sequence[Standing], target: Path) -> None:
     """Write a new zip. It holds what the versions' manifests list, and nothing added since."""
     refuse_inside_version(target)
     if target.exists():
         raise InputError(f"{target} exists and is left as it is. Name another with --out.")
-    plain = {(v.manifest.model, v.manifest.period): v for v in versions if not v.manifest.what_if}
     target.parent.mkdir(parents=True, exist_ok=True)
     partial = target.with_name(f".{target.name}.partial")
     try:
         with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED) as bundle:
-            sums = [_add(bundle, index.FILE, index.draw(versions, list(plain.values())))]
+            sums = [_add(bundle, index.FILE, index.draw(entries))]
             sums += [
-                _add(bundle, f"{version.subpath}/{name}", content)
-                for version in versions
-                for name, content in _files(version)
+                _add(bundle, f"{entry.version.subpath}/{name}", content)
+                for entry in entries
+                for name, content in _files(entry.version)
             ]
             _add(bundle, CHECKSUMS, "".join(sums).encode())
         partial.replace(target)

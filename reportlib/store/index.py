@@ -1,10 +1,10 @@
-"""index.html: every model and period at a glance, drawn from the manifests alone."""
+"""index.html: every model and period at a glance, drawn without opening a report."""
 
 import base64
 import hashlib
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import quote
 
@@ -13,11 +13,13 @@ from reportlib.formats import show
 from reportlib.render.environment import environment
 from reportlib.resources import TEMPLATES
 from reportlib.store.manifest import Headline, Summary
-from reportlib.store.versions import Version, currents, read_versions, version_folders
+from reportlib.store.standing import LAST_RUN, Standing, read_last_run, standings
+from reportlib.store.versions import Version, read_versions, version_folders
 
 FILE = "index.html"
 TREND_WIDTH, TREND_HEIGHT = 120, 32
 _MIN_TREND_SPAN = 0.2  # every trend is drawn at least this tall, so that noise looks flat
+_TITLE = b"<title>Model inventory</title>"
 _FIRST_CHOICE = ("report.html", "report.pdf", "report.docx", "report.xlsx", "results.csv")
 
 
@@ -31,17 +33,17 @@ class _Trend:
 
 @dataclass(frozen=True)
 class _Model:
-    """A model's current versions in time order, and the latest report's headline `value`."""
+    """A model's current versions in time order, and the latest report's headline `value`.
 
-    versions: list[Version]
+    A model whose last run gave no report is out of date in its `latest`.
+    """
+
+    standings: list[Standing]
+    latest: Standing
     summary: Summary
     value: float | None
     change: float | None
     trend: _Trend | None
-
-    @property
-    def latest(self) -> Version:
-        return self.versions[-1]
 
 
 def index_of(out: Path) -> bytes:
@@ -49,36 +51,49 @@ def index_of(out: Path) -> bytes:
     folders = version_folders(out)
     found = [v for v in read_versions(folders) if v.folder == out / v.subpath]
     others = {*folders} - {version.folder for version in found}
-    return draw(found, currents(found), sorted(f.relative_to(out).as_posix() for f in others))
+    reported = {version.manifest.model for version in found if not version.manifest.what_if}
+    runs = {path.parent.name: read_last_run(path.parent) for path in out.glob(f"*/{LAST_RUN}")}
+    return draw(
+        standings(found),
+        sorted(folder.relative_to(out).as_posix() for folder in others),
+        sorted(name for name, run in runs.items() if run.stopped and name not in reported),
+    )
+
+
+def is_index(path: Path) -> bool:
+    """Whether the file is a page that `draw` made."""
+    return path.is_file() and _TITLE in path.read_bytes()
 
 
 def draw(
-    versions: Sequence[Version], standing: Sequence[Version], unlisted: Sequence[str] = ()
+    entries: Sequence[Standing], unlisted: Sequence[str] = (), unreported: Sequence[str] = ()
 ) -> bytes:
-    """A page that links to `versions`, of which `standing` give each period's status."""
-    by_model: dict[str, list[Version]] = {}
-    for version in sorted(standing, key=in_time_order):
-        by_model.setdefault(version.manifest.model, []).append(version)
+    """A page that links to `entries`. It names the `unlisted` folders and `unreported` models."""
+    in_order = sorted(entries, key=lambda entry: in_time_order(entry.version))
+    by_model: dict[str, list[Standing]] = {}
+    for entry in in_order:
+        if entry.place == "current":
+            by_model.setdefault(entry.version.manifest.model, []).append(entry)
     models = sorted(map(_model, by_model.values()), key=_worst_first)
-    newest_first = sorted(versions, key=in_time_order, reverse=True)
+    manifests = [entry.version.manifest for entry in entries]
+    shown = [entry.version.manifest for own in by_model.values() for entry in own] or manifests
     script = (TEMPLATES / "index" / "index.js").read_text(encoding="utf-8")
     page = environment().get_template("index/index.html.j2")
     return page.render(
         models=models,
+        without_current=len({about.model for about in manifests} - by_model.keys()),
         metric_labels={model.summary.headline.label for model in models},
-        counts=Counter(model.summary.overall for model in models),
+        counts=Counter(model.latest.status for model in models),
         grids=_grids(models),
-        versions=sorted(newest_first, key=lambda version: version.manifest.model),
-        standing={version.subpath for version in standing},
+        entries=sorted(in_order[::-1], key=lambda entry: entry.version.manifest.model),
         unlisted=unlisted,
-        institutions=sorted(
-            {v.manifest.settings["report"]["institution"] for v in standing} - {""}
-        ),
+        unreported=unreported,
+        institutions=sorted({about.settings["report"]["institution"] for about in shown} - {""}),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         link=_link,
         show=show,
-        severity=SEVERITY,
+        severity=_severity,
         trend_size=(TREND_WIDTH, TREND_HEIGHT),
     ).encode(errors="backslashreplace")
 
@@ -94,16 +109,26 @@ def _link(version: Version, name: str = "") -> str:
     return quote(f"{version.subpath}/{name}")
 
 
-def _model(versions: list[Version]) -> _Model:
-    summary = versions[-1].manifest.summary
+def _model(entries: list[Standing]) -> _Model:
+    latest = entries[-1]
+    if stopped := latest.last_run.sentence:
+        latest = replace(latest, outdated=[stopped, *latest.outdated])
+    summary = latest.version.manifest.summary
     headline = summary.headline
     value, reference = dict(headline.by_period).get(summary.judged or ""), headline.reference
     change = None if value is None or reference is None else value - reference
-    return _Model(versions, summary, value, change, _trend(headline))
+    return _Model(entries, latest, summary, value, change, _trend(headline))
+
+
+def _severity(entry: Standing) -> int:
+    """That of its status or its newer draft's. One that is out of date never ranks as green."""
+    versions = filter(None, (entry.version, entry.newer_draft))
+    floor = SEVERITY["not_assessable" if entry.outdated else None]
+    return max(floor, *(SEVERITY[version.manifest.summary.overall] for version in versions))
 
 
 def _worst_first(model: _Model) -> tuple[int, float]:
-    return -SEVERITY[model.summary.overall], model.change or 0
+    return -_severity(model.latest), model.change or 0
 
 
 def _trend(headline: Headline) -> _Trend | None:
@@ -122,15 +147,15 @@ def _trend(headline: Headline) -> _Trend | None:
     return _Trend(points, None if reference is None else height(reference))
 
 
-def _grids(models: list[_Model]) -> list[tuple[list[str], list[list[Version | None]]]]:
+def _grids(models: list[_Model]) -> list[tuple[list[str], list[list[Standing | None]]]]:
     """For each kind of period: its labels from the latest back, and a row for each model."""
-    kinds: dict[str, dict[str, dict[str, Version]]] = {}
-    for version in (version for model in models for version in model.versions):
-        about = version.manifest
-        kinds.setdefault(about.period_kind, {}).setdefault(about.model, {})[about.period] = version
+    kinds: dict[str, dict[str, dict[str, Standing]]] = {}
+    for entry in (entry for model in models for entry in model.standings):
+        about = entry.version.manifest
+        kinds.setdefault(about.period_kind, {}).setdefault(about.model, {})[about.period] = entry
     grids = []
     for rows in kinds.values():
-        found = [version for row in rows.values() for version in row.values()]
+        found = [entry.version for row in rows.values() for entry in row.values()]
         found.sort(key=lambda version: in_time_order(version)[1:], reverse=True)
         labels = list(dict.fromkeys(version.manifest.period for version in found))
         grids.append((labels, [[row.get(label) for label in labels] for row in rows.values()]))

@@ -14,10 +14,12 @@ from reportlib.errors import InputError
 from reportlib.store import index, locations, manifest
 from reportlib.store.manifest import Manifest, Origin, Summary, seal, sha256
 from reportlib.store.notebooks import content_digest
+from reportlib.store.standing import LAST_RUN, LastRun, read_last_run
 from reportlib.store.versions import (
     CURRENT,
     Version,
-    current,
+    in_run_order,
+    latest,
     number_of,
     period_folder,
     read_versions,
@@ -28,6 +30,10 @@ from reportlib.store.versions import (
 LOCK = ".lock"
 STAGING = ".staging"
 FAILED = "_failed"
+
+
+class NumberTakenError(Exception):
+    """A report prints a version number that another run has published meanwhile."""
 
 
 class Outputs:
@@ -45,9 +51,18 @@ class Outputs:
         alike = [v for v in self.versions(origin) if v.manifest.inputs == origin.inputs]
         return next((v for v in reversed(alike) if not v.faults(added=False)), None)
 
+    def next_number(self, origin: Origin) -> int:
+        """The number that the period's next version will have."""
+        return 1 + max(map(number_of, self._period_folder(origin).glob("v*")), default=0)
+
     def check_writable(self) -> None:
         """Refuse before any work is done, if it could not be published."""
         refuse_inside_version(self.folder / LOCK)
+        if self._has_foreign_index():
+            raise InputError(
+                f"{self.folder / index.FILE} is no index of reports, and is left as it is. Name "
+                "another folder with --out."
+            )
         try:
             with self._staging():
                 pass
@@ -63,18 +78,20 @@ class Outputs:
         files: dict[str, bytes],
         source: Setup,
         *,
+        number: int,
         displaces: bool,
     ) -> tuple[Version, bool]:
         """The version of `origin`, and whether it is new: another run may have been quicker.
 
         `source` are the settings with their real paths, which only a private note keeps. Unless
-        the version `displaces` the period's current one, that stays current.
+        the version `displaces` the period's latest one, that stays the latest.
         """
         folder = self._period_folder(origin)
         with self._staging() as staging:
             if version := self.same(origin):
                 return version, False
-            number = 1 + max(map(number_of, folder.glob("v*")), default=0)
+            if number != self.next_number(origin):
+                raise NumberTakenError
             about = Manifest(
                 **dict(origin),
                 version=number,
@@ -85,22 +102,34 @@ class Outputs:
             )
             for name, content in (files | {manifest.FILE: seal(about)}).items():
                 _write(staging / "version" / name, content)
-            if not (about.what_if or displaces) and (staying := current(self.versions(about))):
-                _replace(folder / CURRENT, staying.folder.name.encode(), staging)
             version = Version(folder / f"v{number}", about)
             folder.mkdir(parents=True, exist_ok=True)
+            if not about.what_if:
+                others = in_run_order(self.versions(about))
+                _write_order([*others, version] if displaces else [version, *others], staging)
             (staging / "version").rename(version.folder)
-            if displaces and not about.what_if:
-                (folder / CURRENT).unlink(missing_ok=True)
         locations.remember(version, source)
         return version, True
 
-    def make_current(self, version: Version) -> None:
-        """Let a plain version stand for its period again. Nothing is written if it does."""
-        if version.manifest.what_if or current(self.versions(version.manifest)) == version:
+    def make_latest(self, version: Version) -> None:
+        """Note that a run went back to a plain version. Nothing is written if it is the latest."""
+        if version.manifest.what_if or latest(self.versions(version.manifest)) == version:
             return
         with self._staging() as staging:
-            _replace(version.folder.with_name(CURRENT), version.folder.name.encode(), staging)
+            others = [v for v in in_run_order(self.versions(version.manifest)) if v != version]
+            _write_order([*others, version], staging)
+
+    def note_run(self, model: str, run: LastRun) -> None:
+        """Keep what a run found, if that is news and the folder holds any report."""
+        if run != read_last_run(self.folder / model) and version_folders(self.folder):
+            with self._staging() as staging:
+                (self.folder / model).mkdir(exist_ok=True)
+                _replace(self.folder / model / LAST_RUN, run.model_dump_json().encode(), staging)
+
+    def note_refusal(self, model: str) -> None:
+        """Keep that a model's run was refused, beside what the run before it found."""
+        changed = read_last_run(self.folder / model).changed
+        self.note_run(model, LastRun(stopped="refused", changed=changed))
 
     def keep_failure(self, origin: Origin, notebook: bytes) -> Path | None:
         """Keep the notebook of a failed report for its owner alone: a traceback may show rows."""
@@ -122,7 +151,7 @@ class Outputs:
     def refresh_index(self) -> None:
         """Write the index if it is missing or stale, and clear up after a run that was killed."""
         path = self.folder / index.FILE
-        if not (path.exists() or version_folders(self.folder)):
+        if not (index.is_index(path) or version_folders(self.folder)):
             return
         is_fresh = path.is_file() and path.read_bytes() == index.index_of(self.folder)
         if is_fresh and not (self.folder / STAGING).exists():
@@ -130,6 +159,10 @@ class Outputs:
         with self._staging() as staging:
             if not is_fresh:  # drawn again, with whatever was published during the wait
                 _replace(path, index.index_of(self.folder), staging)
+
+    def _has_foreign_index(self) -> bool:
+        path = self.folder / index.FILE
+        return path.exists() and not (index.is_index(path) or version_folders(self.folder))
 
     def _period_folder(self, origin: Origin) -> Path:
         return period_folder(self.folder, origin.model, origin.period)
@@ -149,6 +182,15 @@ class Outputs:
                 yield staging
             finally:
                 shutil.rmtree(staging, ignore_errors=True)
+
+
+def _write_order(versions: list[Version], staging: Path) -> None:
+    """Keep the order of a period's versions for `in_run_order`, unless it is by number."""
+    path, numbers = versions[0].folder.with_name(CURRENT), [v.manifest.version for v in versions]
+    if numbers == sorted(numbers):
+        path.unlink(missing_ok=True)
+    else:
+        _replace(path, "\n".join(f"v{number}" for number in numbers).encode(), staging)
 
 
 def _write(path: Path, content: bytes) -> None:

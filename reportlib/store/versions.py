@@ -36,6 +36,11 @@ class Version:
         about = self.manifest
         return (period_folder(Path(), about.model, about.period) / f"v{about.version}").as_posix()
 
+    @property
+    def is_in_outputs(self) -> bool:
+        """Whether it lies in a folder of outputs, and is no copy that was taken out of one."""
+        return self.folder.as_posix().endswith(f"/{self.subpath}")
+
     def faults(self, *, added: bool = True) -> list[str]:
         """A sentence for each file that was changed or removed, or else `added`."""
         found = {
@@ -139,18 +144,27 @@ def read_versions(folders: Sequence[Path]) -> list[Version]:
     return versions
 
 
-def current(versions: Sequence[Version]) -> Version | None:
-    """The one that stands for its period: the last plain version, or the one in `CURRENT`.
+def in_run_order(versions: Sequence[Version]) -> list[Version]:
+    """A period's plain versions, ending with the one that the last run built or found.
 
-    That file exists only after a run has gone back to the inputs of an earlier version.
+    That is by number, unless the file `CURRENT` lists them in another order.
     """
     plain = [version for version in versions if not version.manifest.what_if]
-    if not plain:
-        return None
-    with suppress(OSError):
-        named = (plain[0].folder.parent / CURRENT).read_text("utf-8", errors="replace").strip()
-        return next((version for version in plain if version.folder.name == named), plain[-1])
-    return plain[-1]
+    names: list[str] = []
+    with suppress(OSError, IndexError):
+        names = (plain[0].folder.parent / CURRENT).read_text("utf-8", errors="replace").split()
+    places = {name: place for place, name in enumerate(names)}
+    return sorted(plain, key=lambda version: places.get(version.folder.name, -1))
+
+
+def latest(versions: Sequence[Version]) -> Version | None:
+    """The one of a period's versions that the last plain run built or found."""
+    return next(reversed(in_run_order(versions)), None)
+
+
+def current(versions: Sequence[Version]) -> Version | None:
+    """The record of a period: the latest signed version, and without any the latest draft."""
+    return latest([v for v in versions if not v.manifest.summary.draft] or versions)
 
 
 def currents(versions: Sequence[Version]) -> list[Version]:

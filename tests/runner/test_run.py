@@ -1,13 +1,18 @@
 import json
 import os
 
+import docx
 import nbformat
 import polars as pl
 import pytest
+from pypdf import PdfReader
 from sklearn.metrics import roc_auc_score
 
 import reportlib
 from reportlib.errors import InputError
+from reportlib.runner.builder import Options
+from reportlib.runner.run import read_setups, run_batch
+from reportlib.runner.watcher import Watcher
 
 FILES = {"report.html", "report.pdf", "report.ipynb", "results.csv", "manifest.json"}
 
@@ -87,12 +92,13 @@ def test_run_works_inside_a_daemon_process(run_script):
     assert printed == "built\n"
 
 
-def test_the_manifest_follows_the_headline_of_the_cover(project):
+def test_the_manifest_follows_the_headline_of_the_cover_without_windows(project):
     opening = """from dataclasses import replace
 from reportlib.sections.opening import cover, open_portfolio
 portfolio = open_portfolio(config, model, period, overrides)
 replace(cover(portfolio), headline=("mean", "Mean score"))"""
-    project.notebook("short", opening=opening)
+    window = "Section('data', measures=[Measure('mean', 0.9, '2023-04..2023-06')])"
+    project.notebook("short", window, opening=opening)
     (report,) = reportlib.run(project.config, out=project.out)
     assert json.loads((report.folder / "manifest.json").read_bytes())["summary"]["headline"] == {
         "metric": "mean",
@@ -100,6 +106,32 @@ replace(cover(portfolio), headline=("mean", "Mean score"))"""
         "reference": None,
         "by_period": [["2023-06", pytest.approx(project.frame["pd"].tail(200).mean())]],
     }
+
+
+def test_every_format_shows_its_version_even_if_another_run_takes_the_number(project):
+    class Rival(Watcher):
+        def building(self, count):
+            project.publish(overrides={"seed": 1})
+
+    setups = read_setups(project.config, [], formats=["html", "pdf", "docx"])
+    (report,) = run_batch(setups, [], project.out, Options(), Rival())
+    assert (report.state, report.folder.name) == ("built", "v2")
+    pages = [page.extract_text() for page in PdfReader(report.folder / "report.pdf").pages]
+    word = docx.Document(report.folder / "report.docx")
+    header = "".join(paragraph.text for paragraph in word.sections[-1].header.paragraphs)
+    html = (report.folder / "report.html").read_text(encoding="utf-8")
+    assert "Report version v2" in pages[0]
+    assert all("Report v2" in text for text in (*pages[1:], header, html))
+
+
+def test_an_index_of_the_users_own_is_never_replaced(project, command):
+    project.out.mkdir()
+    (project.out / "index.html").write_text("Our intranet", encoding="utf-8")
+    run = ("run", project.config, "--out", project.out)
+    ran = command(*run)
+    assert ran.code == 2 and "left as it is" in ran.err
+    assert command(*run, "--period", "2030-01").code == 2
+    assert (project.out / "index.html").read_text(encoding="utf-8") == "Our intranet"
 
 
 def test_run_works_inside_a_kernel(project):

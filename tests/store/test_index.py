@@ -117,4 +117,5 @@ def test_a_version_that_cannot_be_read_is_not_passed_over_in_silence(project):
     project.settings(seed=1)
     (project.publish(overall="red").folder / "manifest.json").write_bytes(b"")
     Outputs(project.out).refresh_index()
-    assert "leaves out m/2023-06/v2" in (project.out / "index.html").read_text(encoding="utf-8")
+    index = (project.out / "index.html").read_text(encoding="utf-8")
+    assert "leaves out m/2023-06/v2" in index and 'data-status="green"' not in index

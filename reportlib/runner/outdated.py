@@ -1,0 +1,79 @@
+"""Find the published versions whose inputs have changed, whichever periods a run builds."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import polars as pl
+
+from reportlib.config import Model
+from reportlib.config.base import validated
+from reportlib.config.commentary import Commentary
+from reportlib.data import roles
+from reportlib.data.book import Book
+from reportlib.data.sample import Sample
+from reportlib.errors import InputError
+from reportlib.runner.job import Recipe
+from reportlib.runner.notebooks import BUILT_IN
+from reportlib.runner.plan import read_commentary
+from reportlib.store.diff import archived_model, same_columns
+from reportlib.store.manifest import FILE, Manifest, digest
+from reportlib.store.privacy import Scrubber
+from reportlib.store.standing import inputs_key
+from reportlib.store.versions import Version
+
+# Wording, and what shows in the rows themselves if it matters.
+_IGNORED: dict[str, Any] = dict.fromkeys(("title", "labels", "data", "outcomes_as_of"), True)
+_IGNORED |= {"outcomes": {"data"}, "reference": {"data"}}
+
+
+def changed_inputs(recipe: Recipe, book: Book, versions: Sequence[Version]) -> dict[str, list[str]]:
+    """The names of the inputs that differ today, under the `inputs_key` of each version with any.
+
+    Later rows and outcomes, the house style and newer software make no earlier report wrong.
+    """
+    model, notebook = recipe.setup.model, digest(recipe.notebook)
+    unseen, scrubber = cache(_digest_without_outcomes), Scrubber(recipe.source)
+    words = cache(lambda period: read_commentary(recipe.source, period, scrubber))
+    changed = {}
+    for about in (version.manifest for version in versions if not version.manifest.what_if):
+        then = archived_model(about)
+        differs = {
+            "data": same_columns(then, model) and not _same_rows(about, book, unseen),
+            "settings": not then or _settings(then) != _settings(model),
+            "commentary": not _same_commentary(about, words),
+            "notebook": _notebook(model) not in BUILT_IN and about.inputs["notebook"] != notebook,
+        }
+        if names := [name for name in differs if differs[name]]:
+            changed[inputs_key(about)] = names
+    return changed
+
+
+def _same_rows(about: Manifest, book: Book, unseen: Callable[[Sample], str]) -> bool:
+    """Whether its samples are the book's first ones, as they are or before their outcomes came."""
+    samples = (book.reference, *book.periods.values())[: len(about.data)]
+    return [s.label for s in samples] == [s.label for s in about.data] and all(
+        then.sha256 == now.digest or then.sha256 == unseen(now)
+        for then, now in zip(about.data, samples, strict=True)
+    )
+
+
+def _digest_without_outcomes(sample: Sample) -> str:
+    hidden = sample.source.with_columns(pl.lit(None, pl.Float64).alias(roles.TARGET))
+    return replace(sample, source=hidden.drop(roles.MATCHED, strict=False)).digest
+
+
+def _same_commentary(about: Manifest, words: Callable[[str], Commentary]) -> bool:
+    try:
+        return validated(Commentary, about.commentary, FILE) == words(about.period)
+    except InputError:
+        return False
+
+
+def _settings(model: Model) -> dict[str, Any]:
+    return model.model_dump(exclude=_IGNORED) | {"notebook": _notebook(model)}
+
+
+def _notebook(model: Model) -> str:
+    return model.notebook or model.traits.notebook
