@@ -69,9 +69,9 @@ def draw(
     entries: Sequence[Standing], unlisted: Sequence[str] = (), unreported: Sequence[str] = ()
 ) -> bytes:
     """A page that links to `entries`. It names the `unlisted` folders and `unreported` models."""
-    in_order = sorted(entries, key=lambda entry: in_time_order(entry.version))
+    newest_first = sorted(entries, key=lambda entry: in_time_order(entry.version), reverse=True)
     by_model: dict[str, list[Standing]] = {}
-    for entry in in_order:
+    for entry in reversed(newest_first):
         if entry.place == "current":
             by_model.setdefault(entry.version.manifest.model, []).append(entry)
     models = sorted(map(_model, by_model.values()), key=_worst_first)
@@ -85,7 +85,7 @@ def draw(
         metric_labels={model.summary.headline.label for model in models},
         counts=Counter(model.latest.status for model in models),
         grids=_grids(models),
-        entries=sorted(in_order[::-1], key=lambda entry: entry.version.manifest.model),
+        entries=sorted(newest_first, key=lambda entry: entry.version.manifest.model),
         unlisted=unlisted,
         unreported=unreported,
         institutions=sorted({about.settings["report"]["institution"] for about in shown} - {""}),
@@ -122,7 +122,7 @@ def _model(entries: list[Standing]) -> _Model:
 
 def _severity(entry: Standing) -> int:
     """That of its status or its newer draft's. One that is out of date never ranks as green."""
-    versions = filter(None, (entry.version, entry.newer_draft))
+    versions = [each.version for each in (entry, entry.newer_draft) if each]
     floor = SEVERITY["not_assessable" if entry.outdated else None]
     return max(floor, *(SEVERITY[version.manifest.summary.overall] for version in versions))
 

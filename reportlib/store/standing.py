@@ -42,14 +42,14 @@ class LastRun(BaseModel):
 
 @dataclass(frozen=True)
 class Standing:
-    """A version's place in its period. Only a current one has a `newer_draft`, or is `outdated`.
+    """A version's place in its period. Only a current one has a `newer_draft` and a `last_run`.
 
     `outdated` are sentences that say why its status can no longer be relied on.
     """
 
     version: Version
     place: Literal["current", "newer draft", "superseded", "what-if", "copy"]
-    newer_draft: Version | None = None
+    newer_draft: "Standing | None" = None
     outdated: list[str] = field(default_factory=list)
     last_run: LastRun = field(default_factory=LastRun)
 
@@ -63,8 +63,8 @@ class Standing:
         """What a reader of the version must know, as sentences."""
         if not self.newer_draft:
             return self.outdated
-        draft = self.newer_draft.manifest
-        status = STATUS_WORDS[draft.summary.overall]
+        draft = self.newer_draft.version.manifest
+        status = "out of date" if self.newer_draft.outdated else STATUS_WORDS[draft.summary.overall]
         return [*self.outdated, f"A newer draft differs: v{draft.version}, {status}."]
 
 
@@ -103,16 +103,17 @@ def _of_period(versions: list[Version], unread: set[Path], last_run: LastRun) ->
     record, newest = current(versions), latest(versions)
     if record is None:
         return []
-    outdated = []
-    if changed := last_run.changed.get(inputs_key(record.manifest)):
-        outdated.append(f"Changed since: {listed(changed)}.")
-    if any(number_of(folder) > record.manifest.version for folder in unread):
-        outdated.append("A later version cannot be read.")
-    return [
-        Standing(record, "current", None if newest is record else newest, outdated, last_run),
-        *(
-            Standing(version, "newer draft" if version is newest else "superseded")
-            for version in versions
-            if version is not record and not version.manifest.what_if
-        ),
-    ]
+
+    def outdated(version: Version) -> list[str]:
+        changed = last_run.changed.get(inputs_key(version.manifest))
+        reasons = [f"Changed since: {listed(changed)}."] if changed else []
+        if any(number_of(folder) > version.manifest.version for folder in unread):
+            reasons.append("A later version cannot be read.")
+        return reasons
+
+    found = {v.folder: Standing(v, "superseded") for v in versions if not v.manifest.what_if}
+    draft = None
+    if newest and newest is not record:
+        found[newest.folder] = draft = Standing(newest, "newer draft", None, outdated(newest))
+    found[record.folder] = Standing(record, "current", draft, outdated(record), last_run)
+    return list(found.values())

@@ -85,7 +85,9 @@ def test_failures_publish_nothing_and_stop_no_other_report(batch):
     project, reports = batch
     assert reports["bad_data"].state == "refused"
     assert project.published() == [f"{m}/2023-06/v1" for m in ("first", "last", "no_cover")]
-    assert "raises" not in (project.out / "index.html").read_text(encoding="utf-8")
+    index = (project.out / "index.html").read_text(encoding="utf-8")
+    assert index.count("raises") == 1 and "raises" in index.split("There is no report of")[1]
+    assert "_failed" not in index
 
 
 def test_a_notebook_without_a_cover_gets_the_portfolios(batch):

@@ -65,6 +65,13 @@ def test_a_signed_version_is_the_record_until_another_is_signed(project, run, bu
     assert shipped == ["m/2023-06/v1"]
     assert all("A newer draft differs: v2, Red." in text for text in (page, index(project)))
 
+    flip_outcomes(project, 6)
+    project.publish(period="2023-05")
+    assert run("--period", "2023-05").code == 0
+    assert "A newer draft differs: v2, out of date." in index(project)
+    shutil.rmtree(project.out / "m/2023-05")
+    project.frame.write_parquet(project.folder / "loans.parquet")
+
     publish(project, 3, draft=False)
     assert places(project) == ["superseded", "superseded", "current"]
     project.settings(seed=1)
