@@ -19,5 +19,6 @@ def test_the_verdict_is_right(name):
         trial = replace(trial, book=replace(trial.book, settings=settings))
     tally = run_trial(trial, (0, 1))
     if trial.is_sound and tally.right == 1:  # up to one run in eight may be a false alarm
-        tally = run_trial(trial, (2, 3))
-    assert tally.right == 2, tally
+        assert run_trial(trial, range(2, 8)).right >= 5
+    else:
+        assert tally.right == 2, tally

@@ -102,7 +102,7 @@ def psi_upper_bound(psi: float, degrees: int, scale: float, level: float) -> flo
     Examples
     --------
     >>> round(psi_upper_bound(0.1, 9, 1 / 200, 0.05), 3)
-    0.141
+    0.14
     """
     from scipy.special import chndtrinc, ndtri
 

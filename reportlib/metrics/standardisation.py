@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import brentq
-from scipy.special import ndtr, ndtri
 
 from reportlib.metrics.binning import fit_bins
 from reportlib.metrics.design import Design
@@ -12,7 +10,6 @@ from reportlib.metrics.inputs import Floats, Integers
 
 MAX_BANDS = 100
 MIN_BAND_ROWS = 20
-MAX_SHIFT = 4
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -41,16 +38,6 @@ class ScoreBands:
     def factors(self, codes: Integers, weights: Floats | None) -> Floats:
         """For each row of the reference, these rows' weight in its band over the band's own."""
         return (np.bincount(codes, weights, self.weight.size) / self.weight)[self.codes]
-
-    def rates_at(self, codes: Integers, weights: Floats | None, rate: float) -> Floats:
-        """The bands' rates in a year that gives these rows this `rate`: all probits move alike."""
-        probits, mix = ndtri(self.rates), np.bincount(codes, weights, self.weight.size)
-
-        def excess(shift: float) -> float:
-            return float(np.average(ndtr(probits + shift), weights=mix)) - rate
-
-        is_reached = excess(-MAX_SHIFT) < 0 < excess(MAX_SHIFT)
-        return ndtr(probits + brentq(excess, -MAX_SHIFT, MAX_SHIFT)) if is_reached else self.rates
 
     def variance(self, codes: Integers, weights: Floats | None) -> float:
         """The variance that the reference's noise gives to these rows' expected events."""

@@ -37,6 +37,19 @@ def equivalent_correlation(pd: Floats, weights: Floats, rho: float, years: float
     return float(brentq(excess, 0, 0.99)) if excess(0) < 0 < excess(0.99) else rho
 
 
+def at_rate(pd: Floats, weights: Floats, rate: float) -> Floats:
+    """The PDs in a year in which their mean is `rate`. The factor moves all probits alike.
+
+    Examples
+    --------
+    >>> at_rate(np.array([0.01, 0.05]), np.ones(2), 0.06).round(3)
+    array([0.024, 0.096])
+    """
+    probits = ndtri(np.clip(pd, CERTAINTY_MARGIN, 1 - CERTAINTY_MARGIN))
+    shift = brentq(lambda by: np.average(ndtr(probits + by), weights=weights) - rate, -20, 20)
+    return ndtr(probits + shift)
+
+
 def _variance(thresholds: Floats, shares: Floats, rho: float) -> float:
     """Of the mean PD given the factor, in the one-factor model."""
     rates = ndtr((thresholds - np.sqrt(rho) * _FACTORS[:, None]) / np.sqrt(1 - rho)) @ shares

@@ -22,7 +22,14 @@ from reportlib.metrics.calibration.obligors import (
 )
 from reportlib.results import Measure, Note, Quantity, Section
 from reportlib.sections.calibration.groups import Group
-from reportlib.sections.common import interval_title, lacks_events, measure, section, unassessed
+from reportlib.sections.common import (
+    beyond_the_cycle,
+    interval_title,
+    lacks_events,
+    measure,
+    section,
+    unassessed,
+)
 from reportlib.tables import Columns, table
 
 TITLE = "Spread of the PDs"
@@ -53,6 +60,7 @@ def whole_range(portfolio: Portfolio, sample: Sample, groups: list[Group]) -> Se
     spread = "more" if (slope.value or 1) < 1 else "less"
     fault = f"The PDs vary {spread} than the risk does."
     rule = Rule(policy.slope_gap, "slope's distance from 1", show_plain, fault, cap="amber")
+    rule = beyond_the_cycle(portfolio, rule)
     checks = {slope.metric: judge(slope, _slope_gap(portfolio, sample, slope), rule, policy)}
     if not portfolio.model.is_through_the_cycle:  # any good or bad year would fail it
         fault = "Taken together, the groups miss their PDs (Hosmer-Lemeshow)."

@@ -205,7 +205,10 @@ def fall(
     a, b = old.standard_error, new.standard_error
     size = (old.value - new.value) / lead
     if portfolio.model.is_through_the_cycle:  # the same score ranks worse in a bad year
-        size -= _fall_to(before, in_the_year_of(before.sample, now.sample))
+        then, this = (
+            _fall_to(before, in_the_year_of(before.sample, x.sample)) for x in (before, now)
+        )
+        size -= this - then
     gap = Gap.normal(size, combined(a, b) / lead, count=now.events)
     fixed_share = (kept * a) ** 2 / ((kept * a) ** 2 + b * b) if a else 0
     return replace(gap, upper=upper, fixed_share=fixed_share)
