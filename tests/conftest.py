@@ -8,6 +8,7 @@ import tomli_w
 
 from reportlib.config import load_setups
 from reportlib.data.book import open_book
+from tests.reports import run_report
 
 SETTINGS = {
     "data": "loans.parquet",
@@ -80,3 +81,10 @@ def make_portfolio(make_settings):
         return open_book(setup).portfolio(period)
 
     return build
+
+
+@pytest.fixture
+def report(make_settings, monkeypatch):
+    """report(frame, at="", **settings) runs the notebook in this process, and draws no chart."""
+    monkeypatch.setattr("reportlib.sections.common._svg", lambda *_: '<svg viewBox="0 0 1 1"/>')
+    return lambda frame, at="", **settings: run_report(make_settings(frame, **settings), at)

@@ -1,9 +1,7 @@
 """Awkward data through every cell of the validation notebook, judged by the rows of results.csv."""
 
-import ast
 from datetime import date
 
-import nbformat
 import numpy as np
 import polars as pl
 import pytest
@@ -13,76 +11,14 @@ from scipy import stats
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from reportlib.errors import InputError
-from reportlib.render.assemble import assemble
-from reportlib.resources import NOTEBOOKS
-from reportlib.results import to_bundle
+from tests.reports import FULL, IN_JUNE, JUNE, MAY_IS_MATURE, ROW, changed
 
-KEY = ["metric", "period", "segment", "subject"]
-FIGURES = ["value", "lower", "upper", "p_value", "status"]
-FULL = {
-    "features": ["x1", "x2", "region"],
-    "segments": ["region"],
-    "challengers": ["challenger"],
-    "id": "id",
-    "grade": "grade",
-    "grades": list("ABCDE"),
-}
-MAY_IS_MATURE = {"outcome_months": 1, "outcomes_as_of": date(2023, 6, 30)}
-JUNE = "2023-06"
-IN_JUNE = col("month") == date(2023, 6, 1)
-ROW = pl.int_range(pl.len())
 TESTS = ["gini", "auc", "ks", "jeffreys", "binomial", "psi", "auc_slope", "challenger_auc_gap"]
-
-
-class Report:
-    def __init__(self, outcome):
-        self.overall = outcome.overall
-        self.findings = {finding.title: finding for finding in outcome.findings}
-        self.rows = rows = pl.DataFrame(outcome.rows, infer_schema_length=None)
-        assert not rows.select(KEY).is_duplicated().any()
-        assert rows.filter(status="not_assessable", reason="").is_empty()
-        empty = rows.filter(col("value").is_null(), col("metric") != "overall")
-        assert set(empty["status"]) <= {"not_assessable"}
-        value, lower, upper = (col(name).cast(float) for name in ("value", "lower", "upper"))
-        assert rows.filter((value < lower - 1e-9) | (value > upper + 1e-9)).is_empty()
-
-    def __call__(self, metric, period=JUNE, subject=""):
-        found = self.rows.filter(metric=metric, period=period, segment="", subject=subject)
-        return found.to_dicts()[0]
-
-    def figures(self, metrics):
-        return self.rows.filter(col("metric").is_in(metrics)).sort(KEY).select(KEY + FIGURES)
-
-
-@pytest.fixture
-def report(make_settings, monkeypatch):
-    """report(frame, at="", **settings) runs the notebook in this process, and draws no chart."""
-    monkeypatch.setattr("reportlib.sections.common._svg", lambda *_: '<svg viewBox="0 0 1 1"/>')
-
-    def run(frame, at="", **settings):
-        notebook = nbformat.read(NOTEBOOKS / "validation.ipynb", 4)
-        config = str(make_settings(frame, **settings))
-        names = {"config": config, "model": "m", "period": at, "overrides": {}}
-        for cell in notebook.cells:
-            if cell.cell_type == "code" and "parameters" not in cell.metadata.get("tags", ()):
-                *statements, last = map(ast.unparse, ast.parse(cell.source).body)
-                exec("\n".join(statements), names)
-                shown = to_bundle(eval(last, names))
-                cell.outputs = [nbformat.v4.new_output("display_data", data=shown)]
-        return Report(assemble(notebook))
-
-    return run
 
 
 @pytest.fixture(scope="module")
 def book(loans):
     return loans(rows=1000, months=6)
-
-
-def changed(frame, rows, **values):
-    return frame.with_columns(
-        pl.when(rows).then(value).otherwise(name).alias(name) for name, value in values.items()
-    )
 
 
 def test_the_named_metrics_have_the_values_of_other_libraries(report, book):
@@ -215,6 +151,7 @@ def test_a_period_with_one_class_or_one_row(report, book):
     found = report(book[:5001], **FULL)
     assert found("gini")["status"] == "not_assessable"
     assert found.overall == found.findings["Number of rows"].status == "amber"
+    found = report(book[:5001], **FULL, policy={"min_cell": 1})
     assert None not in (found("jeffreys")["value"], found("psi")["value"])
 
 
@@ -295,7 +232,7 @@ def test_an_auc_that_falls_from_78_to_66(report, loans):
 
 def test_rows_and_weight_are_shown_apart(report, book):
     frame = book[:5002].with_columns(w=pl.when(ROW == 5000).then(10).otherwise(1))
-    found = report(frame, weight="w")
+    found = report(frame, weight="w", policy={"min_cell": 1})
     assert (found("rows")["value"], found("weight")["value"], found("psi")["n"]) == (2, 11, 2)
 
 

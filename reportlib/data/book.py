@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -11,8 +12,11 @@ from reportlib.config import Model, Setup
 from reportlib.data import roles
 from reportlib.data.limits import MAX_PERIODS
 from reportlib.data.load import Loaded, load_rows
+from reportlib.data.ordering import in_own_order
+from reportlib.data.outcomes import LOST_EVENTS
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
+from reportlib.data.slices import concealing
 from reportlib.errors import DataError, InputError, SettingsError
 from reportlib.periods import Period, add_months, find_period, parse_periods, periods_until
 from reportlib.results import REFERENCE
@@ -56,9 +60,14 @@ class Book:
         for cause, dated, count in self.excluded:
             if count and (dated is None or dated <= last):
                 excluded[cause] = excluded.get(cause, 0) + count
-        samples = tuple(sample for dated, sample in self.periods.items() if dated <= last)
+        reference, *samples = self._shown[: 2 + list(self.periods).index(last)]
         span = _span(self.reference_periods) or "a separate sample"
-        return Portfolio(self.setup, self.reference, span, samples, excluded, self.counts)
+        return Portfolio(self.setup, reference, span, tuple(samples), excluded, self.counts)
+
+    @cached_property
+    def _shown(self) -> list[Sample]:
+        min_cell = self.setup.model.policy.min_cell
+        return [concealing(sample, min_cell) for sample in (self.reference, *self.periods.values())]
 
     def _find(self, text: str) -> Period:
         if not text:
@@ -87,18 +96,22 @@ class Book:
         )
 
 
-def open_book(setup: Setup, loaded: Loaded | None = None) -> Book:
-    """Read a model's data, unless it is given, and divide it."""
+def open_book(setup: Setup, loaded: Loaded | None = None, *, format_1: bool = False) -> Book:
+    """Read a model's data, unless it is given, and divide it.
+
+    With `format_1`, the samples are those whose hashes a manifest of that format holds: in the
+    source's order, and with every row and due outcome. No report is built from them.
+    """
     loaded = loaded or load_rows(setup)
     try:
-        return _divide(setup, loaded)
+        return _divide(setup, loaded, format_1)
     except InputError as error:
         raise DataError(*(f"{setup.name}: {problem}" for problem in error.args)) from None
 
 
-def _divide(setup: Setup, loaded: Loaded) -> Book:
+def _divide(setup: Setup, loaded: Loaded, format_1: bool) -> Book:
     model = setup.model
-    if model.outcomes_as_of and model.outcomes_as_of > date.today():
+    if model.outcomes_as_of and model.outcomes_as_of > date.today() and not format_1:
         raise DataError(
             f"outcomes_as_of is {model.outcomes_as_of}, which lies in the future, so open cases "
             "would count as good. Give the day up to which the outcomes are known."
@@ -107,19 +120,19 @@ def _divide(setup: Setup, loaded: Loaded) -> Book:
     excluded: list[tuple[str, Period | None, int]] = []
     for period, rows in parts.items():
         in_scope = _in_scope(rows)
-        parts[period] = _performing(in_scope, model)
+        parts[period] = in_scope if format_1 else _performing(in_scope, model)
         excluded.append((OUT_OF_SCOPE, period, rows.height - in_scope.height))
         excluded.append((IN_DEFAULT, period, in_scope.height - parts[period].height))
     parts = {period: rows for period, rows in parts.items() if rows.height}
     if not parts:
         raise DataError("no row is left. Check the data, and `where` if it is set.")
 
-    counts = dict(loaded.counts)
+    counts = {k: n for k, n in loaded.counts.items() if not (format_1 and k == LOST_EVENTS)}
     if loaded.reference is None:
         in_reference = _reference_parts(parts, model)
     else:
         in_scope = _in_scope(loaded.reference)
-        kept = _performing(in_scope, model)
+        kept = in_scope if format_1 else _performing(in_scope, model)
         if left_out := loaded.reference.height - in_scope.height:
             counts["Rows of the reference source outside the population"] = left_out
         if left_out := in_scope.height - kept.height:
@@ -136,14 +149,21 @@ def _divide(setup: Setup, loaded: Loaded) -> Book:
             taken = 0 if separate or period not in in_reference else in_reference[period].height
             excluded.append((BESIDE_REFERENCE if period else UNDATED, period, rows.height - taken))
         else:
-            periods[period] = _monitored(period, rows, model, usual)
+            periods[period] = _monitored(period, rows, model, None if format_1 else usual)
             usual = _known_share(rows)
     if not periods:
         raise DataError(
             f"no period is left to monitor after the reference ({_span(reference_periods)}). "
             "End the reference earlier, or add later rows."
         )
+    if not format_1:
+        reference = _ordered(reference)
+        periods = {period: _ordered(sample) for period, sample in periods.items()}
     return Book(setup, reference, tuple(reference_periods), periods, excluded, counts)
+
+
+def _ordered(sample: Sample) -> Sample:
+    return replace(sample, source=in_own_order(sample.rows).lazy())
 
 
 def _by_period(rows: pl.DataFrame, model: Model) -> dict[Period | None, pl.DataFrame]:
@@ -224,7 +244,7 @@ def _reference(parts: dict[Period | None, pl.DataFrame], model: Model) -> Sample
     return Sample.of(REFERENCE, rows, model, mature=True)
 
 
-def _monitored(period: Period, rows: pl.DataFrame, model: Model, usual: float) -> Sample:
+def _monitored(period: Period, rows: pl.DataFrame, model: Model, usual: float | None) -> Sample:
     """A period is mature if its outcomes are due and are in. `usual` were, in the period before.
 
     Events are often recorded first, so a period whose outcomes have only begun to arrive is not.
@@ -232,7 +252,8 @@ def _monitored(period: Period, rows: pl.DataFrame, model: Model, usual: float) -
     rows, outcomes = rows.drop(_BOOKKEEPING, strict=False), rows[roles.TARGET]
     only_events = model.traits.has_events and outcomes.has_nulls() and outcomes.min() == 1
     is_due = has_matured(period, model)
-    if is_due and outcomes.count() and not only_events and _known_share(rows) >= usual / 2:
+    are_in = usual is None or (not only_events and _known_share(rows) >= usual / 2)
+    if is_due and outcomes.count() and are_in:
         return Sample.of(period.label, rows, model, mature=True, period=period)
     rows = rows.with_columns(pl.lit(None, outcomes.dtype).alias(roles.TARGET))
     rows = rows.drop(roles.MATCHED, strict=False)

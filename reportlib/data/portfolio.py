@@ -89,7 +89,12 @@ class Portfolio:
 
     def _pooled(self, count: int) -> Sample:
         if count not in self._pools:
-            self._pools[count] = pooled(self.mature[-count:])
+            periods = self.mature[-count:]
+            # Small periods count only if, together, they do not follow from the others' figures.
+            small = [sample.concealed for sample in periods if sample.concealed]
+            if small and not slices.is_small(pooled(small).tested, self.model.policy.min_cell):
+                periods = tuple(sample.as_read for sample in periods)
+            self._pools[count] = pooled(periods)
         return self._pools[count]
 
     @cached_property
@@ -101,13 +106,37 @@ class Portfolio:
     @property
     def deciding(self) -> list[Sample]:
         """The reference and the periods on which the report's verdicts rest."""
-        window = self.window.parents if self.window else ()
+        window = self.mature[-len(self.window.parents) :] if self.window else ()
         return list(dict.fromkeys((self.reference, *window, self.current)))
 
     def slices(self, column: str, sample: Sample | None = None) -> list[Slice]:
         """The values of a segment in `sample` or the window, with the small ones pooled."""
         rows = (sample or self.window or self.reference).tested
-        return slices.by_segment(rows, column, self.model.label(column), self.policy.min_cell)
+        found = slices.by_segment(rows, column, self.model.label(column), self.policy.min_cell)
+        return self._unless_revealing(found, rows)
+
+    def grades(self, sample: Sample) -> list[Slice]:
+        """The grades of `sample`, with the small ones joined to a neighbour."""
+        found = slices.by_grade(sample, self.model.grades, self.policy.min_cell)
+        return self._unless_revealing(found, sample)
+
+    def rest_of_window(self, sample: Sample) -> Sample | None:
+        """The tested rows that are left if `sample` is the latest period and leaves the window."""
+        if not (self.window and self.judged and sample is self.judged.tested):
+            return None
+        return self._earlier
+
+    @cached_property
+    def _earlier(self) -> Sample | None:
+        periods = self.window.parents[:-1] if self.window else ()
+        return pooled(periods).tested if periods else None
+
+    def _unless_revealing(self, found: list[Slice], sample: Sample) -> list[Slice]:
+        """None of the latest period's slices, if one taken from the window's would leave a few."""
+        if rest := self.rest_of_window(sample):
+            sizes = slices.sizes_of(found, rest)
+            return [] if slices.are_small(sizes, self.policy.min_cell).any() else found
+        return found
 
     def before(self, sample: Sample | None) -> Sample | None:
         """The monitored period before `sample`."""
@@ -117,16 +146,16 @@ class Portfolio:
     @cached_property
     def digest(self) -> str:
         """SHA-256 of the rows and columns used. Later rows of the source do not change it."""
-        samples = [(s.label, s.digest) for s in (self.reference, *self.periods)]
+        samples = [(s.label, s.as_read.digest) for s in (self.reference, *self.periods)]
         # The counts go in without their wording, which a later release may change.
         parts = [samples, sorted(self.excluded.values()), sorted(self.counts.values())]
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle holds no pooled sample, which would copy its periods' rows."""
-        return {name: value for name, value in vars(self).items() if name != "window"} | {
-            "_pools": {}
-        }
+        return {
+            name: value for name, value in vars(self).items() if name not in ("window", "_earlier")
+        } | {"_pools": {}}
 
     def __repr__(self) -> str:
         return f"<Portfolio of {self.setup.name} for {self.current.label}>"
@@ -134,4 +163,4 @@ class Portfolio:
 
 def _events(periods: tuple[Sample, ...]) -> float:
     """The events of these periods, in which a customer counts once."""
-    return slices.defaulters(pooled(periods).tested)
+    return slices.defaulters(pooled([sample.as_read for sample in periods]).tested)

@@ -23,7 +23,8 @@ class Sample:
 
     A column is loaded from `source` when it is used: `sample[name]` gives one, and `rows` all.
     `period` is None for the reference. `withheld` counts the outcomes that are hidden because the
-    others are still empty. A sample made from `parents` says how in `recipe`.
+    others are still empty. One with too few customers to be shown has no rows, and holds its real
+    self in `concealed`. A sample made from `parents` says how in `recipe`.
     """
 
     label: str
@@ -35,6 +36,7 @@ class Sample:
     has_events: bool = True
     special: Mapping[str, Sequence[float]] = field(default_factory=dict)  # codes, by feature
     withheld: int = 0
+    concealed: "Sample | None" = field(default=None, repr=False)
     parents: tuple["Sample", ...] = field(default=(), repr=False)
     recipe: str = field(default="", repr=False)
 
@@ -89,6 +91,11 @@ class Sample:
             return self.where(pl.lit(False))
         return self.where(pl.col(column).is_not_null()) if self[column].has_nulls() else self
 
+    @property
+    def as_read(self) -> "Sample":
+        """The sample with all of its rows, of which only the number and the hash may be shown."""
+        return self.concealed or self
+
     @cached_property
     def scored(self) -> "Sample":
         """The rows with a score."""
@@ -112,7 +119,8 @@ class Sample:
     @property
     def counts(self) -> dict[str, Any]:
         """`n` and `events` as results have them: no events if they are hidden, or are amounts."""
-        return {"n": self.n, "events": self.events if self.mature and self.has_events else None}
+        is_known = self.mature and self.has_events and not self.concealed
+        return {"n": self.as_read.n, "events": self.events if is_known else None}
 
     @cached_property
     def y(self) -> NDArray[Any]:
@@ -181,7 +189,8 @@ def pooled(samples: Sequence[Sample]) -> Sample:
     """The rows of several periods as one sample, labelled FIRST..LAST."""
     label = f"{samples[0].label}..{samples[-1].label}"
     source = pl.concat([sample.source for sample in samples], how="diagonal")
-    return replace(samples[-1], label=label, source=source, parents=tuple(samples), recipe="")
+    last = replace(samples[-1], concealed=None, recipe="")
+    return replace(last, label=label, source=source, parents=tuple(samples))
 
 
 def customer_codes(samples: Sequence[Sample]) -> list[Integers] | None:

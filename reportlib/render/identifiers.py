@@ -74,7 +74,7 @@ class _Ids:
 
     @cached_property
     def _rows(self) -> pl.DataFrame:
-        samples = (self._portfolio.reference, *self._portfolio.periods)
+        samples = [s.as_read for s in (self._portfolio.reference, *self._portfolio.periods)]
         columns = pl.col(roles.ID).alias("id"), pl.col(roles.SCORE).alias("score")
         return pl.concat(sample.select(*columns) for sample in samples if roles.ID in sample)
 

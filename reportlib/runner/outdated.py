@@ -16,7 +16,7 @@ from reportlib.data.sample import Sample
 from reportlib.errors import InputError
 from reportlib.runner.job import Recipe
 from reportlib.runner.notebooks import BUILT_IN
-from reportlib.runner.plan import read_commentary
+from reportlib.runner.plan import read_commentary, read_format_1
 from reportlib.store.diff import archived_model, same_columns
 from reportlib.store.manifest import FILE, Manifest, digest
 from reportlib.store.privacy import Scrubber
@@ -28,7 +28,9 @@ _IGNORED: dict[str, Any] = dict.fromkeys(("title", "labels", "data", "outcomes_a
 _IGNORED |= {"outcomes": {"data"}, "reference": {"data"}}
 
 
-def changed_inputs(recipe: Recipe, book: Book, versions: Sequence[Version]) -> dict[str, list[str]]:
+def changed_inputs(
+    recipe: Recipe, book: Book, versions: Sequence[Version], frame: Any = None
+) -> dict[str, list[str]]:
     """The names of the inputs that differ today, under the `inputs_key` of each version with any.
 
     Later rows and outcomes, the house style and newer software make no earlier report wrong.
@@ -36,11 +38,11 @@ def changed_inputs(recipe: Recipe, book: Book, versions: Sequence[Version]) -> d
     model, notebook = recipe.setup.model, digest(recipe.notebook)
     unseen, scrubber = cache(_digest_without_outcomes), Scrubber(recipe.source)
     words = cache(lambda period: read_commentary(recipe.source, period, scrubber))
-    changed = {}
+    changed, format_1 = {}, cache(lambda: read_format_1(recipe, frame))
     for about in (version.manifest for version in versions if not version.manifest.what_if):
-        then = archived_model(about)
+        then, rows = archived_model(about), format_1() if about.format == 1 else book
         differs = {
-            "data": same_columns(then, model) and not _same_rows(about, book, unseen),
+            "data": same_columns(then, model) and not _same_rows(about, rows, unseen),
             "settings": not then or _settings(then) != _settings(model),
             "commentary": not _same_commentary(about, words),
             "notebook": _notebook(model) not in BUILT_IN and about.inputs["notebook"] != notebook,

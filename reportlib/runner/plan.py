@@ -53,6 +53,11 @@ def read_book(recipe: Recipe, frame: Any = None, watcher: Watcher | None = None)
     return replace(open_book(source, loaded), setup=recipe.setup)
 
 
+def read_format_1(recipe: Recipe, frame: Any = None) -> Book:
+    """The book that the hashes in a manifest of format 1 are held against."""
+    return open_book(recipe.source, load_rows(recipe.source, frame), format_1=True)
+
+
 def read_commentary(source: Setup, period: str, scrubber: Scrubber) -> Commentary:
     """The commentary for a period, as it may be published."""
     words = load_commentary(source, period)
@@ -110,7 +115,7 @@ def _origin(portfolio: Portfolio, words: Commentary, shared: dict[str, str]) -> 
     setup, period = portfolio.setup, portfolio.current.period
     assert period
     commentary = words.model_dump(mode="json")
-    samples = (portfolio.reference, *portfolio.periods)
+    samples = [sample.as_read for sample in (portfolio.reference, *portfolio.periods)]
     return Origin(
         model=setup.name,
         period=period.label,

@@ -8,13 +8,14 @@ from typing import Any
 from reportlib.config import Model, Report, Setup, with_overrides
 from reportlib.config.base import validated
 from reportlib.config.commentary import Commentary
+from reportlib.data.book import Book
 from reportlib.errors import DataError, ReportError
 from reportlib.formats import listed
 from reportlib.runner.batch import Batch
 from reportlib.runner.builder import Builder, Options
 from reportlib.runner.job import Failed, Recipe
 from reportlib.runner.notebooks import load_notebook
-from reportlib.runner.plan import FROM_FRAME, Planned, plan_reports, software
+from reportlib.runner.plan import FROM_FRAME, Planned, plan_reports, read_format_1, software
 from reportlib.runner.result import RunResult
 from reportlib.runner.run import OUTPUTS
 from reportlib.runner.watcher import Watcher
@@ -66,7 +67,7 @@ def rerun(
         planned = _plan(version, _with_overrides(recipe, overrides))
         if not allow_changed_data and not _same_data(version, planned):
             # A what-if may read other rows or columns, so it is the original that must match.
-            _refuse_changed_data(version, _plan(version, recipe) if overrides else planned)
+            _refuse_changed_data(version, recipe, None if overrides else planned)
         last = latest(Outputs(out).versions(version.manifest))
         displaces = last is None or last.manifest == version.manifest
         batch = Batch(out, builder, watcher, displaces=displaces)
@@ -86,7 +87,7 @@ def recompute(
         recipe = _archived_recipe(version, config, data)
         report = recipe.setup.report.model_copy(update={"formats": ()})
         planned = _plan(version, recipe)
-        _refuse_changed_data(version, planned)
+        _refuse_changed_data(version, recipe, planned)
         recipe = replace(recipe, setup=recipe.setup.model_copy(update={"report": report}))
         builder.add([replace(planned, job=replace(planned.job, recipe=recipe))])
         del planned
@@ -136,10 +137,10 @@ def _with_overrides(recipe: Recipe, overrides: Mapping[str, Any]) -> Recipe:
     return replace(recipe, setup=setup, source=source, notebook=notebook)
 
 
-def _plan(version: Version, recipe: Recipe) -> Planned:
+def _plan(version: Version, recipe: Recipe, book: Book | None = None) -> Planned:
     about = version.manifest
     commentary = validated(Commentary, about.commentary, manifest.FILE)
-    (planned,) = plan_reports(recipe, [about.period], commentary=commentary)
+    (planned,) = plan_reports(recipe, [about.period], book=book, commentary=commentary)
     return replace(planned, job=replace(planned.job, earlier=about.summary.commentary_stamps))
 
 
@@ -147,7 +148,11 @@ def _same_data(version: Version, planned: Planned) -> bool:
     return version.manifest.inputs["data"] == planned.job.origin.inputs["data"]
 
 
-def _refuse_changed_data(version: Version, planned: Planned) -> None:
+def _refuse_changed_data(version: Version, recipe: Recipe, planned: Planned | None) -> None:
+    """`planned` is the version's own `recipe`, if that has been planned already."""
+    if version.manifest.format == 1:
+        planned = _plan(version, recipe, read_format_1(recipe))
+    planned = planned or _plan(version, recipe)
     then, now = version.manifest, planned.job.origin
     if not _same_data(version, planned):
         source = planned.job.recipe.source

@@ -150,7 +150,7 @@ def run_batch(
                 batch.add(plans)
                 if not recipe.setup.what_if:
                     published = read_versions(version_folders(out / name))
-                    changed = changed_inputs(recipe, book, published)
+                    changed = changed_inputs(recipe, book, published, frame)
                 del book, plans  # or their rows would be held beside the next model's
             if not recipe.setup.what_if:
                 batch.track(name, changed)

@@ -70,7 +70,7 @@ def inputs(portfolio: Portfolio) -> Section:
         "Cut-off score": model.cutoff is not None and f"{model.cutoff:g}",
         "Random seed": str(model.seed),
         "SHA-256 of the rows used": portfolio.digest,
-        "SHA-256 of the reference": portfolio.reference.digest,
+        "SHA-256 of the reference": portfolio.reference.as_read.digest,
         "SHA-256 of the code": code_digest(),
         "Software": ", ".join(f"{name} {version}" for name, version in versions().items()),
     }

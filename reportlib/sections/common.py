@@ -105,7 +105,7 @@ def unassessed(metric: str, sample: Sample, reason: str, **fields: Any) -> Measu
 
 
 def beyond_the_cycle(portfolio: Portfolio, rule: Rule) -> Rule:
-    """For a through-the-cycle PD, a fall that good and bad years also cause needs the red limit."""
+    """For a through-the-cycle PD, a gap that good and bad years also cause needs the red limit."""
     only_red = Limit(amber=rule.limit.red, red=rule.limit.red)
     return replace(rule, limit=only_red) if portfolio.model.is_through_the_cycle else rule
 
@@ -128,7 +128,7 @@ def effective_sizes(sample: Sample, by_outcome: bool = True) -> tuple[float, ...
 
 def lacks_events(portfolio: Portfolio, tested: Sample) -> str:
     """Why a tested sample is too small for a test of its outcomes. Empty if it is not."""
-    if not tested.has_events:
+    if tested.concealed or not tested.has_events:
         return lacks_rows(portfolio, tested)
     events, non_events = effective_sizes(tested)
     rows = tested.events, tested.n - tested.events
@@ -138,6 +138,8 @@ def lacks_events(portfolio: Portfolio, tested: Sample) -> str:
 def lacks_rows(portfolio: Portfolio, *samples: Sample) -> str:
     """Why one of the samples is too small to be called unchanged. Empty if none is."""
     minimum = portfolio.policy.min_cell
+    if small := [named(sample) for sample in samples if sample.concealed]:
+        return f"With under {counted(minimum, 'customer')}, {small[0]} has no figures of its own."
     reasons = (
         too_few("row", s.n, effective_sizes(s, False)[0], minimum, named(s)) for s in samples
     )

@@ -152,7 +152,8 @@ def compare(first: Path, second: Path) -> Difference:
     )
     old = _moved_on(old, new, before.manifest, after.manifest)
     alike = same_columns(archived_model(before.manifest), archived_model(after.manifest))
-    inputs = list(_changed_inputs(before, after, by_hash=alike))
+    same_format = before.manifest.format == after.manifest.format  # which hash rows alike
+    inputs = list(_changed_inputs(before, after, by_hash=alike and same_format))
     return Difference(before, after, inputs, changed_figures(old, new), len(old | new), alike)
 
 
@@ -254,7 +255,8 @@ def _changed_inputs(before: Version, after: Version, *, by_hash: bool) -> Iterat
 
 def _settings(origin: Origin) -> dict[str, str]:
     """The settings as text, under the keys that --set takes, with the notebook by its name."""
-    model = origin.settings["model"]
+    archived = archived_model(origin)  # which has the defaults of keys that came later
+    model = archived.model_dump(mode="json") if archived else origin.settings["model"]
     model = model | {"notebook": model["notebook"] or KINDS[model["kind"]].notebook}
     own = {"model": origin.model, "what-if": list(origin.what_if)}
     return _flat(own | model | {"report": origin.settings["report"]})

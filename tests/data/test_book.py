@@ -109,7 +109,13 @@ def test_numbered_periods_cannot_mature_by_date(make_book, loans):
 
 def test_customers_share_codes_across_samples(make_portfolio, loans):
     frame = loans(3).with_columns(id=pl.Series(["a", "b", None] * 9))
-    portfolio = make_portfolio(frame.with_columns(y=pl.Series([0, 1, 0] * 9)), id="id")
+    portfolio = make_portfolio(
+        frame.with_columns(y=pl.Series([0, 1, 0] * 9)), id="id", policy={"min_cell": 1}
+    )
     assert portfolio.current.design.clusters is None
     first, second = customer_codes(portfolio.periods[:2])
-    assert (first.tolist(), second.tolist()) == ([0, 1, 2], [0, 1, 3])
+    assert (sorted(first), sorted(second)) == ([0, 1, 2], [0, 1, 3])
+    assert (
+        first[portfolio.periods[0]["@id"].index_of("a")]
+        == second[portfolio.periods[1]["@id"].index_of("a")]
+    )

@@ -61,9 +61,9 @@ def test_rows_with_ids_are_withheld(make, portfolio, show):
 
 
 def test_an_id_that_is_no_small_number_is_found_in_any_words(make, portfolio):
-    worst = portfolio.current["@id"][6]
+    worst = portfolio.current["@id"].max()
     for shown in (Text(f"See {worst}."), Finding("Worst", "red", f"It is {worst}, by far.")):
-        assert bool(withhold_ids(make.notebook(shown), portfolio)) == (worst != "7")
+        assert bool(withhold_ids(make.notebook(shown), portfolio)) == (len(worst) > 3)
 
 
 def test_aggregates_and_built_in_chapters_are_no_ids(make, portfolio):

@@ -5,6 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from reportlib.config import load_setups
+from reportlib.runner.outdated import changed_inputs
+from reportlib.runner.plan import read_book, read_recipe
 from reportlib.store import manifest
 from reportlib.store.diff import compare
 from reportlib.store.index import index_of
@@ -87,3 +90,16 @@ def test_it_is_intact_after_jupyter_has_opened_it(version, command, tmp_path):
         assert bundle.read("m/2023-06/v1/report.ipynb") == published
     open_in_jupyter(version, lambda notebook: notebook.cells.pop())
     assert "report.ipynb was changed" in command("verify", version).err
+
+
+def test_its_rows_are_not_taken_for_changed_and_changed_ones_are(version, command):
+    """Format 1 hashed the rows in the order of the file."""
+    config = version.parents[3] / "validation.toml"
+    shutil.copy(version / "report.ipynb", config.with_name("short.ipynb"))
+    (setup,) = load_setups(config)
+    recipe, stored = read_recipe(setup), [open_version(version)]
+    assert "data" not in str(changed_inputs(recipe, read_book(recipe), stored))
+    data = setup.locate(setup.model.data)
+    data.write_text("".join(data.read_text("utf-8").splitlines(keepends=True)[:-1]), "utf-8")
+    assert "data" in str(changed_inputs(recipe, read_book(recipe), stored))
+    assert "has changed" in command("rerun", version).err

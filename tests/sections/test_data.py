@@ -55,7 +55,9 @@ def test_open_loans_coded_zero_look_unfinished(make_portfolio, loans):
 def test_rows_and_weight_are_shown_apart(make_portfolio, loans):
     last = pl.DataFrame({"month": [date(2023, 5, 1)] * 2, "y": [0, 1], "pd": 0.1, "w": [10.0, 1.0]})
     frame = loans(100, 4).select("month", "y", "pd", w=1.0)
-    portfolio = make_portfolio(pl.concat([frame, last], how="vertical_relaxed"), weight="w")
+    portfolio = make_portfolio(
+        pl.concat([frame, last], how="vertical_relaxed"), weight="w", policy={"min_cell": 1}
+    )
     values = {
         m.metric: m.value for m in reconciliation(portfolio).measures if m.period == "2023-05"
     }

@@ -72,19 +72,19 @@ def test_a_grade_that_the_reference_never_had_is_red(frame, make_portfolio, feat
     assert len(set(keys)) == len(keys)
 
 
-def test_fifty_rows_past_the_limit_are_inconclusive(frame, make_portfolio):
-    section = score_drift(make_portfolio(frame[:4050]))
+def test_twenty_rows_past_the_limit_are_inconclusive(frame, make_portfolio):
+    section = score_drift(make_portfolio(frame[:4020]))
     assert found(section, "psi").value > 0.1
     assert section.findings[0].status == "not_assessable"
     assert "but that could be chance" in section.findings[0].text
 
 
-def test_one_row_has_a_psi_but_no_pass_and_no_chart_of_its_own(frame, make_portfolio):
+def test_one_row_has_no_figure_and_no_pass(frame, make_portfolio):
     portfolio = make_portfolio(frame[:4001], features=FEATURES, **GRADED)
     sections = run_sections(portfolio)
-    assert found(sections[1], "psi").value > 0
+    assert found(sections[1], "psi").value is None
     assert {f.status for section in sections[1:4] for f in section.findings} == {"not_assessable"}
-    assert "In 2023-05 there is 1 row" in sections[1].findings[0].text
+    assert "2023-05 has no figures of its own" in sections[1].findings[0].text
     assert not [m for s in sections for m in s.measures if m.segment and m.period == "2023-05"]
 
 

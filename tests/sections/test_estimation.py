@@ -68,7 +68,8 @@ def test_a_sound_model_raises_nothing_and_is_back_tested(chapter, book):
     assert [note.name for note in section.not_run] == ["Regression on drift signals"]
 
 
-def test_the_figures_are_the_librarys(chapter, book):
+def test_the_figures_are_the_librarys_on_rows_in_the_same_order(chapter, book, monkeypatch):
+    monkeypatch.setattr("reportlib.data.book.in_own_order", lambda rows: rows)
     section = chapter(book)
     columns = {"target": "y", "score": "pd", "period": "month", "features": SETTINGS["features"]}
     for method in ("auto", "cbpe"):

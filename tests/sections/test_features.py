@@ -32,7 +32,7 @@ def test_power_equals_the_library_and_scikit_learn(frame, make_portfolio):
         assert {name: m.value for name, m in by_subject(section, "iv", period).items()} == ivs
     assert [row[0] for row in section.blocks[0].rows] == ["grade", "x1", "x2", "noise"]
     assert set(by_subject(section, "power_kept")) == {"grade", "x1", "x2"}
-    assert section.findings[0].status == "green"
+    assert by_subject(section, "power_kept", "2023-04..2023-05")["x1"].status == "green"
 
 
 def test_event_rates_by_bin_are_weighted(frame, make_portfolio):

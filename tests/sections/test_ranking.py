@@ -57,8 +57,9 @@ def test_a_reversed_score_is_shown_negative(loans, make_portfolio):
     section = ranking.by_period(make_portfolio(frame, score_kind="higher_is_riskier"))
     assert figures(section, "gini")["2023-09"].value < -0.4
     assert lights(section)["Direction of the score"] == lights(section)[FLOOR] == "red"
-    declared = ranking.by_period(make_portfolio(frame, score_kind="higher_is_safer"))
-    assert figures(declared, "gini") == figures(ranking.by_period(make_portfolio(loans())), "gini")
+    declared = ranking.by_period(make_portfolio(frame, score_kind="higher_is_safer", id="id"))
+    plain = ranking.by_period(make_portfolio(loans(), id="id"))
+    assert figures(declared, "gini") == figures(plain, "gini")
 
 
 @pytest.mark.parametrize("score", [pl.lit(0.1), 1 / (1 + pl.col("noise").exp())])

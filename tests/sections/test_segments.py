@@ -49,9 +49,9 @@ def test_rare_values_are_never_named_and_empties_are_a_segment(loans, make_portf
     section = by_segment(make_portfolio(frame, segments=["region"]))
     assert "Smithville" not in str(section._repr_mimebundle_())
     now = {m.segment: m for m in section.measures if m.period == "2023-09"}
-    assert list(now) == [f"region={v}" for v in ("south", "west", "(missing)", "(other)")]
-    assert (now["region=(other)"].n, now["region=(other)"].value) == (None, None)
-    assert sum(m.n or 0 for m in now.values()) == 997
+    assert list(now) == [f"region={v}" for v in ("south + (other)", "west", "(missing)")]
+    assert sum(m.n for m in now.values()) == 1000
+    assert all(m.p_value for m in now.values())
 
 
 def test_many_segments_give_one_finding_and_a_short_table(loans, make_portfolio):
@@ -68,3 +68,12 @@ def test_without_segments_or_mature_outcomes_nothing_is_judged(loans, make_portf
     section = by_segment(make_portfolio(loans(), segments=["region"], **young))
     assert section.findings[0].status == "not_assessable"
     assert {m.period for m in section.measures} == {"reference"}
+
+
+def test_a_fifty_first_segment_is_tested(loans, make_portfolio):
+    frame = loans(12_000, 4).with_columns(branch=(ROW % 101 // 2).cast(pl.String))
+    is_turned = (pl.col("branch") == "50") & (ROW >= 36_000)
+    frame = frame.with_columns(pd=pl.when(is_turned).then(1 - pl.col("pd")).otherwise("pd"))
+    section = by_segment(make_portfolio(frame, segments=["branch"]))
+    assert section.findings[0].status == "red"
+    assert section.findings[0].key[2] == "branch=50"

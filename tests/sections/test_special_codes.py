@@ -32,7 +32,11 @@ def test_a_declared_code_has_its_own_bin_in_every_figure(
 def test_a_declared_code_is_not_out_of_range(loans, make_portfolio):
     frame = loans(rows=4, months=4).with_columns(x=pl.Series([-9999, -1, 400, 600] * 4))
     portfolio = make_portfolio(
-        frame, features=["x"], ranges={"x": [300, 850]}, special={"x": -9999}
+        frame,
+        features=["x"],
+        ranges={"x": [300, 850]},
+        special={"x": -9999},
+        policy={"min_cell": 1},
     )
     counts = {
         m.period: m.value for m in data_quality(portfolio).measures if m.metric == "out_of_range"

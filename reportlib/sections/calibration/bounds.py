@@ -19,16 +19,13 @@ def prudent_bounds(
     plain, correlated = (pluto_tasche(*counts, confidence=confidence, rho=r) for r in (0, rho))
     rows, measures = [], []
     for group, *bounds in zip(groups, plain.tolist(), correlated.tolist(), strict=True):
-        if group.customers >= policy.min_cell:
-            rows.append([group.name, group.rows, group.events, group.pd, *bounds])
-            measures += [
-                Measure(
-                    metric, bound, sample.label, "", group.name, n=group.rows, events=group.events
-                )
-                for metric, bound in zip(
-                    ("pluto_tasche", "pluto_tasche_correlated"), bounds, strict=True
-                )
-            ]
+        rows.append([group.name, group.rows, group.events, group.pd, *bounds])
+        measures += [
+            Measure(metric, bound, sample.label, "", group.name, n=group.rows, events=group.events)
+            for metric, bound in zip(
+                ("pluto_tasche", "pluto_tasche_correlated"), bounds, strict=True
+            )
+        ]
     columns: Columns = [
         (first, "text"),
         ("Rows", "count"),

@@ -64,7 +64,7 @@ def against_outcomes(portfolio: Portfolio) -> Section:
         by_exposure(portfolio, sample),
         _over_time(portfolio, reference, monitored),
         [part.measures for part in alone],
-        multi_year(portfolio, counts) if model.is_probability else None,
+        multi_year(portfolio, counts) if model.is_probability and counts else None,
         methods=methods_of(total.group),
     )
 

@@ -10,7 +10,7 @@ from reportlib.cache import cached
 from reportlib.data import roles
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
-from reportlib.data.slices import NO_GRADE, Slice, codes_of
+from reportlib.data.slices import Slice, codes_of, neighbours
 from reportlib.metrics.binning import MISSING, fit_bins
 from reportlib.metrics.calibration.cycle import equivalent_correlation
 from reportlib.metrics.calibration.effective import Cohort, as_cohort, count_groups
@@ -163,17 +163,10 @@ def whole(sample: Sample, basis: Basis) -> Group:
 
 @cached
 def by_slice(sample: Sample, basis: Basis, slices: list[Slice]) -> list[Group]:
-    """The slices of one column that may be shown."""
-    groups = _counted(sample, basis, codes_of(slices, sample), [part.name for part in slices])
-    hidden = {part.name for part in slices if part.is_suppressed}
-    return [group for group in groups if group.name not in hidden]
-
-
-@cached
-def by_grade(sample: Sample, basis: Basis, grades: tuple[str, ...]) -> list[Group]:
-    """Every grade, however small, safest first, and then the rows with none."""
-    codes = sample[roles.GRADE].fill_null(len(grades)).to_numpy()
-    return _counted(sample, basis, codes, [*grades, NO_GRADE])
+    """The slices of one column."""
+    if not slices:
+        return []
+    return _counted(sample, basis, codes_of(slices, sample), [part.name for part in slices])
 
 
 @cached
@@ -199,10 +192,18 @@ def by_run(sample: Sample, basis: Basis, slices: list[Slice] | None, min_cell: i
     return [g for g in _counted(sample, basis, run_of[codes], [*titles, ""]) if g.name]
 
 
+def _joined(codes: Integers, sample: Sample, min_cell: int) -> Integers:
+    """The codes of ordered bands, after each small one has joined a neighbour."""
+    first_of_run = np.arange(codes.max() + 1)
+    for run in neighbours(codes, sample.design, min_cell):
+        first_of_run[run] = run[0]
+    return first_of_run[codes]
+
+
 def _score_bands(sample: Sample, min_cell: int) -> tuple[Integers, list[str]]:
     rows = min_cell if sample.design.frequencies is None else 1
     bins = fit_bins(sample.risk, min_cell=rows, sample_weight=sample.weight)
-    codes = bins.assign(sample.risk)
+    codes = _joined(bins.assign(sample.risk), sample, min_cell)
     filled = np.bincount(codes, sample.weight, len(bins.labels)) > 0
     names = [f"Band {k}" if has else "" for k, has in zip(np.cumsum(filled), filled, strict=True)]
     return codes, names
@@ -212,7 +213,7 @@ def _score_bands(sample: Sample, min_cell: int) -> tuple[Integers, list[str]]:
 def by_exposure(sample: Sample, basis: Basis, min_cell: int) -> list[Group]:
     """Bands that hold about equal parts of the exposure, largest loans first, and the larger half.
 
-    A band with under `min_cell` customers joins the next. Empty if all amounts are the same.
+    A band with under `min_cell` customers joins a neighbour. Empty if all amounts are the same.
     """
     amounts = sample[roles.EXPOSURE].fill_null(-1).to_numpy()
     values, ranks = np.unique(-amounts, return_inverse=True)
@@ -221,11 +222,7 @@ def by_exposure(sample: Sample, basis: Basis, min_cell: int) -> list[Group]:
         return []
     codes = np.minimum(EXPOSURE_BANDS * (held.cumsum() - held) // held.sum(), EXPOSURE_BANDS - 1)
     codes = np.where(values > 0, EXPOSURE_BANDS, codes).astype(np.intp)[ranks]
-    for band in range(EXPOSURE_BANDS + 1):
-        sizes = sample.design.customers(codes, EXPOSURE_BANDS + 1)
-        others = [k for k in np.flatnonzero(sizes) if k != band]
-        if 0 < sizes[band] < min_cell and others:
-            codes[codes == band] = next((k for k in others if k > band), others[-1])
+    codes = _joined(codes, sample, min_cell)
     filled = np.unique(codes[codes < EXPOSURE_BANDS])
     if filled.size < 2:
         return []

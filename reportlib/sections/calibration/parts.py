@@ -30,16 +30,18 @@ def by_grade(portfolio: Portfolio, sample: Sample, total: Line | None = None) ->
     model, min_cell, basis = portfolio.model, portfolio.policy.min_cell, basis_of(portfolio)
     noun, note, cut = "grade" if model.grade else "score band", "", None
     if model.grade:
-        cut = slices.by_grade(sample, model.grades, min_cell)
-        everything = groups.by_grade(sample, basis, model.grades)
-        shown = groups.by_slice(sample, basis, cut)
+        cut = portfolio.grades(sample)
+        everything = groups.by_slice(sample, basis, cut)
+        if any(len(part.values) > 1 for part in cut):
+            note = f"A grade with under {min_cell} customers is joined to a neighbour."
     else:
         everything = groups.by_band(sample, basis, min_cell)
-        shown = [band for band in everything if band.customers >= min_cell]
-        note = "Bands hold about equal shares, safest first. "
-    if [group.name for group in shown] != [group.name for group in everything]:
-        note += f"A {noun} with under {min_cell} customers has no line of its own."
-    lines = [_line(portfolio, sample, group, group.name, subject=group.name) for group in shown]
+        note = "Bands hold about equal shares, safest first."
+    if not everything or slices.is_small(sample, min_cell):
+        return _verdict(f"Calibration by {noun}", noun, []) if total else section(CHAPTER)
+    lines = [
+        _line(portfolio, sample, group, group.name, subject=group.name) for group in everything
+    ]
     first, where = noun.capitalize(), named(sample)
     ordered = [group for group in everything if group.name != slices.NO_GRADE]
     of_all = section(
@@ -57,15 +59,17 @@ def by_grade(portfolio: Portfolio, sample: Sample, total: Line | None = None) ->
     runs = [
         _line(portfolio, sample, group, group.name, segment=f"{noun}s={group.name}")
         for group in groups.by_run(sample, basis, cut, min_cell)
-        if group.customers >= min_cell
     ]
     rows, caption = [*lines, *runs, total], f"Predicted and observed by {noun}, {where}"
-    lead = f"Each {noun} is tested, and so are {counted(len(runs), 'run')} of neighbours." * bool(
-        runs
-    )
+    lead = f"Each {noun} is tested, and so are {counted(len(runs), 'run')} of neighbours."
     return section(
         CHAPTER,
-        _verdict(f"Calibration by {noun}", "group" if runs else noun, [*lines, *runs], lead),
+        _verdict(
+            f"Calibration by {noun}",
+            "group" if runs else noun,
+            [*lines, *runs],
+            lead if runs else "",
+        ),
         rate_table(portfolio, caption, first, rows, note, strong=[-1]),
         binomial_table(portfolio, f"Binomial tests by {noun}, {where}", first, rows),
         _plot(portfolio, noun, lines),
@@ -150,7 +154,7 @@ def _unshown(portfolio: Portfolio, sample: Sample, lines: list[Line]) -> Section
     shown = {line.title for line in lines}
     if not (names := [name for name in portfolio.model.grades if name not in shown]):
         return None
-    reason = f"Fewer than {counted(portfolio.policy.min_cell, 'customer')} with an outcome."
+    reason = f"It, or a neighbour, has under {counted(portfolio.policy.min_cell, 'customer')}."
     measures = [
         Measure("jeffreys", None, sample.label, "", name, status="not_assessable", reason=reason)
         for name in names

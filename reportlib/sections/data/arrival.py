@@ -41,6 +41,7 @@ def _if_raised(title: str, checks: list[Check]) -> list | None:
 
 
 def _size(sample: Sample) -> float:
+    sample = sample.as_read
     frequencies = sample.design.frequencies if sample.weight_kind == "frequency" else None
     return float(sample.n if frequencies is None else frequencies.sum())
 
@@ -129,7 +130,7 @@ def _overdue(portfolio: Portfolio) -> list | None:
     model, window, judged = portfolio.model, portfolio.window, portfolio.judged
     if not (window and judged):
         return None
-    start, end = (portfolio.periods.index(s) for s in (window.parents[0], judged))
+    start, end = map(portfolio.periods.index, (portfolio.mature[-len(window.parents)], judged))
     due = [
         sample
         for at, sample in enumerate(portfolio.periods[start:], start)

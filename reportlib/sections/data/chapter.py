@@ -34,27 +34,29 @@ def reconciliation(portfolio: Portfolio) -> Section:
         f"Rows dated after {current.label} are not used.",
         strong=(0, [metric for metric, _, _ in totals].index("rows_tested")),
     )
-    before = portfolio.periods[-2].n if len(portfolio.periods) > 1 else None
+    before = portfolio.periods[-2].as_read.n if len(portfolio.periods) > 1 else None
     return section(
         "data",
         [steps, _by_period(counts)],
         [Measure(metric, count, subject=text) for metric, text, count in totals],
         [_measures(each) for each in counts],
         completeness(portfolio, counts, totals[0][2]),
-        KeyFigure("Rows", "count", current.label, current.n, samples[0].n, before),
+        KeyFigure("Rows", "count", current.label, current.as_read.n, samples[0].as_read.n, before),
         methods=METHODS,
     )
 
 
 def _totals(portfolio: Portfolio, counts: list[RowCounts]) -> list[tuple[str, str, int]]:
     """Each line's metric, text and count. Those between the first and the tested add up."""
-    read = sum(each.sample.n for each in counts) + sum(portfolio.excluded.values())
+    read = sum(each.sample.as_read.n for each in counts) + sum(portfolio.excluded.values())
     left_out = {
         **portfolio.excluded,
         "No score": sum(each.unscored for each in counts),
         "No outcome, though mature": sum(each.no_outcome for each in counts),
     }
     waiting = sum(t.sample.n - t.unscored for t in counts if not t.sample.mature)
+    hidden = sum(each.sample.as_read.n - each.sample.n for each in counts)
+    small = f"In periods of under {portfolio.policy.min_cell} customers: used only if pooled"
     others = {
         "Mature rows with no match in the source of outcomes": sum(t.unmatched for t in counts),
         **portfolio.counts,
@@ -62,6 +64,7 @@ def _totals(portfolio: Portfolio, counts: list[RowCounts]) -> list[tuple[str, st
     return [
         ("rows_read", "Read", read),
         *(("rows_excluded", f"Left out: {_lower(why)}", n) for why, n in left_out.items() if n),
+        *[("rows_concealed", small, hidden)] * bool(hidden),
         ("rows_immature", "Outcome not mature: used for drift and estimates only", waiting),
         ("rows_tested", "Tested against outcomes", sum(each.tested for each in counts)),
         *(("rows_noted", f"Also counted: {_lower(what)}", n) for what, n in others.items() if n),
@@ -74,11 +77,13 @@ def _lower(text: str) -> str:
 
 def _measures(each: RowCounts) -> list[Measure]:
     sample = each.sample
-    values: dict[str, float | None] = {"rows": sample.n, "mature": sample.mature}
+    values: dict[str, float | None] = {"rows": sample.as_read.n, "mature": sample.mature}
     values |= {"rows_unscored": each.unscored, "rows_without_outcome": each.no_outcome}
-    if each.weight is not None:
+    if each.weight is not None and not sample.concealed:
         values["weight"] = each.weight
-    measures = [Measure(name, value, sample.label, n=sample.n) for name, value in values.items()]
+    measures = [
+        Measure(name, value, sample.label, n=sample.as_read.n) for name, value in values.items()
+    ]
     if each.event_rate is not None:
         measures.append(
             Measure("event_rate", each.event_rate, sample.label, n=each.tested, events=each.events)
@@ -92,10 +97,14 @@ def _by_period(counts: list[RowCounts]) -> Section:
         [
             period_name(each.sample.label),
             "Mature" if each.sample.mature else "Not mature",
-            each.sample.n,
+            each.sample.as_read.n,
             *[each.weight] * weighted,
             each.unscored + each.no_outcome,
-            *([each.tested, each.events, each.event_rate] if each.sample.mature else [None] * 3),
+            *(
+                [each.tested, each.events, each.event_rate]
+                if each.sample.mature and each.sample.n
+                else [None] * 3
+            ),
         ]
         for each in counts
     ]

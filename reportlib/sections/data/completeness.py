@@ -70,7 +70,7 @@ def completeness(portfolio: Portfolio, counts: list[RowCounts], read: int) -> Se
 
 
 def _deciding(portfolio: Portfolio, counts: list[RowCounts]) -> list[RowCounts]:
-    return [each for each in counts if each.sample in portfolio.deciding]
+    return [each for each in counts if each.sample.n and each.sample in portfolio.deciding]
 
 
 def _unscored(portfolio: Portfolio, counts: list[RowCounts]) -> list | None:
@@ -87,7 +87,7 @@ def _unscored(portfolio: Portfolio, counts: list[RowCounts]) -> list | None:
     shares = [f"{show(x.unscored / x.sample.n, 'percent')} of {named(x.sample)}" for x in most]
     lead = f"{counted(total, 'row')} without a score could not be tested: {listed(shares)}."
     missed = sum(each.unscored_events for each in counts)
-    if known := sum(each.unscored_known for each in counts):
+    if (known := sum(each.unscored_known for each in counts)) >= portfolio.policy.min_cell:
         rate = sum(each.events for each in counts) / sum(each.tested for each in counts)
         lead += (
             f" Those with an outcome hold {counted(missed, 'event')}, an event rate of "

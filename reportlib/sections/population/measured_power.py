@@ -4,9 +4,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
+import numpy as np
+
 from reportlib.cache import cached
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
+from reportlib.data.slices import showable
 from reportlib.drift.draws import random_halves
 from reportlib.drift.power import (
     Ordering,
@@ -84,17 +87,27 @@ def power_changes(
 
 @cached
 def bin_rates(
-    reference: Sample, sample: Sample, column: str, min_cell: int
+    reference: Sample, samples: list[Sample], column: str, min_cell: int
 ) -> dict[str, BinRate | None]:
-    """A tested sample's event rate in each of the shown bins; None under `min_cell` rows."""
+    """The event rate of the first of the tested `samples` in each bin that may be shown.
+
+    The others are those that would follow from it by subtraction.
+    """
     bins = shown_bins(reference, column, min_cell)
+    sizes = [
+        s.design.customers(bins.assign(s[column]).astype(np.intp), len(bins.labels))
+        for s in samples
+    ]
+    shown, sample = showable(np.array(sizes), min_cell), samples[0]
     values, y = sample[column], sample.y.astype(bool)
     plain, weighted = (class_counts(bins, values, y, w) for w in (None, sample.weight))
     return {
         label: BinRate(int(others + events), int(events), float(bad / (good + bad)))
-        if others + events >= min_cell and good + bad
+        if is_shown and good + bad
         else None
-        for label, others, events, good, bad in zip(bins.labels, *plain, *weighted, strict=True)
+        for label, is_shown, others, events, good, bad in zip(
+            bins.labels, shown, *plain, *weighted, strict=True
+        )
     }
 
 

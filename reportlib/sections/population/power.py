@@ -24,6 +24,7 @@ from reportlib.sections.common import (
 from reportlib.sections.population.distributions import in_pairs
 from reportlib.sections.population.lines import NO_VALUES
 from reportlib.sections.population.measured_power import (
+    BinRate,
     Power,
     bin_rates,
     comparable_features,
@@ -81,8 +82,9 @@ def feature_power(portfolio: Portfolio) -> Section:
         alone = [replace(c, name=f"{c.name} in {c.measure.period}") for c in latest]
         alone *= len(portfolio.window.parents) > 1
         verdict = finding(TITLE, list(checks.values()), lead, noun="feature", latest=alone)
-    raised = {check.measure.subject for check in (*checks.values(), *latest) if check.is_raised}
-    names = sorted(before, key=lambda name: name not in raised or verdict.status != "amber")
+    raised = [c for c in (*checks.values(), *latest) if c.is_raised and verdict.status == "amber"]
+    worst_first = [check.measure.subject for check in sorted(raised, key=lambda c: c.concern)]
+    names = list(dict.fromkeys([*worst_first, *before]))
     absent = [model.label(name) for name in model.features if name not in before]
     return section(
         CHAPTER,
@@ -155,7 +157,7 @@ def _event_rates(portfolio: Portfolio, names: list[str], compared: list[Sample])
     drawn = sorted({0, len(compared)})
     panels, measures = [], []
     for name in names:
-        rates = [bin_rates(reference, either, name, min_cell) for either in samples]
+        rates = [_bin_rates(portfolio, either, name) for either in samples]
         labels = [label for label in rates[0] if any(found[label] for found in rates)]
         series = [[(b := rates[at][label]) and b.rate for label in labels] for at in drawn]
         if labels:
@@ -176,8 +178,17 @@ def _event_rates(portfolio: Portfolio, names: list[str], compared: list[Sample])
         ]
     note = (
         "Features that lost power come first, then the strongest. Bins come from the reference; a "
-        f"rate on fewer than {counted(min_cell, 'customer')} is left out."
+        f"rate on fewer than {counted(min_cell, 'customer')} is left out, and another with it."
     )
     periods = [period_name(samples[at].label) for at in drawn]
     figures = in_pairs("Event rate by bin", "features.event_rates", panels, periods, note=note)
     return section(CHAPTER, figures, measures)
+
+
+def _bin_rates(portfolio: Portfolio, sample: Sample, name: str) -> dict[str, BinRate | None]:
+    """None at all for a grade or segment with a small value, which other tables pool otherwise."""
+    model, min_cell = portfolio.model, portfolio.policy.min_cell
+    samples = [sample, *filter(None, [portfolio.rest_of_window(sample)])]
+    rates = bin_rates(portfolio.reference, samples, name, min_cell)
+    is_whole = sum(found.rows for found in rates.values() if found) == sample.n
+    return rates if is_whole or name not in (model.grade, *model.segments) else dict.fromkeys(rates)

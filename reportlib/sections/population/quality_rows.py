@@ -27,6 +27,7 @@ DUPLICATES_METHOD = Note(
     "counts only the share above what the reference's own rate of look-alikes can explain. "
     "Duplicates stay in all figures.",
 )
+_NO_ROWS = "The periods that are judged have too few customers."
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,10 +40,12 @@ class Repeats:
 
 def duplicates(portfolio: Portfolio) -> Section:
     """Count repeated rows in every sample, and judge those on which the verdicts rest."""
-    policy, deciding = portfolio.policy, portfolio.deciding
+    policy, deciding = portfolio.policy, [sample for sample in portfolio.deciding if sample.n]
+    if not deciding:
+        return skipped(CHAPTER, DUPLICATES_TITLE, _NO_ROWS)
     fault = "They stay in all figures, so check whether they were loaded twice."
     rule = Rule(policy.faulty_share, "share", fault=fault, is_warning=True)
-    counts = {s: count_repeats(s).rows for s in (portfolio.reference, *portfolio.periods)}
+    counts = {s: count_repeats(s).rows for s in (portfolio.reference, *portfolio.periods) if s.n}
     checks: dict[Sample, Check] = {}
     measures, rows = [], []
     for sample, count in counts.items():
@@ -112,7 +115,7 @@ def ranges(portfolio: Portfolio) -> Section:
     for name, (low, high) in model.ranges.items():
         column, title, checks = by_role.get(name, name), model.label(name), {}
         for sample in (portfolio.reference, *portfolio.periods):
-            if column in sample:
+            if column in sample and sample.n:
                 values, codes = sample[column], model.special.get(name, ())
                 count = int((~values.is_between(low, high) & ~values.is_in(codes)).sum())
                 share = measure("out_of_range_share", count / sample.n, sample, subject=name)
@@ -123,6 +126,8 @@ def ranges(portfolio: Portfolio) -> Section:
                 checks[sample] = judge(share, gap, rule, policy, name=title, detail=detail)
                 measures += [checks[sample], measure("out_of_range", count, sample, subject=name)]
         judged = [checks[sample] for sample in portfolio.deciding if sample in checks]
+        if not judged:
+            return skipped(CHAPTER, RANGES_TITLE, _NO_ROWS)
         largest.append(min(judged, key=lambda check: check.concern))
         allowed, worst = f"{low:,.15g} to {high:,.15g}".replace("-", "−"), largest[-1].measure
         rows.append([title, allowed, period_name(worst.period), worst, largest[-1]])

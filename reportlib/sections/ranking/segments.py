@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from reportlib.checks import Check
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
-from reportlib.data.slices import Slice, customers
+from reportlib.data.slices import Slice, is_small, showable, sizes_of
 from reportlib.findings import finding, untested
 from reportlib.formats import listed
 from reportlib.results import Figure, Finding, Measure, Note, Section
@@ -38,7 +38,8 @@ class _Segment:
     part: Slice
     before: Measured
     now: Measured | None
-    check: Check | None = None
+    check: Check | None
+    is_reference_counted: bool
 
     @property
     def latest(self) -> Measured:
@@ -58,7 +59,7 @@ def by_segment(portfolio: Portfolio, metric: Metric = GINI) -> Section:
         latest = [s.check for s in alone if s.check and len(window.parents) > 1]
         lead = f"The {metric.label} of each segment is held against its own in the reference."
         verdict = finding(title, checks, lead, noun="segment", latest=latest)
-    measures = {m.key: m for s in (*alone, *segments) for m in _measures(portfolio, s)}
+    measures = {m.key: m for s in (*alone, *segments) for m in _measures(s)}
     return section(
         "segments",
         verdict,
@@ -75,37 +76,33 @@ def _segments(portfolio: Portfolio, metric: Metric, sample: Sample | None) -> li
     """Each segment in the reference and in `sample`, if there is one."""
     segments, where = [], f" in {named(sample)}" if sample and sample is portfolio.judged else ""
     for column in portfolio.model.segments:
-        for part in portfolio.slices(column, sample):
+        parts, minimum = portfolio.slices(column, sample), portfolio.policy.min_cell
+        # The reference's total less its other segments must not give a small one away.
+        is_counted = showable(sizes_of(parts, portfolio.reference.tested), minimum).all()
+        for part in parts:
             before = _measured(portfolio, metric, part, portfolio.reference)
             now, check = _measured(portfolio, metric, part, sample) if sample else None, None
             # The pooled rest holds other values in the reference, so it has nothing to fall from.
             if now and not part.is_pooled:
                 check = against(portfolio, before, now, f"“{part.title}”{where}", segment=part.key)
-            segments.append(_Segment(part, before, now, check))
+            segments.append(_Segment(part, before, now, check, bool(is_counted)))
     return segments
 
 
 def _measured(portfolio: Portfolio, metric: Metric, part: Slice, sample: Sample) -> Measured:
     rows = part.of(sample.tested)
-    if _is_too_small(portfolio, rows):
+    if is_small(rows, portfolio.policy.min_cell):
         problem = f"Fewer than {portfolio.policy.min_cell} customers in {named(sample)}."
         return Measured(metric, rows, problem=problem)
     return measured(portfolio, metric, rows)
 
 
-def _is_too_small(portfolio: Portfolio, rows: Sample) -> bool:
-    return 0 < customers(rows) < portfolio.policy.min_cell
-
-
-def _measure(portfolio: Portfolio, part: Slice, result: Measured) -> Measure:
-    hidden: dict = {"n": None, "events": None} if _is_too_small(portfolio, result.sample) else {}
-    return result.measure(segment=part.key, **hidden)
-
-
-def _measures(portfolio: Portfolio, segment: _Segment) -> list[Measure]:
-    results = filter(None, (segment.before, segment.now))
-    found = [_measure(portfolio, segment.part, result) for result in results]
-    return [found[0], segment.check.measure] if segment.check else found
+def _measures(segment: _Segment) -> list[Measure]:
+    hidden: dict = {} if segment.is_reference_counted else {"n": None, "events": None}
+    before = segment.before.measure(segment=segment.part.key, **hidden)
+    if segment.check:
+        return [before, segment.check.measure]
+    return [before, segment.now.measure(segment=segment.part.key)] if segment.now else [before]
 
 
 def _reversed(portfolio: Portfolio, metric: Metric, segments: list[_Segment]) -> Finding | None:
@@ -151,9 +148,8 @@ def _table(portfolio: Portfolio, metric: Metric, segments: list[_Segment]) -> Se
         columns = [*columns, ("Reference", metric.format), ("p-value", "p"), ("Status", "light")]
     rows = []
     for segment in segments:
-        before, latest = (_measures(portfolio, segment)[end] for end in (0, -1))
+        before, latest = (_measures(segment)[end] for end in (0, -1))
         counts = count_cells(portfolio, segment.latest.sample)
-        counts = counts if latest.n is not None else [None] * len(counts)
         row = [segment.part.title, *counts, latest, latest.interval]
         rows.append([*row, before, latest.p_value, segment.check][: len(columns)])
     notes = [f"A small p-value means that the {metric.label} has fallen."] * bool(portfolio.window)

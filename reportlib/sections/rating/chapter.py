@@ -36,7 +36,8 @@ def _separation(portfolio: Portfolio) -> Section:
     """Compare the event rates between and within the grades of the window."""
     parts = []
     for period in filter(None, (portfolio.window, portfolio.judged)):
-        if (sample := period.tested.having(roles.GRADE)).has_weight:
+        sample = period.tested
+        if sample.having(roles.GRADE).has_weight:
             found = section(
                 "rating", heterogeneity(portfolio, sample), homogeneity(portfolio, sample)
             )

@@ -11,6 +11,7 @@ from reportlib.config import Policy
 from reportlib.data import roles
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
+from reportlib.data.slices import Slice, by_grade, is_small
 from reportlib.errors import UndefinedError
 from reportlib.findings import finding, untested
 from reportlib.formats import counted, show, show_p, show_plain
@@ -33,21 +34,26 @@ _INDICES = ("hhi", "concentration_index", "largest_grade_share")
 
 @dataclass(frozen=True, slots=True)
 class _Shares:
-    """A sample's shares and customers by grade. `variance` is that of the HHI by number."""
+    """A sample's shares by grade. `variance` is that of the HHI by number.
+
+    A small grade's exposure would be a few customers' amounts, so it counts as its neighbour's,
+    and the grades that are thus `joined` show none.
+    """
 
     number: Floats
     exposure: Floats | None
     variance: float
-    customers: Floats
+    joined: list[int]
 
     @property
     def hhi(self) -> float:
         return concentration(self.number).hhi
 
-    def shown_exposure(self, min_cell: int) -> Floats | None:
-        """NaN for a grade so small that its share would be one customer's amount."""
-        small = (self.customers > 0) & (self.customers < min_cell)
-        return None if self.exposure is None else np.where(small, np.nan, self.exposure)
+    @property
+    def shown_exposure(self) -> Floats | None:
+        if self.exposure is None:
+            return None
+        return np.where(np.isin(np.arange(self.number.size), self.joined), np.nan, self.exposure)
 
 
 def spread_over_grades(portfolio: Portfolio) -> Section:
@@ -55,8 +61,8 @@ def spread_over_grades(portfolio: Portfolio) -> Section:
     grades, policy = portfolio.model.grades, portfolio.policy
     given = (portfolio.reference, portfolio.before(portfolio.current), portfolio.current)
     samples = [s.having(roles.GRADE) for s in given if s and roles.GRADE in s]
-    found = {s: _shares(s, len(grades)) for s in samples if s.has_weight}
-    found = {s: shares for s, shares in found.items() if shares.customers.sum() >= policy.min_cell}
+    large = [s for s in samples if s.has_weight and not is_small(s, policy.min_cell)]
+    found = {s: _shares(s, len(grades), by_grade(s, grades, policy.min_cell)) for s in large}
     current, reference = samples[-1], next((s for s in found if s.period is None), None)
     if len(grades) < 2 or current not in found:
         reason = f"It needs two grades, and {counted(policy.min_cell, 'graded customer')}."
@@ -73,7 +79,7 @@ def spread_over_grades(portfolio: Portfolio) -> Section:
     )
     drawn = {period_name(s.label): found[s].number for s in (reference, current) if s}
     not_run = untested("Concentration", checks)
-    if (exposure := now.shown_exposure(policy.min_cell)) is None:
+    if (exposure := now.shown_exposure) is None:
         not_run.append(Note("Concentration by exposure", f"None is known for {named(current)}."))
     else:
         drawn[f"{current.label}, by exposure"] = exposure
@@ -93,7 +99,7 @@ def spread_over_grades(portfolio: Portfolio) -> Section:
 
 
 @cached
-def _shares(sample: Sample, grades: int) -> _Shares:
+def _shares(sample: Sample, grades: int, runs: list[Slice]) -> _Shares:
     codes = sample[roles.GRADE].to_numpy()
     weights = np.ones(sample.n) if sample.weight is None else sample.weight
     number = np.bincount(codes, weights, grades) / weights.sum()
@@ -102,8 +108,12 @@ def _shares(sample: Sample, grades: int) -> _Shares:
     if roles.EXPOSURE in sample:
         amounts = sample[roles.EXPOSURE].fill_null(0).to_numpy() * weights
         exposure = np.bincount(codes, amounts, grades) / amounts.sum() if amounts.any() else None
-    customers = sample.design.customers(codes, grades)
-    return _Shares(number, exposure, sample.design.sum_of_squares(influence), customers)
+    joined: list = []
+    for run in (list(part.values) for part in runs if len(part.values) > 1):
+        joined += run
+        if exposure is not None:
+            exposure[run] = [exposure[run].sum()] + [0] * (len(run) - 1)
+    return _Shares(number, exposure, sample.design.sum_of_squares(influence), joined)
 
 
 def _indices(shares: Floats) -> tuple[float, float, float]:
@@ -115,7 +125,7 @@ def _measures(portfolio: Portfolio, sample: Sample, shares: _Shares) -> list[Mea
     measures = []
     for suffix, whole, shown in (
         ("", shares.number, shares.number),
-        ("_exposure", shares.exposure, shares.shown_exposure(portfolio.policy.min_cell)),
+        ("_exposure", shares.exposure, shares.shown_exposure),
     ):
         if whole is not None and shown is not None:
             indices = zip(_INDICES, _indices(whole), strict=True)

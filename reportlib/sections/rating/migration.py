@@ -9,6 +9,7 @@ from reportlib.cache import cached
 from reportlib.data import roles
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
+from reportlib.data.slices import by_grade, showable
 from reportlib.errors import UndefinedError
 from reportlib.formats import counted, listed, show
 from reportlib.metrics.design import Design
@@ -39,33 +40,34 @@ _METHOD = Note(
 
 def migration(portfolio: Portfolio) -> Section:
     """The migration matrix over the latest outcome window. It is descriptive and sets no light."""
-    model = portfolio.model
+    grades = portfolio.model.grades
     try:
         start, end = _ends(portfolio)
-        matrix, customers, effective = _moves(start, end, len(model.grades))
+        matrix, customers, effective = _moves(start, end, len(grades))
     except UndefinedError as error:
         return skipped("rating", _TESTS, str(error))
-    shown = (customers >= portfolio.policy.min_cell) & matrix.any(axis=1)
+    # A grade that is joined to a small one elsewhere would give that one away here.
+    min_cell = portfolio.policy.min_cell
+    own = [run.name for run in by_grade(start.tested if start.mature else start, grades, min_cell)]
+    shown = showable(customers, min_cell, np.isin(grades, own) & matrix.any(axis=1))
     if not shown.any():
-        reason = f"No grade has {counted(portfolio.policy.min_cell, 'customer')} in {start.label}."
+        reason = f"No grade has {counted(min_cell, 'customer')} in {start.label}."
         return skipped("rating", _TESTS, reason)
     shares = matrix / np.where(matrix.any(axis=1), matrix.sum(axis=1), 1)[:, None]
-    origins = np.array(model.grades)[shown].tolist()
+    origins = np.array(grades)[shown].tolist()
     text, measures = _summary(start, end, matrix, int(customers.sum()))
     measures += [
         Measure("migration_share", share, end.label, subject=f"{origin} → {state}", n=int(n))
         for origin, n, row in zip(origins, customers[shown], shares[shown].tolist(), strict=True)
-        for state, share in zip(
-            [*model.grades, *(f"({e.lower()})" for e in _EXITS)], row, strict=True
-        )
+        for state, share in zip([*grades, *(f"({e.lower()})" for e in _EXITS)], row, strict=True)
     ]
-    is_drawn = len(model.grades) <= _MAX_DRAWN
+    is_drawn = len(grades) <= _MAX_DRAWN
     return section(
         "rating",
         Text(text),
-        _chart(start, end, origins, model.grades, shares[shown]) if is_drawn else None,
+        _chart(start, end, origins, grades, shares[shown]) if is_drawn else None,
         measures,
-        _by_grade(end, model.grades, matrix, customers, shown),
+        _by_grade(end, grades, matrix, customers, shown),
         _bumps(portfolio, end, shares * (effective * shown)[:, None]),
         methods=[_METHOD],
     )

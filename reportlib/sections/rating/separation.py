@@ -6,9 +6,6 @@ from itertools import pairwise
 from math import exp, log, sqrt
 from typing import Any
 
-import numpy as np
-
-from reportlib.cache import cached
 from reportlib.checks import (
     Check,
     Gap,
@@ -16,25 +13,26 @@ from reportlib.checks import (
     Undefined,
     judge,
     relative_gap,
-    too_few_events,
     z_of,
 )
 from reportlib.config import Policy
-from reportlib.data import roles
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
-from reportlib.data.slices import Slice, codes_of
 from reportlib.errors import UndefinedError
 from reportlib.findings import finding, untested
 from reportlib.formats import counted, show
-from reportlib.metrics.calibration.effective import Cohort, as_cohort
 from reportlib.metrics.rating.scale import TwoRateTest, heterogeneity_test, homogeneity_test
 from reportlib.results import Finding, Measure, Note, Section
-from reportlib.sections.calibration.groups import Group, groups_of
+from reportlib.sections.calibration.groups import Group
 from reportlib.sections.common import named, section, skipped
+from reportlib.sections.rating.pairs import (
+    Pair,
+    counts_of,
+    grade_splits,
+    grades_and_halves,
+    pair_lacks_events,
+)
 from reportlib.tables import Columns, table
-
-Pair = tuple[Group, Group]
 
 ORDER, UNIFORMITY = "Order of the grades", "Uniformity within grades"
 _HETEROGENEITY = Note(
@@ -52,10 +50,9 @@ _HOMOGENEITY = Note(
 
 
 def heterogeneity(portfolio: Portfolio, sample: Sample) -> Section:
-    """Compare neighbouring grades, and the two halves of the scale, in a graded, tested sample."""
+    """Compare neighbouring grades, and the two halves of the scale, in a tested sample."""
     policy, key = portfolio.policy, {"period": sample.label}
-    grades, halves = _grades_and_halves(sample, portfolio.model.grades)
-    shown = [grade for grade in grades if grade.customers >= policy.min_cell]
+    shown, halves = grades_and_halves(sample, portfolio.grades(sample))
     if len(shown) < 2:
         reason = f"Fewer than two grades have {counted(policy.min_cell, 'customer')}."
         return skipped("rating", "Heterogeneity", reason)
@@ -100,7 +97,7 @@ def _step(pair: Pair, policy: Policy, key: dict[str, Any]) -> Check:
     found, problem = _z_test("heterogeneity", heterogeneity_test, pair, policy, key)
     gap: Gap | Undefined = Undefined(problem)
     if not problem:
-        inverted = heterogeneity_test(*_counts(*pair[::-1]), exact=True).p_value
+        inverted = heterogeneity_test(*counts_of(*pair[::-1]), exact=True).p_value
         gap = replace(_excess(*pair), p_value=inverted)
     return _judge_order(found, gap, pair, policy, "Inverted.")
 
@@ -142,16 +139,16 @@ def _order_finding(sample: Sample, halves: list[Group], checks: list[Check]) -> 
 
 
 def homogeneity(portfolio: Portfolio, sample: Sample) -> Section:
-    """Compare each segment with the rest of its grade, in a graded, tested sample."""
+    """Compare each segment with the rest of its grade, in a tested sample."""
     model, policy = portfolio.model, portfolio.policy
+    grades, earlier = portfolio.grades(sample), portfolio.rest_of_window(sample)
+    samples = [sample, *filter(None, [earlier])]
     splits = [
         split
         for column in model.segments
-        for split in _splits(
-            sample, model.grades, portfolio.slices(column, sample), policy.min_cell
-        )
+        for split in grade_splits(samples, grades, portfolio.slices(column, sample), policy)
     ]
-    testable = [split for split in splits if not _too_few(split[2], policy)]
+    testable = [split for split in splits if not pair_lacks_events(split[2], policy)]
     if not testable:
         reason = "No grade has two segments and enough events to compare them."
         reason = reason if model.segments else "The settings name no segments."
@@ -161,7 +158,7 @@ def homogeneity(portfolio: Portfolio, sample: Sample) -> Section:
     for grade, part, (rest, own) in testable:
         key = {"period": sample.label, "segment": part.key, "subject": grade}
         found, _ = _z_test("homogeneity", homogeneity_test, (rest, own), policy, key)
-        p_value = homogeneity_test(*_counts(rest, own), exact=True).p_value
+        p_value = homogeneity_test(*counts_of(rest, own), exact=True).p_value
         lower, higher = sorted((rest, own), key=lambda group: group.rate)
         gap = replace(_excess(higher, lower), p_value=p_value)
         name = f"“{part.title}” in grade {grade}"
@@ -196,59 +193,11 @@ def _z_test(
     """The textbook z-test of two groups, and why it cannot be judged, if it cannot."""
     found = Measure(metric, n=sum(g.rows for g in pair), events=sum(g.events for g in pair), **key)
     try:
-        result = test(*_counts(*pair))
+        result = test(*counts_of(*pair))
     except UndefinedError as error:
         return found, str(error)
-    return replace(found, value=result.z, p_value=result.p_value), _too_few(pair, policy)
-
-
-def _too_few(pair: Pair, policy: Policy) -> str:
-    defaults, n = map(sum, _counts(*pair))
-    events, rows = sum(group.events for group in pair), sum(group.rows for group in pair)
-    return too_few_events((events, rows - events), (defaults, n - defaults), policy, "the two")
-
-
-def _counts(first: Group, second: Group) -> tuple[list[float], list[float]]:
-    """The effective defaults and obligors, as a test takes them."""
-    return [first.counts[0], second.counts[0]], [first.n, second.n]
+    return replace(found, value=result.z, p_value=result.p_value), pair_lacks_events(pair, policy)
 
 
 def _rate(metric: str, group: Group, **key: Any) -> Measure:
     return Measure(metric, group.rate, n=group.rows, events=group.events, **key)
-
-
-def _graded_cohort(sample: Sample) -> Cohort:
-    """The score may be no probability, so each grade's observed rate stands in for the PD."""
-    codes = sample[roles.GRADE].to_numpy()
-    weights = np.ones(sample.n) if sample.weight is None else sample.weight
-    rates = np.bincount(codes, weights * sample.y) / np.maximum(np.bincount(codes, weights), 1e-300)
-    return as_cohort(sample.y, rates[codes], sample.design)
-
-
-@cached
-def _grades_and_halves(sample: Sample, grades: tuple[str, ...]) -> tuple[list[Group], list[Group]]:
-    """The filled grades, and the two sides of the cut between grades that is nearest the median."""
-    cohort, codes = _graded_cohort(sample), sample[roles.GRADE].to_numpy()
-    reached = np.cumsum(np.bincount(codes, sample.weight))
-    riskier = codes > np.argmin(abs(reached / reached[-1] - 0.5))
-    halves = groups_of(cohort, riskier.astype(np.intp), ["safer", "riskier"])
-    return groups_of(cohort, codes, list(grades)), halves
-
-
-@cached
-def _splits(
-    sample: Sample, grades: tuple[str, ...], slices: list[Slice], min_cell: int
-) -> list[tuple[str, Slice, Pair]]:
-    """For each grade and slice of a segment, the rest of the grade and the slice's part of it."""
-    cohort, codes = _graded_cohort(sample), codes_of(slices, sample)
-    cells = 2 * sample[roles.GRADE].to_numpy().astype(np.intp)
-    splits = []
-    for at, part in enumerate(slices[:1] if len(slices) == 2 else slices):  # two are one comparison
-        found = groups_of(cohort, cells + (codes == at), list(map(str, range(2 * len(grades)))))
-        shown = {int(group.name): group for group in found if group.customers >= min_cell}
-        splits += [
-            (grade, part, (shown[2 * k], shown[2 * k + 1]))
-            for k, grade in enumerate(grades)
-            if 2 * k in shown and 2 * k + 1 in shown
-        ]
-    return splits
