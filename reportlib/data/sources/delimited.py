@@ -61,7 +61,7 @@ def read_delimited(path: Path, name: str, wanted: Wanted, encoding: str | None) 
     frame, cells = _read_body(data, layout, columns, name)
     frame, rows, skipped = data_rows(frame, layout.header_row + 1, name)
     if cells is not None:
-        _refuse_uneven_rows(cells.gather(rows - layout.header_row - 1), rows, layout, name)
+        _refuse_uneven_rows(cells[rows - layout.header_row - 1], rows, layout, name)
     presumed = "." if layout.separator == "," else None
     return Part(name, frame, layout.header, rows, False, presumed, notes=notes + skipped)
 
@@ -126,22 +126,15 @@ def _read_body(
     try:
         cells, tidy = _count_cells(data, skip, separator, quoted)
         if not tidy:
-            data, skip = _requoted(data[start:], layout, name), 0
+            data, skip, start = _requoted(data[start:], layout, name), 0, 0
             cells, _ = _count_cells(data, skip, separator, quoted)
         if quoted and data.count(b"\n") > skip + len(cells) - (not data.endswith(b"\n")):
             _refuse_quoted_rows(data, skip, layout, name)
+        # Polars takes the number of columns from the first line, so it is given a plain header.
+        header = separator.join(map(str, range(len(layout.header)))).encode()
+        table = b"\n".join([header, memoryview(data)[start:]])
         frame = (
-            pl.scan_csv(
-                data,
-                has_header=False,
-                separator=separator,
-                skip_lines=skip,
-                schema={str(i): pl.String for i in range(len(layout.header))},
-                truncate_ragged_lines=True,
-                extra_columns="ignore",
-                missing_columns="insert",
-                raise_if_empty=False,
-            )
+            pl.scan_csv(table, separator=separator, infer_schema=False, truncate_ragged_lines=True)
             .select(pl.nth(position).alias(column) for column, position in columns.items())
             .collect()
         )
@@ -156,7 +149,7 @@ def _count_cells(data: bytes, skip: int, separator: str, quoted: bool) -> tuple[
     Polars pads a short row, and cuts a long one when only some columns are read. Either may hold
     values that have slid into the wrong column, so the cells are counted here.
     """
-    lines = pl.scan_lines(data).slice(skip)
+    lines = pl.scan_lines(data, name="line").slice(skip)
     line, mark = pl.col("line"), re.escape(separator)
     if quoted:
         quotes = line.str.count_matches('"', literal=True)
@@ -192,7 +185,7 @@ def _refuse_quoted_rows(data: bytes, skip: int, layout: _Layout, name: str) -> N
     is_full = line.str.count_matches(layout.separator, literal=True) >= layout.width - 1
     has_number = line.str.contains(rf"(?:^|{mark}) *-?[0-9][0-9.,]*%?\s*(?:{mark}|$)")
     rows = (
-        pl.scan_lines(data)
+        pl.scan_lines(data, name="line")
         .slice(skip)
         .select(row=((quotes.cum_sum() - quotes) % 2 == 0).cum_sum(), alike=is_full & has_number)
         .filter("alike")
