@@ -198,14 +198,16 @@ def legend(figure: Figure) -> None:
     top = 1 - (0.18 + _LINE_HEIGHT * (-(-len(labels) // columns) + titled)) / height
     if top < margins.top:
         figure.subplots_adjust(top=top)
-    figure.legend(
+    box = figure.legend(
         list(entries.values()),
-        labels,
+        [""] * len(labels),  # before 3.10, matplotlib leaves out "_score" here too
         loc="upper left",
         bbox_to_anchor=(left, 1),
         borderaxespad=0,
         ncols=columns,
     )
+    for text, label in zip(box.get_texts(), labels, strict=True):
+        text.set_text(label)
 
 
 def _columns_that_fit(labels: Sequence[str], inches: float) -> int:
