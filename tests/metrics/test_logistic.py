@@ -14,9 +14,10 @@ def test_a_weighted_ridge_fit_on_shared_columns_equals_scikit_learn(max_step):
     fit = fit_logistic(
         features, y, weights, cells=cells, penalties=np.full(3, 4.0), max_step=max_step
     )
-    theirs = LogisticRegression(C=1 / 4, fit_intercept=False, solver="newton-cholesky", tol=1e-10)
+    theirs = LogisticRegression(fit_intercept=False, solver="newton-cholesky", tol=1e-10)
+    theirs.fit(features.T[cells], y, weights / 4)  # its default penalty is 1
     assert fit.converged
-    assert fit.coefficients == pytest.approx(theirs.fit(features.T[cells], y, weights).coef_[0])
+    assert fit.coefficients == pytest.approx(theirs.coef_[0])
 
 
 def test_a_constant_feature_beside_the_intercept_does_not_converge():
