@@ -89,6 +89,23 @@ def test_small_periods_count_in_the_window_together(report, loans):
     )
 
 
+@pytest.mark.parametrize("column", ["pd", "challenger", "grade"])
+def test_one_customer_who_lacks_a_value_keeps_their_outcome(report, loans, column):
+    frame = changed(loans(months=6), ROW == 5500, y=1, **{column: None})
+    rows = report(frame, **FULL).rows.filter(segment="").drop_nulls("events")
+    for size in (1000, 3000):
+        assert (
+            len({size - 1, size} & set(rows.filter(col("period").str.contains("06|^$"))["n"])) == 1
+        )
+
+
+def test_shorter_pools_do_not_tell_small_periods_apart(report, loans):
+    kept = (ROW // 1000).replace_strict({4: 1, 10: 6, 11: 6}, default=1000)
+    rows = report(loans(months=15).filter(kept > ROW % 1000), **FULL).rows
+    assert {n % 1000 for n in rows.filter(metric="beyond_season")["n"]} == {0}
+    assert rows.filter(metric="gini", period="2023-04..2024-03", segment="")["n"][0] == 9013
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_what_is_left_out_of_a_table_is_never_small(seed):
     sizes = np.random.default_rng(seed).choice([0, 1, 4, 10, 30, 90, 200], (2, 6, 4))

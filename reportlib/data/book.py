@@ -40,6 +40,7 @@ class Book:
     periods: dict[Period, Sample]
     excluded: list[tuple[str, Period | None, int]]
     counts: dict[str, int]
+    earlier_sizes: tuple[float, ...] = ()
 
     def select(self, wanted: Sequence[str] = ()) -> list[str]:
         """The labels that `wanted` means: each a period, `all` or `A..B`. None is the latest."""
@@ -62,7 +63,9 @@ class Book:
                 excluded[cause] = excluded.get(cause, 0) + count
         reference, *samples = self._shown[: 2 + list(self.periods).index(last)]
         span = _span(self.reference_periods) or "a separate sample"
-        return Portfolio(self.setup, reference, span, tuple(samples), excluded, self.counts)
+        return Portfolio(
+            self.setup, reference, span, tuple(samples), excluded, self.counts, self.earlier_sizes
+        )
 
     @cached_property
     def _shown(self) -> list[Sample]:
@@ -118,11 +121,15 @@ def _divide(setup: Setup, loaded: Loaded, format_1: bool) -> Book:
         )
     parts = _by_period(loaded.rows, model)
     excluded: list[tuple[str, Period | None, int]] = []
+    in_default: dict[Period | None, tuple[int, int]] = {}
     for period, rows in parts.items():
         in_scope = _in_scope(rows)
         parts[period] = in_scope if format_1 else _performing(in_scope, model)
+        if left_out := in_scope.height - parts[period].height:
+            before, after = (int(x[roles.TARGET].sum()) for x in (in_scope, parts[period]))
+            in_default[period] = left_out, before - after
         excluded.append((OUT_OF_SCOPE, period, rows.height - in_scope.height))
-        excluded.append((IN_DEFAULT, period, in_scope.height - parts[period].height))
+        excluded.append((IN_DEFAULT, period, left_out))
     parts = {period: rows for period, rows in parts.items() if rows.height}
     if not parts:
         raise DataError("no row is left. Check the data, and `where` if it is set.")
@@ -149,7 +156,9 @@ def _divide(setup: Setup, loaded: Loaded, format_1: bool) -> Book:
             taken = 0 if separate or period not in in_reference else in_reference[period].height
             excluded.append((BESIDE_REFERENCE if period else UNDATED, period, rows.height - taken))
         else:
-            periods[period] = _monitored(period, rows, model, None if format_1 else usual)
+            sample = _monitored(period, rows, model, None if format_1 else usual)
+            left_out, events = in_default.get(period, (0, 0))
+            periods[period] = replace(sample, in_default=(left_out, events * sample.mature))
             usual = _known_share(rows)
     if not periods:
         raise DataError(
@@ -159,7 +168,9 @@ def _divide(setup: Setup, loaded: Loaded, format_1: bool) -> Book:
     if not format_1:
         reference = _ordered(reference)
         periods = {period: _ordered(sample) for period, sample in periods.items()}
-    return Book(setup, reference, tuple(reference_periods), periods, excluded, counts)
+    earlier = in_reference.values() if model.reference.until else ()
+    sizes = tuple(Sample.of(REFERENCE, rows, model, mature=True).records for rows in earlier)
+    return Book(setup, reference, tuple(reference_periods), periods, excluded, counts, sizes)
 
 
 def _ordered(sample: Sample) -> Sample:

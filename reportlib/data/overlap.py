@@ -47,15 +47,20 @@ def _jumps(samples: list[Sample]) -> tuple[float, int]:
     """
     if not any(sample.events for sample in samples):
         return 1.0, 0
-    columns = pl.col(roles.PERIOD, roles.SCORE, roles.TARGET)
-    rows = pl.concat(sample.select(columns) for sample in samples).drop_nulls()
+    rows = pl.concat(map(_with_frequency, samples)).drop_nulls()
     of_events = rows.filter(pl.col(roles.TARGET) == 1)[roles.SCORE].to_numpy()
     edges = np.quantile(of_events, np.arange(1, _BANDS) / _BANDS) if of_events.size else []
     band = pl.Series("band", np.searchsorted(edges, rows[roles.SCORE].to_numpy()))
-    cells = rows.group_by(band, roles.PERIOD).agg(rate=pl.col(roles.TARGET).mean(), n=pl.len())
     rate, n = pl.col("rate"), pl.col("n")
+    cells = rows.group_by(band, roles.PERIOD).agg(n.sum(), rate=n.dot(roles.TARGET) / n.sum())
     usual = (rate * n).sum() / n.sum()
     squares = rate.diff() ** 2 / (usual * (1 - usual) * (1 / n + 1 / n.shift()))
     steps = cells.sort(roles.PERIOD).select(squares.over("band")).to_series().to_numpy()
     steps = steps[np.isfinite(steps)]
     return (float(steps.mean()), steps.size) if steps.size else (1.0, 0)
+
+
+def _with_frequency(sample: Sample) -> pl.DataFrame:
+    is_counted = sample.weight_kind == "frequency" and roles.WEIGHT in sample
+    frequency = pl.col(roles.WEIGHT) if is_counted else pl.lit(1.0)
+    return sample.select(roles.PERIOD, roles.SCORE, roles.TARGET, frequency.alias("n"))

@@ -19,7 +19,8 @@ class Portfolio:
     """The reference, and the monitored periods up to the report's, in time order.
 
     `excluded` counts by cause the rows that are in none of these samples. `counts` are further
-    lines for the reconciliation, about no row of the main source.
+    lines for the reconciliation, about no row of the main source. `earlier_sizes` are the
+    rows in each period of a reference that the monitored periods follow on from.
     """
 
     setup: Setup
@@ -28,6 +29,7 @@ class Portfolio:
     periods: tuple[Sample, ...]
     excluded: dict[str, int]
     counts: dict[str, int]
+    earlier_sizes: tuple[float, ...] = ()
     _pools: dict[int, Sample] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -74,7 +76,7 @@ class Portfolio:
         """
         if not self.mature:
             return None
-        start = len(self.mature) - len(self.latest(self.model.window_months).parents)
+        start = len(self.mature) - self._count(self.model.window_months)
         enough = self.policy.window_events if self.model.traits.has_events else 0
         while start and (short := enough - _events(self.mature[start:])) > 0:
             while start and short > 0:  # a period adds at most its own events
@@ -84,18 +86,26 @@ class Portfolio:
 
     def latest(self, months: float) -> Sample:
         """The mature periods of the latest `months`, as one sample. There must be one."""
+        return self._pooled(self._count(months))
+
+    def _count(self, months: float) -> int:
         ends = [sample.period for sample in self.mature if sample.period]
-        return self._pooled(sum(months_between(end, ends[-1]) < months - 1e-6 for end in ends))
+        return sum(months_between(end, ends[-1]) < months - 1e-6 for end in ends)
 
     def _pooled(self, count: int) -> Sample:
         if count not in self._pools:
-            periods = self.mature[-count:]
-            # Small periods count only if, together, they do not follow from the others' figures.
-            small = [sample.concealed for sample in periods if sample.concealed]
-            if small and not slices.is_small(pooled(small).tested, self.model.policy.min_cell):
-                periods = tuple(sample.as_read for sample in periods)
+            periods, plain = self.mature[-count:], self._count(self.model.window_months)
+            if count >= plain:  # shorter pools would tell small periods apart
+                periods = (*self._revealed(periods[:-plain]), *self._revealed(periods[-plain:]))
             self._pools[count] = pooled(periods)
         return self._pools[count]
+
+    def _revealed(self, periods: tuple[Sample, ...]) -> tuple[Sample, ...]:
+        """With the rows of the small periods, if together those have customers enough."""
+        small = [sample.concealed for sample in periods if sample.concealed]
+        if small and not slices.is_small(pooled(small).tested, self.model.policy.min_cell):
+            return tuple(sample.as_read for sample in periods)
+        return periods
 
     @cached_property
     def repeats(self) -> bool:

@@ -35,7 +35,9 @@ class Sample:
     weight_kind: WeightKind = "sampling"
     has_events: bool = True
     special: Mapping[str, Sequence[float]] = field(default_factory=dict)  # codes, by feature
+    min_cell: int = 1
     withheld: int = 0
+    in_default: tuple[int, int] = (0, 0)  # the rows left out for a PD of 1, and their known events
     concealed: "Sample | None" = field(default=None, repr=False)
     parents: tuple["Sample", ...] = field(default=(), repr=False)
     recipe: str = field(default="", repr=False)
@@ -52,7 +54,7 @@ class Sample:
     ) -> Self:
         """A sample of a model's rows."""
         is_safer, has_events = model.score_kind == "higher_is_safer", model.traits.has_events
-        about = (is_safer, model.weight_kind, has_events, model.special)
+        about = (is_safer, model.weight_kind, has_events, model.special, model.policy.min_cell)
         return cls(label, rows.lazy(), mature, period, *about)
 
     def __contains__(self, column: str) -> bool:
@@ -119,8 +121,28 @@ class Sample:
     @property
     def counts(self) -> dict[str, Any]:
         """`n` and `events` as results have them: no events if they are hidden, or are amounts."""
-        is_known = self.mature and self.has_events and not self.concealed
-        return {"n": self.as_read.n, "events": self.events if is_known else None}
+        is_shown = self.mature and self.has_events and not (self.concealed or self._is_near_tested)
+        return {"n": self.as_read.n, "events": self.events if is_shown else None}
+
+    @cached_property
+    def _is_near_tested(self) -> bool:
+        """Whether its events, less those of its periods' tested rows, are those of a few rows."""
+        return 0 < abs(self[roles.TARGET].count() - self._tested_in_periods) < self.min_cell
+
+    @property
+    def _tested_in_periods(self) -> int:
+        return sum(p._tested_in_periods for p in self.parents) if self.parents else self.tested.n
+
+    @property
+    def records(self) -> float:
+        """The number of rows, of which each counts as its frequency weight, if it has one."""
+        is_counted = self.weight_kind == "frequency" and self.weight is not None
+        return float(self[roles.WEIGHT].sum()) if is_counted else self.n
+
+    @cached_property
+    def with_event(self) -> "Sample":
+        """The rows that are known to be events."""
+        return self.where(pl.col(roles.TARGET) == 1)
 
     @cached_property
     def y(self) -> NDArray[Any]:
@@ -189,7 +211,9 @@ def pooled(samples: Sequence[Sample]) -> Sample:
     """The rows of several periods as one sample, labelled FIRST..LAST."""
     label = f"{samples[0].label}..{samples[-1].label}"
     source = pl.concat([sample.source for sample in samples], how="diagonal")
-    last = replace(samples[-1], concealed=None, recipe="")
+    small = [sample.concealed for sample in samples if sample.concealed]
+    concealed = pooled(small) if len(small) == len(samples) else None
+    last = replace(samples[-1], concealed=concealed, recipe="")
     return replace(last, label=label, source=source, parents=tuple(samples))
 
 

@@ -202,7 +202,7 @@ def _count(sample: Sample) -> float:
 @cached
 def defaulters(tested: Sample) -> float:
     """The number of distinct customers who have an event in a tested sample."""
-    return customers(tested.where(pl.col(roles.TARGET) == 1))
+    return customers(tested.with_event)
 
 
 @cached

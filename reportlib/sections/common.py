@@ -163,11 +163,10 @@ def with_events(portfolio: Portfolio, tested: Sample) -> str:
     """A sample's name, with the events that a verdict on it rests on."""
     if not tested.has_events:
         return named(tested)
-    events, distinct = counted(tested.events, "event"), defaulters(tested)
-    if portfolio.model.id and distinct != tested.events:
-        events = (
-            f"{counted(distinct, 'customer')} with an event, in {counted(tested.events, 'row')}"
-        )
+    rows, distinct = tested.with_event.records, defaulters(tested)
+    events = counted(rows, "event")
+    if portfolio.model.id and distinct != rows:
+        events = f"{counted(distinct, 'customer')} with an event, in {counted(rows, 'row')}"
     return f"{named(tested)} ({events})"
 
 

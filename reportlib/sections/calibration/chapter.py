@@ -21,6 +21,7 @@ from reportlib.sections.common import (
     figure,
     interval_title,
     key_figure,
+    lacks_rows,
     measure,
     named,
     period_name,
@@ -47,7 +48,9 @@ def against_outcomes(portfolio: Portfolio) -> Section:
         return _not_assessable(portfolio, NO_MATURE_PERIOD)
     sample = (portfolio.latest(inf) if model.is_through_the_cycle else window).tested
     if not (sample.has_weight and portfolio.reference.tested.has_weight):
-        return _not_assessable(portfolio, "No row has a score, an outcome and a weight.")
+        small = [each for each in (sample, portfolio.reference) if each.concealed]
+        reason = lacks_rows(portfolio, *small) or "No row has a score, an outcome and a weight."
+        return _not_assessable(portfolio, reason)
     periods = (other.tested for other in portfolio.mature)
     monitored = {other: _period(portfolio, other) for other in periods if other.has_weight}
     reference = _period(portfolio, portfolio.reference.tested) if model.is_probability else None

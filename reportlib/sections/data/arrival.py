@@ -28,7 +28,15 @@ _COLLAPSE = Limit(amber=0.9, red=0.9)  # a good year can take away most events
 
 def arrival(portfolio: Portfolio) -> Section:
     """A finding for each sign that the data is not all in."""
-    checks = (_row_count, _unfinished, _overdue, _stale, _lost_events, _unnamed_customers)
+    checks = (
+        _row_count,
+        _unfinished,
+        _overdue,
+        _stale,
+        _lost_events,
+        _in_default,
+        _unnamed_customers,
+    )
     return section("data", [check(portfolio) for check in checks])
 
 
@@ -40,27 +48,22 @@ def _if_raised(title: str, checks: list[Check]) -> list | None:
     return [verdict, [c for c in checks if c.is_raised]] if verdict.status == "amber" else None
 
 
-def _size(sample: Sample) -> float:
-    sample = sample.as_read
-    frequencies = sample.design.frequencies if sample.weight_kind == "frequency" else None
-    return float(sample.n if frequencies is None else frequencies.sum())
-
-
 def _row_count(portfolio: Portfolio) -> list | None:
     """A period with far fewer rows than usual, or with none, may be partly loaded."""
     periods, policy, checks = portfolio.periods, portfolio.policy, []
     rule = Rule(policy.row_drop, "fall", fault="Check that all were loaded.", cap="amber")
     steps = np.diff(positions(periods))
-    for at, sample in enumerate(periods[1:], 1):
-        sizes = [_size(earlier) for earlier in periods[max(at - USUAL_PERIODS, 0) : at]]
-        if sample not in portfolio.deciding or not all(sizes):
+    history = [*portfolio.earlier_sizes, *(sample.as_read.records for sample in periods)]
+    for at, sample in enumerate(periods):
+        *sizes, size = history[: len(portfolio.earlier_sizes) + at + 1][-USUAL_PERIODS - 1 :]
+        if sample not in portfolio.deciding or not (sizes and all(sizes)):
             continue
-        usual, size = median(sizes), _size(sample)
+        usual = median(sizes)
         detail = f"{capitalised(named(sample))} has {counted(size, 'row')}"
-        if at > 1 and steps[at - 1] > steps[: at - 1].max():
+        if at > 1 and steps[at - 1] > np.median(steps[: at - 1]):
             size, detail = 0, f"A period before {named(sample)} has no rows"
         # A book whose size has always varied is allowed to.
-        variance = 2 / usual + (float(np.var(np.log(sizes), ddof=1)) if at > 1 else 0)
+        variance = 2 / usual + (float(np.var(np.log(sizes), ddof=1)) if len(sizes) > 1 else 0)
         test = Gap.normal(log(usual / max(size, 1)), sqrt(variance))
         gap = Gap(1 - exp(-test.size) if size else 1, test.p_value)
         found = measure("row_drop", gap.size, sample, p_value=gap.p_value)
@@ -178,16 +181,35 @@ def _lost_events(portfolio: Portfolio) -> list | None:
     """Where a row that is not on a list of events counts as good, a bad key loses the event."""
     if not (lost := portfolio.counts.get(LOST_EVENTS)):
         return None
-    kept = sum(sample.events for sample in (portfolio.reference, *portfolio.mature))
+    kept = (portfolio.window or portfolio.reference).events  # all could belong there
     gap = Gap(lost / max(kept, 1))
     fault = "If they belong to this model, mend their keys; otherwise take them off the list."
     rule = Rule(portfolio.policy.calibration_gap, "share", fault=fault, cap="amber")
     detail = (
         f"{counted(lost, 'event')} on the list of outcomes match no scored row, beside "
-        f"{counted(kept, 'event')} in use."
+        f"{counted(kept, 'event')} that are judged."
     )
     check = judge(Measure("lost_event_share", gap.size), gap, rule, portfolio.policy, detail=detail)
     return _if_raised("Events lost in the join", [check])
+
+
+def _in_default(portfolio: Portfolio) -> list | None:
+    """Rows with a PD of 1 are left out, which would hide a fault that writes that PD."""
+    limit, periods = portfolio.policy.excluded_share, [s for s in portfolio.deciding if s.period]
+    share, sample = max(
+        ((s.in_default[0] / (s.in_default[0] + s.as_read.n), s) for s in periods),
+        key=lambda pair: pair[0],
+    )
+    rows, events = np.sum([(0, 0), *(s.in_default for s in periods if s.mature)], axis=0)
+    # Rows in default are all coded as events, or none is. Few cure.
+    is_performing = portfolio.policy.min_events <= events < rows / 2
+    if share < (limit.amber if is_performing else limit.red):
+        return None
+    text = f"{show(share, 'percent')} of {named(sample)} have a PD of 1, and are left out. "
+    text += "Most such rows have no event. " * bool(is_performing)
+    text += "If they are in default already, leave them out with `where`. If not, mend their PDs."
+    found = measure("in_default_share", share, sample, status="amber")
+    return [found, Finding("Rows with a PD of 1", "amber", text, key=found.key)]
 
 
 def _unnamed_customers(portfolio: Portfolio) -> Finding | None:

@@ -24,6 +24,7 @@ class RowCounts:
     """A sample's rows by what became of them. `unscored_known` have an outcome and no score."""
 
     sample: Sample
+    rows: int
     unscored: int
     unscored_known: int
     unscored_events: int
@@ -43,6 +44,7 @@ def count_rows(sample: Sample) -> RowCounts:
     matched = sample[roles.MATCHED] if roles.MATCHED in sample else pl.Series([True])
     return RowCounts(
         sample,
+        rows=sample.n,
         unscored=sample.n - sample.scored.n,
         unscored_known=sample[roles.TARGET].count() - tested.n,
         unscored_events=sample.events - tested.events,
@@ -57,10 +59,11 @@ def count_rows(sample: Sample) -> RowCounts:
 
 def completeness(portfolio: Portfolio, counts: list[RowCounts], read: int) -> Section:
     """A finding for each kind of gap in the data, or one that there is none."""
+    records = [_in_records(each) for each in counts]
     found = section(
         "data",
-        _unscored(portfolio, counts),
-        _without_outcome(portfolio, counts),
+        _unscored(portfolio, records),
+        _without_outcome(portfolio, records),
         _undated(portfolio, read),
         arrival(portfolio),
     )
@@ -69,8 +72,27 @@ def completeness(portfolio: Portfolio, counts: list[RowCounts], read: int) -> Se
     return section("data", Finding("Completeness", "green", text) if is_complete else None, found)
 
 
+def _in_records(each: RowCounts) -> RowCounts:
+    """The same counts, in which a row is as many as its frequency weight says."""
+    sample = each.sample
+    if sample.weight_kind != "frequency" or each.weight is None:
+        return each
+    known, scored, tested = sample.having(roles.TARGET), sample.scored, sample.tested
+    events = tested.with_event.records if sample.has_events else 0
+    return replace(
+        each,
+        rows=round(sample.records),
+        unscored=round(sample.records - scored.records),
+        unscored_known=round(known.records - tested.records),
+        unscored_events=round(sample.with_event.records - events) if sample.has_events else 0,
+        no_outcome=round(scored.records - tested.records) if sample.mature else 0,
+        tested=round(tested.records),
+        events=round(events),
+    )
+
+
 def _deciding(portfolio: Portfolio, counts: list[RowCounts]) -> list[RowCounts]:
-    return [each for each in counts if each.sample.n and each.sample in portfolio.deciding]
+    return [each for each in counts if each.rows and each.sample in portfolio.deciding]
 
 
 def _unscored(portfolio: Portfolio, counts: list[RowCounts]) -> list | None:
@@ -78,13 +100,13 @@ def _unscored(portfolio: Portfolio, counts: list[RowCounts]) -> list | None:
         return None
     deciding, gaps = _deciding(portfolio, counts), []
     for each in deciding:
-        gaps.append(("share of rows", Gap(each.unscored / each.sample.n)))
+        gaps.append(("share of rows", Gap(each.unscored / each.rows)))
         if missed := each.unscored_events:
             events = missed + each.events
             share = each.unscored_known / (each.unscored_known + each.tested)
             gaps.append(("share of events", Gap(missed / events, bdtrc(missed - 1, events, share))))
-    most = sorted(deciding, key=lambda each: -each.unscored / each.sample.n)[:3]
-    shares = [f"{show(x.unscored / x.sample.n, 'percent')} of {named(x.sample)}" for x in most]
+    most = sorted(deciding, key=lambda each: -each.unscored / each.rows)[:3]
+    shares = [f"{show(x.unscored / x.rows, 'percent')} of {named(x.sample)}" for x in most]
     lead = f"{counted(total, 'row')} without a score could not be tested: {listed(shares)}."
     missed = sum(each.unscored_events for each in counts)
     if (known := sum(each.unscored_known for each in counts)) >= portfolio.policy.min_cell:
@@ -93,10 +115,14 @@ def _unscored(portfolio: Portfolio, counts: list[RowCounts]) -> list | None:
             f" Those with an outcome hold {counted(missed, 'event')}, an event rate of "
             f"{show(missed / known, 'percent')} against {show(rate, 'percent')} among scored rows."
         )
-    share = total / sum(each.sample.n for each in counts)
-    found, policy = Measure("unscored_share", share, n=total, events=missed), portfolio.policy
+    share = total / sum(each.rows for each in counts)
+    policy = portfolio.policy
+    shown = None if 0 < known < policy.min_cell else missed
+    found = Measure("unscored_share", share, n=total, events=shown)
     checks = [judge(found, gap, Rule(policy.excluded_share, noun), policy) for noun, gap in gaps]
     # A share of rows is counted and stands alone. A share of events is one test of several.
+    if not checks:
+        return [found]
     status = status_of(checks)
     worst = min(checks, key=lambda check: (check.status != status, check.concern))
     return [worst, finding("Rows without a score", [worst], lead)]
@@ -106,7 +132,8 @@ def _without_outcome(portfolio: Portfolio, counts: list[RowCounts]) -> list | No
     if not (total := sum(each.no_outcome for each in counts)):
         return None
     deciding = _deciding(portfolio, counts)
-    share, where = max((each.no_outcome / each.sample.n, named(each.sample)) for each in deciding)
+    shares = [(each.no_outcome / each.rows, named(each.sample)) for each in deciding]
+    share, where = max(shares, default=(0, ""))
     lead = f"In mature periods, {counted(total, 'row')} without an outcome could not be tested"
     lead += f", among them {show(share, 'percent')} of {where}." if share else "."
     found = Measure("without_outcome_share", share, n=total)
@@ -126,7 +153,8 @@ def _could_hide_a_gap(portfolio: Portfolio) -> bool:
         return False
     tested = window.tested
     upper = whole(tested, basis_of(portfolio)).ratio_bounds(policy.p_value.amber)[1]
-    at_worst = upper * (1 + (window.scored.n - tested.n) / tested.events)
+    empty = window.scored.records - tested.records
+    at_worst = upper * (1 + empty / max(tested.with_event.records, 1))
     return upper < 1 + policy.calibration_gap.red <= at_worst
 
 

@@ -75,7 +75,15 @@ def ecb_test(portfolio: Portfolio) -> Section:
         parts.append(_judged(portfolio, sample, test, found) if is_judged else found)
 
     rows = [
-        [period_name(s.label), s.events, initial, t.auc, t.variance**0.5, t.statistic, t.p_value]
+        [
+            period_name(s.label),
+            s.counts["events"],
+            initial,
+            t.auc,
+            t.variance**0.5,
+            t.statistic,
+            t.p_value,
+        ]
         for s, t in {period_name(s.label): (s, t) for s, t in tests}.values()
     ]
     note = f"The AUC is that of the {'grades' if model.grade else 'score'}. "

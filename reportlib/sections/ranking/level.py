@@ -1,6 +1,7 @@
 """What a comparison with the reference cannot show: a score too poor, or too good, in both."""
 
 from collections.abc import Callable
+from math import sqrt
 
 import numpy as np
 from scipy.optimize import brentq
@@ -73,7 +74,9 @@ def _rise(portfolio: Portfolio, base: Measured, result: Measured) -> Check | Non
     drop, before, now = fall(portfolio, base, result), base.value or 0, result.value or 0
     if not isinstance(drop, Gap) or before == 1:
         return None
-    gap = Gap((now - before) / (1 - before), 1 - (drop.p_value or 0))
+    # A high Gini on few events understates its own error, so the larger of the two stands for both.
+    error = sqrt(2) * max(x.estimate.standard_error or 0 for x in (base, result) if x.estimate)
+    gap = Gap((now - before) / (1 - before), Gap.normal(now - before, error).p_value)
     rule = Rule(
         _HALF_WAY, "rise, as a share of the way to a perfect Gini,", fault=_LEAK, cap="amber"
     )

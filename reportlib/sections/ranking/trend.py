@@ -71,7 +71,8 @@ class History:
     def measure(self, metric: str, value: float, *interval: float, **fields: Any) -> Measure:
         """A figure across these periods."""
         n = sum(result.sample.n for result in self.periods)
-        events = sum(result.sample.events for result in self.periods)
+        counts = [result.sample.counts["events"] for result in self.periods]
+        events = None if None in counts else sum(counts)
         ends: dict[str, Any] = dict(zip(("lower", "upper"), interval, strict=False))
         return Measure(metric, value, n=n, events=events, **ends | fields)
 
