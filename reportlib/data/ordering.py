@@ -12,7 +12,11 @@ _LAST = (roles.TARGET, roles.MATCHED)  # outcomes that arrive later move no row
 def in_own_order(rows: pl.DataFrame) -> pl.DataFrame:
     """By date, and within a date in a shuffled order that follows from the rows' values alone."""
     # Features come before the other roles, so that a score on another scale moves no row either.
-    others = sorted(set(rows.columns) - {*_FIRST, *_LAST}, key=lambda x: (x.startswith("@"), x))
+    # Numbers come before labels, which tie more often and are slower to compare.
+    others = sorted(
+        set(rows.columns) - {*_FIRST, *_LAST},
+        key=lambda name: (name.startswith("@"), rows[name].dtype == pl.String, name),
+    )
     keys = [name for name in (*_FIRST, *others, *_LAST) if name in rows]
     order = rows.select(pl.arg_sort_by(keys)).to_series().to_numpy().copy()
     sizes = [rows.height]

@@ -63,4 +63,4 @@ def _jumps(samples: list[Sample]) -> tuple[float, int]:
 def _with_frequency(sample: Sample) -> pl.DataFrame:
     is_counted = sample.weight_kind == "frequency" and roles.WEIGHT in sample
     frequency = pl.col(roles.WEIGHT) if is_counted else pl.lit(1.0)
-    return sample.select(roles.PERIOD, roles.SCORE, roles.TARGET, frequency.alias("n"))
+    return sample.source.select(roles.PERIOD, roles.SCORE, roles.TARGET, n=frequency).collect()

@@ -61,14 +61,28 @@ class Sample:
         return column in self.columns
 
     def __getitem__(self, column: str) -> pl.Series:
-        return self.select(column).to_series()
+        """A period keeps what it has loaded, and its pools share that."""
+        if not self.parents:
+            if column not in self._loaded:
+                self._loaded[column] = self._read(column).to_series()
+            return self._loaded[column]
+        if not self.recipe and all(column in part for part in self.parents):
+            return pl.concat([part[column] for part in self.parents], rechunk=False)
+        return self._read(column).to_series()
+
+    @cached_property
+    def _loaded(self) -> dict[str, pl.Series]:
+        return {}
 
     def get(self, column: str) -> pl.Series | None:
         """A column, or None if the sample has none of that name."""
-        return self.select(column).to_series() if column in self else None
+        return self[column] if column in self.columns else None
 
-    def select(self, *columns: str | pl.Expr) -> pl.DataFrame:
+    def select(self, *columns: str) -> pl.DataFrame:
         """A frame of these columns alone."""
+        return self._read(*columns) if self.recipe else pl.DataFrame([self[x] for x in columns])
+
+    def _read(self, *columns: str | pl.Expr) -> pl.DataFrame:
         return self.source.select(*columns).collect(engine="in-memory")
 
     @cached_property
@@ -79,7 +93,7 @@ class Sample:
     @cached_property
     def rows(self) -> pl.DataFrame:
         """A frame of every column."""
-        return self.select(pl.all())
+        return self._read(pl.all())
 
     def where(self, condition: pl.Expr) -> "Sample":
         """The rows that meet `condition`."""
@@ -111,7 +125,9 @@ class Sample:
     @cached_property
     def n(self) -> int:
         """The number of rows, whatever their weights."""
-        return self.select(pl.len()).item()
+        if self.parents and not self.recipe:
+            return sum(part.n for part in self.parents)
+        return self._read(pl.len()).item()
 
     @cached_property
     def events(self) -> int:
@@ -183,8 +199,8 @@ class Sample:
     @cached_property
     def digest(self) -> str:
         """SHA-256 of the rows' values, the same for any file format and library version."""
-        texts = self.select(pl.col(pl.String).fill_null("\x00").str.join("\x1f"))
-        numbers = self.select(pl.exclude(pl.String).to_physical().cast(pl.Float64))
+        texts = self._read(pl.col(pl.String).fill_null("\x00").str.join("\x1f"))
+        numbers = self._read(pl.exclude(pl.String).to_physical().cast(pl.Float64))
         digest = hashlib.sha256()
         for name in sorted(self.columns):
             digest.update(f"{name}\x1e{self.n}\x1e".encode())

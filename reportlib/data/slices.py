@@ -162,7 +162,7 @@ def are_small(sizes: Floats, min_cell: int) -> Flags:
 
 def is_small(sample: Sample, min_cell: int) -> bool:
     """Whether a sample has customers, but too few to be shown. Its first rows mostly settle it."""
-    first = replace(sample, source=sample.source.head(_FIRST_ROWS))
+    first = replace(sample, source=sample.source.head(_FIRST_ROWS), parents=())
     return all(0 < _count(rows) < min_cell for rows in (first, sample))
 
 

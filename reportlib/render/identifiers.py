@@ -76,7 +76,7 @@ class _Ids:
     def _rows(self) -> pl.DataFrame:
         samples = [s.as_read for s in (self._portfolio.reference, *self._portfolio.periods)]
         columns = pl.col(roles.ID).alias("id"), pl.col(roles.SCORE).alias("score")
-        return pl.concat(sample.select(*columns) for sample in samples if roles.ID in sample)
+        return pl.concat(s.source.select(columns) for s in samples if roles.ID in s).collect()
 
     def are_in(self, listing: _Listing) -> bool:
         if not (words := list(set().union(*listing.rows))):

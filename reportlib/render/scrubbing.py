@@ -80,7 +80,8 @@ class TextScrubber:
             return value
         for secret in secrets:
             value = value.replace(secret, _HIDDEN)
-        for pattern in _PASSWORDS if paths is not self._known else ():
+        may_hold_password = paths is not self._known and ("=" in value or "@" in value)
+        for pattern in _PASSWORDS if may_hold_password else ():
             value = pattern.sub(rf"\1{_HIDDEN}", value)
         return paths.sub(shorten or _file_name, value) if "/" in value or "\\" in value else value
 

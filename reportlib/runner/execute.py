@@ -9,11 +9,23 @@ import papermill
 from jupyter_client import AsyncKernelManager
 from nbclient.exceptions import CellTimeoutError, DeadKernelError
 from nbformat import NotebookNode
+from papermill.engines import NBClientEngine, papermill_engines
 
 from reportlib.errors import ReportError
 from reportlib.store.notebooks import INJECTED
 
 _OUTPUT_SECONDS = 120  # for a cell's output to arrive after its reply; running out is an error
+_ENGINE = "reportlib"
+
+
+class _Engine(NBClientEngine):
+    @classmethod
+    def execute_notebook(cls, *args: Any, **options: Any) -> NotebookNode:
+        """Hands back no cells, which papermill would validate and serialise only to drop them."""
+        return NotebookNode(super().execute_notebook(*args, **options), cells=[])
+
+
+papermill_engines.register(_ENGINE, _Engine)
 
 
 class Execution:
@@ -35,6 +47,7 @@ class Execution:
                 self.notebook,
                 None,
                 parameters,
+                engine_name=_ENGINE,
                 kernel_name="python3",
                 language="python",
                 progress_bar=False,
@@ -47,9 +60,6 @@ class Execution:
                 on_notebook_start=self._on_notebook_start,
                 on_cell_start=self._on_cell_start,
             )
-        except papermill.PapermillExecutionError:
-            self._check_cells()  # which names the cell as the user knows it
-            raise
         except CellTimeoutError:
             raise ReportError(
                 f"{self._name(self._running)} was still running after {self._seconds:g} seconds. "

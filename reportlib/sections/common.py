@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from importlib import import_module
 from typing import Any
 
@@ -119,6 +120,7 @@ def key_figure(
     return KeyFigure(name, format, period_name(period), now, reference, previous, light)
 
 
+@lru_cache(maxsize=256)  # every feature of every period asks
 @cached
 def effective_sizes(sample: Sample, by_outcome: bool = True) -> tuple[float, ...]:
     """The independent rows that a tested sample's events and non-events, or all rows, are worth."""

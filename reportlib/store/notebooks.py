@@ -72,7 +72,7 @@ def _as_source(cell: _Cell, identifier: str) -> dict[str, Any]:
 def content_digest(notebook: bytes) -> str | None:
     """The hash of the cells and their outputs, however Jupyter saves them. None for no notebook."""
     try:
-        cells = json.loads(notebook, parse_float=_as_float, parse_int=_as_float)["cells"]
+        cells = json.loads(notebook, parse_float=_as_float, parse_int=float)["cells"]
         return digest([_content(cell) for cell in cells])
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return None
@@ -93,4 +93,7 @@ def _content(cell: dict[str, Any]) -> list[Any]:
 
 def _joined(forms: dict[str, Any]) -> dict[str, Any]:
     """Jupyter saves text as a list of lines."""
-    return {kind: form if kind.endswith("json") else "".join(form) for kind, form in forms.items()}
+    return {
+        kind: form if kind.endswith("json") or isinstance(form, str) else "".join(form)
+        for kind, form in forms.items()
+    }

@@ -79,7 +79,7 @@ def _periods_apart(portfolio: Portfolio, samples: list[Sample], last: Period) ->
     per_year, months = PER_YEAR.get(last.kind, 1), portfolio.model.outcome_months
     window = ceil(months * per_year / 12)
     if roles.ID in samples[0]:
-        defaulters = [s.select(pl.col(roles.ID).filter(pl.col(roles.TARGET) == 1)) for s in samples]
+        defaulters = [s.with_event.select(roles.ID) for s in samples]
         ids = pl.concat(rows.drop_nulls().unique() for rows in defaulters)[roles.ID]
         repeats = ids.unique_counts()
         if len(repeats) == len(ids):

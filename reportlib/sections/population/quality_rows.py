@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
 from reportlib.cache import cached
 from reportlib.checks import Check, Gap, Rule, judge
@@ -86,7 +85,8 @@ def duplicates(portfolio: Portfolio) -> Section:
 @cached
 def count_repeats(sample: Sample, ignored: tuple[str, ...] = ()) -> Repeats:
     """Compare the rows in all columns but the `ignored`, by a 64-bit hash."""
-    hashes = np.sort(sample.select(pl.exclude(ignored)).hash_rows().to_numpy())
+    compared = [name for name in sample.columns if name not in ignored]
+    hashes = np.sort(sample.select(*compared).hash_rows().to_numpy())
     sizes = np.diff(run_starts(hashes), append=hashes.size)
     return Repeats(hashes.size - sizes.size, int(np.sum(sizes * (sizes - 1) // 2)))
 

@@ -104,7 +104,7 @@ def _ends(portfolio: Portfolio) -> tuple[Sample, Sample]:
 def _snapshot(sample: Sample) -> pl.DataFrame:
     """One row for each customer, from their first date in the sample."""
     weight = pl.col(roles.WEIGHT) if roles.WEIGHT in sample else pl.lit(1.0).alias(roles.WEIGHT)
-    rows = sample.select(roles.ID, roles.PERIOD, roles.GRADE, roles.TARGET, weight)
+    rows = sample.source.select(roles.ID, roles.PERIOD, roles.GRADE, roles.TARGET, weight).collect()
     rows = rows.drop_nulls(roles.ID)
     if sample.design.clusters is None:
         return rows
