@@ -41,9 +41,9 @@ def all_findings(cover: Cover, sections: list[Section]) -> list[Finding]:
 def why(findings: list[Finding], sections: list[Section]) -> str:
     """The reason for the overall status, then what is inconclusive and what was not tested."""
     status = overall(findings)
-    made = {finding for section in sections for finding in section.findings}
-    absent = [finding for finding in findings if finding not in made]  # chapters with no cell
-    unsettled = [f for f in findings if f.status == "not_assessable" and f in made]
+    made = {(finding.title, finding.text) for section in sections for finding in section.findings}
+    absent = [f for f in findings if (f.title, f.text) not in made]  # chapters with no cell
+    unsettled = [f for f in findings if f.status == "not_assessable" and f not in absent]
     if status == "green":
         text = "The required findings are green, and no other is amber or red."
     elif status == "not_assessable":

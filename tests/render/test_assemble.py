@@ -99,6 +99,7 @@ def test_the_summary_never_lists_an_overridden_green_as_plain_green(build):
     blocks = build(words)[1]["summary"].blocks
     assert [b.title for b in blocks if b.type == "finding" and b.override] == ["stability"]
     assert not any("stability" in b.text for b in blocks if b.type == "text")
+    assert "Not tested" not in blocks[0].text
 
 
 def test_one_figure_cannot_have_two_values(build):
