@@ -106,6 +106,14 @@ def test_shorter_pools_do_not_tell_small_periods_apart(report, loans):
     assert rows.filter(metric="gini", period="2023-04..2024-03", segment="")["n"][0] == 9013
 
 
+@pytest.mark.parametrize(("in_june", "is_shown"), [(0, True), (50, False)])
+def test_the_window_less_its_latest_period_gives_no_one_away(report, loans, in_june, is_shown):
+    is_new = (ROW == 3500) | ROW.is_between(5000, 5000 + in_june, closed="left")
+    frame = changed(loans(months=6), is_new, region=pl.lit("east"))
+    rows = report(frame, segments=["region"]).rows.filter(period="2023-06")
+    assert rows["segment"].str.starts_with("region=").any() == is_shown
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_what_is_left_out_of_a_table_is_never_small(seed):
     sizes = np.random.default_rng(seed).choice([0, 1, 4, 10, 30, 90, 200], (2, 6, 4))

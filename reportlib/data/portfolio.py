@@ -144,7 +144,7 @@ class Portfolio:
     def _unless_revealing(self, found: list[Slice], sample: Sample) -> list[Slice]:
         """None of the latest period's slices, if one taken from the window's would leave a few."""
         if rest := self.rest_of_window(sample):
-            sizes = slices.sizes_of(found, rest)
+            sizes = slices.sizes_of(found, rest)[: len(found)]
             return [] if slices.are_small(sizes, self.policy.min_cell).any() else found
         return found
 
