@@ -17,6 +17,7 @@ from reportlib.data.slices import customers, defaulters
 from reportlib.formats import Format, counted
 from reportlib.results import REFERENCE, Figure, Finding, KeyFigure, Measure, Note, Section, Text
 
+THIN_FACTOR = 5
 NO_MATURE_PERIOD = "No monitored period has mature outcomes yet."
 NO_FEATURES = "The settings name no features."
 
@@ -126,6 +127,12 @@ def effective_sizes(sample: Sample, by_outcome: bool = True) -> tuple[float, ...
     """The independent rows that a tested sample's events and non-events, or all rows, are worth."""
     groups = (sample.y == 1, sample.y == 0) if by_outcome else (np.full(sample.n, True),)
     return tuple(sample.design.effective_size(rows) for rows in groups)
+
+
+def is_thin(portfolio: Portfolio, *tested: Sample) -> bool:
+    """Whether a sample has so few events that the normal law is too sure in its far tail."""
+    fewest = min(defaulters(sample) if sample.has_events else sample.n for sample in tested)
+    return fewest < THIN_FACTOR * portfolio.policy.min_events
 
 
 def lacks_events(portfolio: Portfolio, tested: Sample) -> str:

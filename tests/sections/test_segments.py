@@ -75,5 +75,5 @@ def test_a_fifty_first_segment_is_tested(loans, make_portfolio):
     is_turned = (pl.col("branch") == "50") & (ROW >= 36_000)
     frame = frame.with_columns(pd=pl.when(is_turned).then(1 - pl.col("pd")).otherwise("pd"))
     section = by_segment(make_portfolio(frame, segments=["branch"]))
-    assert section.findings[0].status == "red"
+    assert section.findings[0].status == "amber"  # on so few events
     assert section.findings[0].key[2] == "branch=50"

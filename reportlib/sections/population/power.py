@@ -13,6 +13,7 @@ from reportlib.sections.common import (
     NO_FEATURES,
     NO_MATURE_PERIOD,
     beyond_the_cycle,
+    is_thin,
     lacks_events,
     measure,
     named,
@@ -82,6 +83,9 @@ def feature_power(portfolio: Portfolio) -> Section:
         alone = [replace(c, name=f"{c.name} in {c.measure.period}") for c in latest]
         alone *= len(portfolio.window.parents) > 1
         verdict = finding(TITLE, list(checks.values()), lead, noun="feature", latest=alone)
+    if verdict.status == "amber" and is_thin(portfolio, reference):
+        text = f"{verdict.text} But with so few events in the reference, its power may be luck."
+        verdict = Finding(TITLE, "not_assessable", text)
     raised = [c for c in (*checks.values(), *latest) if c.is_raised and verdict.status == "amber"]
     worst_first = [check.measure.subject for check in sorted(raised, key=lambda c: c.concern)]
     names = list(dict.fromkeys([*worst_first, *before]))

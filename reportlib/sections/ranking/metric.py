@@ -18,7 +18,7 @@ from reportlib.formats import Format, show
 from reportlib.metrics.estimate import Estimate, Formula, jackknife
 from reportlib.metrics.inputs import Floats
 from reportlib.results import Measure, Note
-from reportlib.sections.common import effective_sizes, lacks_events, measure, named
+from reportlib.sections.common import effective_sizes, is_thin, lacks_events, measure, named
 from reportlib.sections.standardised import in_the_year_of, reweighted
 
 NOT_MATURE = "The outcomes of this period are not mature yet."
@@ -147,7 +147,9 @@ def against(
 ) -> Check:
     """The check of `now` against the reference's `before`. A new mix of scores is never red."""
     metric, policy = now.metric, portfolio.policy
-    gap, rule = fall(portfolio, before, now, correlation), now.metric.rule(portfolio)
+    gap = fall(portfolio, before, now, correlation)
+    is_warning = isinstance(gap, Gap) and is_thin(portfolio, before.sample, now.sample)
+    rule = metric.rule(portfolio, is_warning=is_warning)
     found = now.measure(p_value=gap.p_value if isinstance(gap, Gap) else None, **key)
     words = {"name": name, "detail": f"{now.shown} against {before.shown}"}
     check = judge(found, gap, rule, policy, **words)
