@@ -21,6 +21,11 @@ pathlib.Path("stuck").touch()
 re.match("(a+)+b", "a" * 60)"""
 
 
+def heed_hang_ups():
+    """Under nohup, a child would inherit that SIGHUP is ignored."""
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
+
+
 @pytest.fixture
 def stuck_run(project, start, until, tmp_path):
     """Starts a run whose kernel is stuck, beside an earlier version."""
@@ -31,7 +36,7 @@ def stuck_run(project, start, until, tmp_path):
         (tmp_path / "temporary").mkdir()
         environment = os.environ | {"TMPDIR": str(tmp_path / "temporary")} | variables
         arguments = ("-m", "reportlib", "run", project.config, "--out", project.out)
-        run = start(*arguments, env=environment, start_new_session=True)
+        run = start(*arguments, env=environment, start_new_session=True, preexec_fn=heed_hang_ups)
         until(lambda: (project.folder / "stuck").exists() or run.poll() is not None)
         return run, run.children(recursive=True)
 
