@@ -61,6 +61,5 @@ def _jumps(samples: list[Sample]) -> tuple[float, int]:
 
 
 def _with_frequency(sample: Sample) -> pl.DataFrame:
-    is_counted = sample.weight_kind == "frequency" and roles.WEIGHT in sample
-    frequency = pl.col(roles.WEIGHT) if is_counted else pl.lit(1.0)
+    frequency = pl.col(roles.WEIGHT) if sample.has_frequencies else pl.lit(1.0)
     return sample.source.select(roles.PERIOD, roles.SCORE, roles.TARGET, n=frequency).collect()

@@ -150,10 +150,14 @@ class Sample:
         return sum(p._tested_in_periods for p in self.parents) if self.parents else self.tested.n
 
     @property
+    def has_frequencies(self) -> bool:
+        """Whether its weights count repeated rows."""
+        return self.weight_kind == "frequency" and roles.WEIGHT in self
+
+    @property
     def records(self) -> float:
         """The number of rows, of which each counts as its frequency weight, if it has one."""
-        is_counted = self.weight_kind == "frequency" and self.weight is not None
-        return float(self[roles.WEIGHT].sum()) if is_counted else self.n
+        return float(self[roles.WEIGHT].sum()) if self.has_frequencies else self.n
 
     @cached_property
     def with_event(self) -> "Sample":

@@ -75,7 +75,7 @@ def completeness(portfolio: Portfolio, counts: list[RowCounts], read: int) -> Se
 def _in_records(each: RowCounts) -> RowCounts:
     """The same counts, in which a row is as many as its frequency weight says."""
     sample = each.sample
-    if sample.weight_kind != "frequency" or each.weight is None:
+    if not sample.has_frequencies:
         return each
     known, scored, tested = sample.having(roles.TARGET), sample.scored, sample.tested
     events = tested.with_event.records if sample.has_events else 0
