@@ -13,12 +13,19 @@ from decimal import Decimal
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, TypeAdapter
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationError,
+)
 from pydantic.dataclasses import dataclass
 
 from reportlib.arguments import PlainErrors, cells_of, is_frame, not_a_list, svg_of
 from reportlib.errors import InputError
-from reportlib.formats import Format, Status
+from reportlib.formats import Format, Status, counted
 from reportlib.views import VIEWS
 
 if TYPE_CHECKING:
@@ -324,6 +331,12 @@ class Section(_Displayed):
     supervisory: list[Table] = Field(default_factory=list)
     type: Literal["section"] = "section"
 
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """IPython's plain text. It is one line, since a notebook stores it beside the JSON."""
+        lights = [f"{each.title}: {each.status}" for each in self.findings if each.status]
+        about = "; ".join([*lights, counted(len(self.measures), "measure")])
+        printer.text(f"<Section {self.chapter!r}: {about}>")
+
     @property
     def shown(self) -> list[Block]:
         """What is printed where the cell stands."""
@@ -423,7 +436,11 @@ def _adapter() -> TypeAdapter[Result]:
 def to_bundle(result: Result, shown: Result | None = None) -> dict[str, Any]:
     """A result as the data of a notebook output. Its views are of `shown`, if that is given."""
     views = {mime: view(_viewed(shown or result)) for mime, view in VIEWS.items()}
-    return {MIME: _adapter().dump_python(result, mode="json"), **views}
+    fields = _adapter().dump_python(result, mode="json", exclude={"measures"})
+    if isinstance(result, Section):  # it may have thousands, and most of their fields are empty
+        sparse = _adapter().dump_python(result, include={"measures"}, exclude_defaults=True)
+        fields["measures"] = sparse.get("measures", [])
+    return {MIME: fields, **views}
 
 
 def _viewed(result: Result) -> Result:
@@ -436,7 +453,12 @@ def _viewed(result: Result) -> Result:
 
 def from_bundle(data: dict[str, Any]) -> Result | None:
     """The result in the data of a notebook output, if it holds one."""
-    return _adapter().validate_python(_migrated(data[MIME])) if MIME in data else None
+    if MIME not in data:
+        return None
+    try:
+        return _adapter().validate_python(data[MIME])
+    except ValidationError:
+        return _adapter().validate_python(_migrated(data[MIME]))
 
 
 def _migrated(value: Any) -> Any:

@@ -5,11 +5,12 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from IPython.core.formatters import DisplayFormatter
 from scipy.stats import norm
 
 from reportlib import Finding, InputError, Measure, Section, Table, judge_figure
 from reportlib.render.result_parts import parts_of
-from reportlib.results import from_bundle, to_bundle
+from reportlib.results import MIME, from_bundle, to_bundle
 from tests.reports import FULL, IN_JUNE
 
 
@@ -112,3 +113,12 @@ def test_a_mistake_in_a_figure_of_ones_own_is_named(make_portfolio, loans, mista
     given = {"portfolio": make_portfolio(loans(rows=50, months=4)), "metric": "own", "value": 0.3}
     with pytest.raises(InputError, match=message):
         judge_figure(**given | mistake, title="T", amber=0.5, red=0.6)
+
+
+def test_a_notebook_stores_a_section_once_and_without_empty_fields():
+    measures = [Measure("gini", 0.0, "2024"), Measure("psi", None, status="red")]
+    section = Section("ranking", findings=[Finding("Gini", "amber", "It fell.")], measures=measures)
+    data, _ = DisplayFormatter().format(section)
+    assert data["text/plain"] == "<Section 'ranking': Gini: amber; 2 measures>"
+    assert data[MIME]["measures"][0] == {"metric": "gini", "value": 0.0, "period": "2024"}
+    assert from_bundle(data) == section

@@ -9,7 +9,7 @@ import io
 import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
@@ -65,6 +65,7 @@ _STYLE: dict[Any, Any] = {
     "ytick.alignment": "center",
     "ytick.labelcolor": MUTED,
     "ytick.labelsize": 8.5,
+    "ytick.left": False,
     "ytick.major.size": 0,
     "ytick.minor.size": 0,
     "lines.linewidth": 1.5,
@@ -82,7 +83,7 @@ _SETTINGS = {
     key: value
     for key, value in mpl.rcParamsDefault.items()
     if key not in ("backend", "interactive")
-} | _STYLE
+} | dict(mpl.RcParams(_STYLE))
 
 for _font in sorted(theme.FONTS.glob("SourceSans3-*.ttf")):
     fontManager.addfont(_font)
@@ -97,9 +98,12 @@ T = TypeVar("T")
 
 
 @contextmanager
-def _theme() -> Iterator[None]:
-    """The theme in place of the user's own settings, which return afterwards."""
-    with mpl.rc_context(_SETTINGS), warnings.catch_warnings():
+def _theme(kept: dict[str, Any] | None = None) -> Iterator[None]:
+    """The theme in place of the user's own settings, but for those `kept`."""
+    # Calls nest, and matplotlib is slow to validate and to copy its 300 settings.
+    wanted = _SETTINGS | (kept or {})
+    changed = {key: value for key, value in wanted.items() if mpl.rcParams[key] != value}
+    with mpl.rc_context(changed) if changed else nullcontext(), warnings.catch_warnings():
         # Text stays text in SVG, so it is the PDF that finds and reports a missing glyph.
         warnings.filterwarnings("ignore", r"Glyph \d+ .* missing from|Matplotlib currently does")
         yield
@@ -135,8 +139,7 @@ class Chart(Figure):
 
     def draw(self, renderer: RendererBase) -> None:
         svg_text = mpl.rcParams["svg.fonttype"]  # the choice of whoever saves it
-        with _theme():  # ticks are made as late as this
-            mpl.rcParams["svg.fonttype"] = svg_text
+        with _theme({"svg.fonttype": svg_text}):  # ticks are made as late as this
             super().draw(renderer)
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:

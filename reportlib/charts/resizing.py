@@ -17,6 +17,7 @@ from reportlib.charts.canvas import (
     label_periods,
     legend_entries,
     themed,
+    to_svg,
 )
 
 # All lengths are in inches.
@@ -26,6 +27,23 @@ _MAX_RIGHT_MARGIN = 0.85
 _MIN_PANEL_WIDTH = 1.0
 _MIN_CELL_WIDTH = 0.24  # of a matrix with a number in each cell
 _LETTER_WIDTH = 0.058
+
+
+@themed
+def in_each_size(figure: Figure, *, with_small: bool = False) -> list[str]:
+    """SVG for a page, for a phone or else "", and `with_small` for the summary.
+
+    The figure is left in the last of those layouts.
+    """
+    for axes in figure.axes:
+        for axis in (axes.xaxis, axes.yaxis):
+            if not axis.get_label_text():  # matplotlib would measure every tick to place it
+                axis.set_label_coords(0, 0)
+    svgs = [to_svg(figure), to_svg(figure) if make_narrow(figure) else ""]
+    if with_small:
+        make_small(figure)
+        svgs.append(to_svg(figure))
+    return svgs
 
 
 @themed

@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import chain, combinations, islice
 
 from reportlib.config.commentary import SHORT_HASH
@@ -20,13 +21,8 @@ class Digest:
 
     def __init__(self, facts: object, figures: Iterable[float | None]) -> None:
         self._facts = hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
-        self._rounded: list[str] = []
-        self._alternatives: dict[int, str] = {}
-        for index, figure in enumerate(figures):
-            nearest, *others = _roundings(figure)
-            self._rounded.append(nearest)
-            if others:
-                self._alternatives[index] = others[0]
+        self._figures = list(figures)
+        self._rounded = ["" if figure is None else _round(figure) for figure in self._figures]
         self.hex = self._hash(())
 
     def matching(self, given: str) -> str | None:
@@ -36,23 +32,27 @@ class Digest:
         return next((each for each in self._hashes() if each.startswith(given.lower())), None)
 
     def _hashes(self) -> Iterator[str]:
-        sizes = range(len(self._alternatives) + 1)
-        choices = chain.from_iterable(combinations(self._alternatives, size) for size in sizes)
-        return map(self._hash, islice(choices, MAX_ROUNDINGS))
+        yield self.hex
+        others = self._other_roundings
+        choices = chain.from_iterable(combinations(others, n + 1) for n in range(len(others)))
+        yield from map(self._hash, islice(choices, MAX_ROUNDINGS - 1))
 
-    def _hash(self, flipped: Sequence[int]) -> str:
+    @cached_property
+    def _other_roundings(self) -> list[tuple[int, str]]:
+        """The index of each figure that rounds another way within the tolerance, and that way."""
+        others = []
+        for index, figure in enumerate(self._figures):
+            if figure is not None:
+                margin = abs(figure) * RELATIVE_TOLERANCE + ABSOLUTE_TOLERANCE
+                ends = _round(figure - margin), _round(figure + margin)
+                others += [(index, end) for end in ends if end != self._rounded[index]][:1]
+        return others
+
+    def _hash(self, changes: Sequence[tuple[int, str]]) -> str:
         rounded = self._rounded.copy()
-        for index in flipped:
-            rounded[index] = self._alternatives[index]
+        for index, other in changes:
+            rounded[index] = other
         return hashlib.sha256(" ".join([self._facts, *rounded]).encode()).hexdigest()
-
-
-def _roundings(figure: float | None) -> list[str]:
-    """The figure as it is hashed, then the other way that it rounds within the tolerance."""
-    if figure is None:
-        return [""]
-    margin = abs(figure) * RELATIVE_TOLERANCE + ABSOLUTE_TOLERANCE
-    return list(dict.fromkeys(map(_round, (figure, figure - margin, figure + margin))))
 
 
 def _round(figure: float) -> str:

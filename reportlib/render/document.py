@@ -225,6 +225,8 @@ def _in_house_style(chart: Picture, style: Style) -> Picture:
     swaps = {f": {theme.PRIMARY}": f": {style.colours.primary}"}
     swaps[f": {theme.ACCENT}"] = f": {style.colours.accent}"
     swaps[f"font-family: '{theme.FONT}'"] = f"font-family: '{style.font}'"
+    if all(old == new for old, new in swaps.items()):
+        return chart
     themed = re.compile("|".join(swaps))
 
     def restyle(attribute: re.Match[str]) -> str:

@@ -4,11 +4,10 @@ import base64
 import re
 from collections.abc import Callable
 from functools import cache
-from itertools import cycle
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from reportlib import theme
 from reportlib.formats import STATUS_WORDS
@@ -21,6 +20,8 @@ from reportlib.resources import TEMPLATES
 # A date, a period, an ID or a p-value.
 UNBROKEN = r"\b[A-Z0-9]{1,10}(?:-[A-Z0-9]{1,10}){1,3}\b|\bp [=<] 0\.\d+"
 
+_UNBROKEN_HTML = re.compile(UNBROKEN.replace("[=<]", "(?:=|&lt;)"))
+_IN_TAG = "(?=[^<>]*>)"  # and so not in a label
 _FACES = {"Regular": "font-weight:400", "Semibold": "font-weight:600", "It": "font-style:italic"}
 
 
@@ -37,6 +38,7 @@ def new_environment(
     jinja = Environment(
         loader=FileSystemLoader([house, TEMPLATES] if house else TEMPLATES, encoding="utf-8-sig"),
         autoescape=True,
+        auto_reload=False,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -76,9 +78,8 @@ def _printable(value: object) -> object:
 
 def _unbroken(text: str) -> Markup:
     """Text as HTML in which no line breaks inside a date, an ID or a p-value."""
-    pieces = re.split(f"({UNBROKEN})", printable(text))
-    forms = cycle([Markup("{}"), Markup('<span class="whole">{}</span>')])
-    return Markup().join(next(forms).format(piece) for piece in pieces)
+    html = str(escape(printable(text)))
+    return Markup(_UNBROKEN_HTML.sub(r'<span class="whole">\g<0></span>', html))
 
 
 def _inline_svg(figure: FigurePart, narrow: bool = False) -> Markup:
@@ -86,10 +87,7 @@ def _inline_svg(figure: FigurePart, narrow: bool = False) -> Markup:
     picture = figure.narrow if narrow and figure.narrow else figure.picture
     prefix = f"f{figure.number}-{picture.name[:6]}-"
 
-    def own(tag: re.Match[str]) -> str:
-        text = re.sub(r'( id="|href="#|url\(#)', rf"\1{prefix}", tag[0])
-        return re.sub(rf" font-family: '{theme.FONT}'[^;\"]*;?", "", text)
-
     svg = picture.content.decode()
     svg = re.sub(r"<style[^>]*>\*\{[^<]*</style>", "", svg[svg.index("<svg") :])
-    return Markup(re.sub(r"<[^>]*>", own, svg))
+    svg = re.sub(rf'( id="|href="#|url\(#){_IN_TAG}', rf"\1{prefix}", svg)
+    return Markup(re.sub(rf" font-family: '{theme.FONT}'[^;\"]*;?{_IN_TAG}", "", svg))

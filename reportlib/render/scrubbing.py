@@ -35,6 +35,7 @@ class TextScrubber:
             folders.add(Path.home())
         folders |= {folder.resolve() for folder in folders}
         known = sorted((_pattern(f) for f in folders if f.name), key=len, reverse=True)
+        self._names = {folder.name for folder in folders if folder.name}
         self._known = re.compile(f"{_START}(?:{'|'.join(known)}){_REST}")
         self._any = re.compile(f"{_START}(?:(?P<known>{'|'.join(known)})|{_roots()}){_REST}")
 
@@ -80,10 +81,13 @@ class TextScrubber:
             return value
         for secret in secrets:
             value = value.replace(secret, _HIDDEN)
-        may_hold_password = paths is not self._known and ("=" in value or "@" in value)
-        for pattern in _PASSWORDS if may_hold_password else ():
-            value = pattern.sub(rf"\1{_HIDDEN}", value)
-        return paths.sub(shorten or _file_name, value) if "/" in value or "\\" in value else value
+        may_hold_path = "/" in value or "\\" in value
+        if paths is self._known:  # the pattern is slow on charts, which are most of a notebook
+            may_hold_path = may_hold_path and any(name in value for name in self._names)
+        elif "=" in value or "@" in value:
+            for pattern in _PASSWORDS:
+                value = pattern.sub(rf"\1{_HIDDEN}", value)
+        return paths.sub(shorten or _file_name, value) if may_hold_path else value
 
 
 def _pattern(folder: Path) -> str:

@@ -3,10 +3,15 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+import nbformat
 from nbformat import NotebookNode
 
+from reportlib.config.commentary import Commentary
+from reportlib.config.style import Style
 from reportlib.errors import SettingsError, nearest
 from reportlib.render import supervisory
+from reportlib.render.outputs import find_cover
+from reportlib.results import MIME, Text, to_bundle
 
 
 def write_report(
@@ -45,7 +50,7 @@ def write_report(
     for name, kind in exporters.items():
         exporter = kind(templates=str(templates or ""))
         if resources is None:
-            content, resources = exporter.from_notebook_node(notebook)
+            content, resources = exporter.from_notebook_node(_printed(notebook))
         else:  # each pass through nbconvert copies the notebook three times
             content = exporter.from_document(resources["document"])
         files[name] = content.encode() if isinstance(content, str) else content
@@ -53,10 +58,33 @@ def write_report(
         Path(folder, name).write_bytes(content)
 
 
+def _printed(notebook: NotebookNode) -> NotebookNode:
+    """A complete notebook without its measures, which nbconvert would copy and never print."""
+    if find_cover(notebook).overall is None:
+        return notebook
+    cells = [
+        NotebookNode(cell, outputs=list(map(_without_measures, cell.outputs)))
+        if cell.cell_type == "code"
+        else cell
+        for cell in notebook.cells
+    ]
+    return NotebookNode(notebook, cells=cells)
+
+
+def _without_measures(output: NotebookNode) -> NotebookNode:
+    if not (result := output.get("data", {}).get(MIME, {})).get("measures"):
+        return output
+    return NotebookNode(output, data=NotebookNode({MIME: {**result, "measures": []}}))
+
+
 def warm_up() -> None:
-    """Do the slow imports and compile the templates, for a caller that is waiting on a kernel."""
+    """Import, and compile the templates and schemas, for a caller that is waiting on a kernel."""
     from reportlib.render import exporters, prose, templates  # noqa: F401
 
     prose.read_markdown("")
     templates.built_in_template(templates.HTML)
     templates.built_in_template(templates.TYPST)
+    nbformat.validate(nbformat.v4.new_notebook(), relax_add_props=True)
+    to_bundle(Text(""))
+    Commentary()
+    Style()

@@ -167,17 +167,12 @@ def _sizes(chart: str, args: tuple[Any, ...], options: dict[str, Any]) -> tuple[
 @cached
 def _svg(chart: str, args: tuple[Any, ...], options: dict[str, Any]) -> str:
     """The chart for a page, for a phone if it fits one, and `with_small` for the summary."""
-    from reportlib.charts.canvas import to_svg
-    from reportlib.charts.resizing import make_narrow, make_small
+    from reportlib.charts.resizing import in_each_size
 
     module, function = chart.rsplit(".", 1)
     own = {name: value for name, value in options.items() if name != "with_small"}
     drawn = getattr(import_module(f"reportlib.charts.{module}"), function)(*args, **own)
-    svgs = [to_svg(drawn), to_svg(drawn) if make_narrow(drawn) else ""]
-    if options.get("with_small"):
-        make_small(drawn)
-        svgs.append(to_svg(drawn))
-    return _BETWEEN_SVGS.join(svgs)
+    return _BETWEEN_SVGS.join(in_each_size(drawn, with_small="with_small" in options))
 
 
 def measure(
