@@ -101,7 +101,7 @@ T = TypeVar("T")
 def _theme(kept: dict[str, Any] | None = None) -> Iterator[None]:
     """The theme in place of the user's own settings, but for those `kept`."""
     # Calls nest, and matplotlib is slow to validate and to copy its 300 settings.
-    wanted = _SETTINGS | (kept or {})
+    wanted: dict[Any, Any] = _SETTINGS | (kept or {})
     changed = {key: value for key, value in wanted.items() if mpl.rcParams[key] != value}
     with mpl.rc_context(changed) if changed else nullcontext(), warnings.catch_warnings():
         # Text stays text in SVG, so it is the PDF that finds and reports a missing glyph.

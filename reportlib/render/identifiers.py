@@ -1,21 +1,13 @@
-"""Keep the values of the `id` column out of what the user's own cells show.
-
-A number is not taken for an id merely because some customer has it. It must stand under the
-column's name, or beside that customer's score, or be too rare a number to be there by chance.
-"""
+"""Keep the values of the `id` column out of what the user's own cells show."""
 
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import polars as pl
 from nbformat import NotebookNode
 
-from reportlib.data import roles
-from reportlib.data.portfolio import Portfolio
 from reportlib.errors import ReportError
 from reportlib.render.cells import named_cells, read_cell
 from reportlib.render.outputs import find_cover
@@ -24,12 +16,12 @@ from reportlib.render.result_parts import parts_of
 from reportlib.resources import built_in_sources
 from reportlib.results import Section, from_bundle
 
-MAX_CHANCE = 1e-3  # that a number of some length is an id, for one to be taken as such anywhere
-MIN_SCORE_DIGITS, SURE_SCORE_DIGITS = 4, 8
+if TYPE_CHECKING:
+    from reportlib.data.portfolio import Portfolio
+
 MAX_ID_WORDS = 4
 
 _WORD = re.compile(r"[\w@](?:[\w@./+-]*\w)?")
-_DECIMAL = re.compile(r"\d+\.\d+")
 _SHAPE = re.compile(r"shape: \(.*|\[\d+ rows x \d+ columns\]")
 _FIX = (
     "A report is published, so show counts, means or other aggregates instead. If the column holds "
@@ -45,84 +37,34 @@ class _Listing:
     named: set[str]
 
 
-def withhold_ids(notebook: NotebookNode, portfolio: Portfolio | None) -> list[str]:
+def own_cells(notebook: NotebookNode) -> list[tuple[str, NotebookNode]]:
+    """The cells that the user wrote and that show something, with their names."""
+    return [
+        (name, cell)
+        for name, cell in named_cells(notebook)
+        if cell.get("outputs") and cell.source not in built_in_sources()
+    ]
+
+
+def withhold_ids(notebook: NotebookNode, portfolio: "Portfolio | None") -> list[str]:
     """Empty each cell that shows ids, and return a message for each.
 
     Without the `portfolio`, ids are known only by the name of their column.
     """
-    if portfolio and not portfolio.model.id:
+    if (portfolio and not portfolio.model.id) or not (cells := own_cells(notebook)):
         return []
+    from reportlib.data.roles import ID  # these import Polars, which is slow
+    from reportlib.render.known_ids import KnownIds
+
     column = portfolio.model.id if portfolio else find_cover(notebook).id_column
-    names, ids = {roles.ID, column or roles.ID}, _Ids(portfolio) if portfolio else None
+    names, ids = {ID, column or ID}, KnownIds(portfolio) if portfolio else None
     problems = []
-    for name, cell in named_cells(notebook):
-        if not cell.get("outputs") or cell.source in built_in_sources():
-            continue
+    for name, cell in cells:
         listings = [_listing(part, names) for part in walk(_all_parts(cell))]
-        if any(ids.are_in(each) if ids else each.named for each in listings):
+        if any(ids.are_in(each.rows, each.named) if ids else each.named for each in listings):
             cell.outputs = []
             problems.append(f"{name} shows values of the id column. {_FIX}")
     return problems
-
-
-class _Ids:
-    """A portfolio's ids with their scores, loaded when they are first needed."""
-
-    def __init__(self, portfolio: Portfolio) -> None:
-        self._portfolio = portfolio
-
-    @cached_property
-    def _rows(self) -> pl.DataFrame:
-        samples = [s.as_read for s in (self._portfolio.reference, *self._portfolio.periods)]
-        samples += [s.set_aside for s in samples if s.set_aside]
-        columns = pl.col(roles.ID).alias("id"), pl.col(roles.SCORE).alias("score")
-        return pl.concat(s.source.select(columns) for s in samples if roles.ID in s).collect()
-
-    def are_in(self, listing: _Listing) -> bool:
-        if not (words := list(set().union(*listing.rows))):
-            return False
-        matched = self._rows.filter(pl.col("id").is_in(words))
-        found = set(matched["id"])
-        return bool(found) and (
-            bool(found & listing.named)
-            or any(map(self._is_distinctive, found))
-            or self._beside_scores(listing, matched)
-        )
-
-    def _is_distinctive(self, word: str) -> bool:
-        if not word.isdecimal():
-            return len(word) >= 4 and not _DECIMAL.fullmatch(word)
-        is_padded = len(word) >= 4 and word.startswith("0")
-        return is_padded or (len(word) >= 6 and self._share_taken(len(word)) < MAX_CHANCE)
-
-    def _share_taken(self, digits: int) -> float:
-        return self._ids_by_length.get(digits, 0) / 10**digits
-
-    @cached_property
-    def _ids_by_length(self) -> dict[int, int]:
-        return dict(self._rows["id"].unique().str.len_chars().value_counts().rows())
-
-    def _beside_scores(self, listing: _Listing, matched: pl.DataFrame) -> bool:
-        """Whether most rows pair an id with its score. A grade's PD, which many share, is none."""
-        few = pl.col("id").n_unique().over("score") < self._portfolio.policy.min_cell
-        theirs = self._rows.filter(pl.col("score").is_in(matched["score"].implode())).filter(few)
-        scores = theirs.drop_nulls().rows_by_key("id")
-        digits = []
-        for row in listing.rows:
-            own = [score for word in row for (score,) in scores.get(word, ())]
-            if own and (shown := [word for word in row if _digits(word) >= MIN_SCORE_DIGITS]):
-                equal = [word for word in shown if any(_rounds_to(s, word) for s in own)]
-                digits.append(max(map(_digits, equal), default=0))
-        pairs = sum(map(bool, digits))
-        return max(digits, default=0) >= SURE_SCORE_DIGITS or pairs >= max(2, len(digits) / 2)
-
-
-def _digits(word: str) -> int:
-    return len(word.replace(".", "").lstrip("0")) if _DECIMAL.fullmatch(word) else 0
-
-
-def _rounds_to(score: float, word: str) -> bool:
-    return f"{score:.{len(word.partition('.')[2])}f}" == word
 
 
 def _all_parts(cell: NotebookNode) -> Iterator[Part]:
@@ -162,7 +104,7 @@ def _listing(part: Part, names: set[str]) -> _Listing:
 def _labels(name: str, line: str) -> bool:
     """Whether `name` is a title or key in the line, and not a word of a sentence."""
     word = rf"(?<![\w@]){re.escape(name)}(?!\w)"
-    is_header = name == roles.ID or line.startswith("  ")
+    is_header = name.startswith("@") or line.startswith("  ")
     return bool(re.search(word if is_header else rf"(?<![a-zA-Z] ){word}(?! [a-zA-Z])", line))
 
 
