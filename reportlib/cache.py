@@ -68,7 +68,7 @@ def trim_cache(folder: Path, max_bytes: int = MAX_CACHE_BYTES) -> None:
         entries = [
             (path.stat(), path)
             for path in folder.iterdir()
-            if re.fullmatch("[0-9a-f]{64}", path.name)
+            if re.fullmatch(r"[0-9a-f]{64}(\.\w+)?", path.name)  # or one that a kill cut short
         ]
         entries.sort(key=lambda entry: max(entry[0].st_atime, entry[0].st_mtime), reverse=True)
         for stat, path in entries:
@@ -96,6 +96,6 @@ def _checksum(key: str, payload: bytes) -> bytes:
 
 def _write(path: Path, content: bytes) -> None:
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
+    with tempfile.NamedTemporaryFile(prefix=f"{path.name}.", dir=path.parent, delete=False) as file:
         file.write(content)
     Path(file.name).replace(path)

@@ -14,7 +14,6 @@ from nbformat import NotebookNode
 
 from reportlib.cache import CACHE_VARIABLE
 from reportlib.config.commentary import without_private_notes
-from reportlib.data.portfolio import Portfolio
 from reportlib.errors import ReportError, ReportlibError
 from reportlib.render.assemble import Outcome, assemble
 from reportlib.render.identifiers import withhold_ids
@@ -23,9 +22,9 @@ from reportlib.render.write import warm_up, write_report
 from reportlib.results import MIME, REFERENCE, to_bundle
 from reportlib.runner.execute import Execution
 from reportlib.runner.job import Built, Executed, Failed, Job, JobResult
-from reportlib.runner.kernels import Kernels
+from reportlib.runner.kernels import Kernels, Start
 from reportlib.runner.provisioner import manager_class
-from reportlib.sections.opening import PREPARED_VARIABLE, read_prepared
+from reportlib.sections.prepared import PREPARED_VARIABLE, read_prepared
 from reportlib.store import manifest, results_csv
 from reportlib.store.notebooks import INJECTED, INJECTED_COVER, REPLAY
 from reportlib.store.privacy import Scrubber
@@ -64,7 +63,8 @@ def _execute(
 ) -> None:
     assert job.spooled
     environment = {CACHE_VARIABLE: str(cache or ""), PREPARED_VARIABLE: str(job.spooled)}
-    manager = manager_class(kernels, folder, job.recipe.source.path.parent, environment)
+    start = Start(job.recipe.source.path.parent, environment, job.prefetches and bool(cache))
+    manager = manager_class(kernels, folder, start)
     with ThreadPoolExecutor(1) as meanwhile:
         meanwhile.submit(warm_up)
         meanwhile.submit(_free_typst_memory)
@@ -81,7 +81,7 @@ def _free_typst_memory() -> None:
 def _to_publish(executed: NotebookNode, job: Job, scrubber: Scrubber) -> NotebookNode:
     """A publishable copy, with a cover and with nothing that differs between two runs."""
     notebook = publishable(executed, scrubber)
-    if problems := withhold_ids(notebook, _portfolio(job)):
+    if problems := _withhold_ids(notebook, job):
         raise ReportError("\n".join(problems))
     cells = notebook.cells
     for cell in cells:
@@ -103,16 +103,17 @@ def _to_keep(failed: NotebookNode, job: Job, scrubber: Scrubber) -> NotebookNode
     """A failed run's notebook, which stays in the outputs. Its warnings help to find the fault."""
     if not job.executed:  # which is withheld already
         with suppress(OSError):  # then the kernel could not read the rows either
-            withhold_ids(failed, _portfolio(job))
+            _withhold_ids(failed, job)
     for cell in failed.cells:
         if cell.cell_type == "markdown":
             cell.source = without_private_notes(cell.source)
     return scrubber.code(failed)
 
 
-def _portfolio(job: Job) -> Portfolio:
+def _withhold_ids(notebook: NotebookNode, job: Job) -> list[str]:
     assert job.spooled
-    return read_prepared(job.spooled).portfolio
+    has_ids = job.recipe.setup.model.id
+    return withhold_ids(notebook, read_prepared(job.spooled).portfolio) if has_ids else []
 
 
 def _render(job: Job, notebook: NotebookNode, folder: Path) -> Built:

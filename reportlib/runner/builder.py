@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _WORKER_BYTES = 500_000_000  # its processes, before any data
 _COPIES_OF_DATA = 2  # a kernel's peak, as a multiple of its rows
+_MAX_PREFETCHED_BYTES = 3_000_000_000
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,10 @@ class Builder(ExitStack):
         if not self._models:
             return
         executor, build, slots = self._executor(on_step)
-        queue = deque((latest, earlier) for *earlier, latest in self._models)
+        prefetches = self._has_spare_cores()
+        queue = deque(
+            (replace(latest, prefetches=prefetches), earlier) for *earlier, latest in self._models
+        )
         running: dict[Future[JobResult], tuple[Job, list[Job]]] = {}
         while queue or running:
             while queue and len(running) < slots:
@@ -131,6 +135,13 @@ class Builder(ExitStack):
 
         # One more than the workers, so that none stands idle while a report is published.
         return executor, build, workers + 1
+
+    def _has_spare_cores(self) -> bool:
+        """Whether each model's first report can have two, and its rows are cheap to hold twice."""
+        if self._options.scheduler or self._largest > _MAX_PREFETCHED_BYTES:
+            return False
+        fitting = self._workers_that_fit()
+        return min(self._options.jobs or fitting, fitting) >= 2 * len(self._models)
 
     def _workers_that_fit(self) -> int:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()

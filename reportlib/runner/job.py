@@ -42,7 +42,7 @@ class Job:
     `number` is the version that it will be, or 0 if it is not to be stored. `earlier` are the
     commentary stamps of the version before, and `spooled` is the file of its portfolio, if that is
     on this machine. A job that `waits` for earlier periods' reports is only executed, and comes
-    again with `executed` set.
+    again with `executed` set. One that `prefetches` has a second core.
     """
 
     recipe: Recipe
@@ -52,6 +52,7 @@ class Job:
     earlier: dict[str, str] | None = None
     spooled: Path | None = None
     waits: bool = False
+    prefetches: bool = False
     executed: bytes = field(default=b"", repr=False)
 
     @property

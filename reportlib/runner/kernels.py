@@ -9,6 +9,7 @@ import tempfile
 import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import NamedTuple
 from uuid import uuid4
 
 import psutil
@@ -19,6 +20,14 @@ from reportlib.runner.processes import is_running, kill_tree, stderr_tail
 PORTABLE_VARIABLE = "REPORTLIB_PORTABLE"
 START_SECONDS = 300
 _MAX_SOCKET_FOLDER_BYTES = 70  # a socket's whole path may have about 100
+
+
+class Start(NamedTuple):
+    """How a kernel starts. If it `prefetches`, a second process fills the cache for it."""
+
+    cwd: Path
+    environment: dict[str, str]
+    prefetches: bool = False
 
 
 class Kernels:
@@ -36,7 +45,7 @@ class Kernels:
         self._has_sockets = not portable and os.name == "posix" and hasattr(socket, "AF_UNIX")
         self._launcher = self._start_launcher()
 
-    def start(self, connection_file: Path, cwd: Path, environment: dict[str, str]) -> None:
+    def start(self, connection_file: Path, start: Start) -> None:
         """Start `process`, and wait until it has written `connection_file`, in a private folder."""
         sockets = str(connection_file.parent) if self._has_sockets else ""
         if len(os.fsencode(sockets)) > _MAX_SOCKET_FOLDER_BYTES:
@@ -44,8 +53,9 @@ class Kernels:
         request = {
             "connection_file": str(connection_file),
             "sockets": sockets,
-            "cwd": str(cwd),
-            "environment": environment,
+            "cwd": str(start.cwd),
+            "environment": start.environment,
+            "prefetches": start.prefetches and self._forks,
         }
         if self._launcher.poll() is not None:
             self._replace_launcher()

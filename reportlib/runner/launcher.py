@@ -41,8 +41,9 @@ def main(forks: bool) -> None:
         if not forks or os.fork() == 0:
             if forks:
                 signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-            else:
-                threading.Thread(target=_die_with_worker, args=(requests,), daemon=True).start()
+            else:  # no request comes while a kernel lives
+                pipe = requests.fileno()
+                threading.Thread(target=_die_when_closed, args=(pipe,), daemon=True).start()
             replies.write(b"%d\n" % os.getpid())
             replies.close()
             _be_kernel(json.loads(line))
@@ -74,8 +75,8 @@ def _import_libraries() -> None:
     results.to_bundle(results.Text(""))  # builds the schemas and templates of every output
 
 
-def _die_with_worker(requests: BinaryIO) -> None:
-    os.read(requests.fileno(), 1)  # no request comes while a kernel lives
+def _die_when_closed(pipe: int) -> None:
+    os.read(pipe, 1)
     kill_tree(psutil.Process())
 
 
@@ -90,6 +91,8 @@ def _be_kernel(request: dict[str, Any]) -> NoReturn:
     os.environ.update(request["environment"], IPYTHONDIR=str(folder / "ipython"))
     with suppress(OSError):
         os.chdir(request["cwd"])
+    if request["prefetches"]:
+        _fork_prefetcher()
 
     config = Config()
     config.HistoryManager.enabled = False
@@ -105,6 +108,22 @@ def _be_kernel(request: dict[str, Any]) -> NoReturn:
     starting.replace(connection_file)
     app.start()
     os._exit(0)
+
+
+def _fork_prefetcher() -> None:
+    """Start a process that fills the cache. It ends when the kernel does, which closes a pipe."""
+    from reportlib.runner.inline import prefetch
+
+    reading, writing = os.pipe()
+    if os.fork():
+        os.close(reading)
+        return
+    try:
+        os.close(writing)
+        threading.Thread(target=_die_when_closed, args=(reading,), daemon=True).start()
+        prefetch()
+    finally:
+        os._exit(0)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from reportlib.render.outputs import shown_results
 from reportlib.resources import COMMITTEE
 from reportlib.results import MIME, Cover
 from reportlib.runner.execute import Execution
-from reportlib.runner.kernels import Kernels
+from reportlib.runner.kernels import Kernels, Start
 from reportlib.runner.notebooks import check_parameters
 from reportlib.runner.provisioner import manager_class
 from reportlib.runner.scratch import scratch_folder
@@ -44,7 +44,7 @@ def write_paper(
     check_parameters(source, (notebook or COMMITTEE).name, tuple(parameters))
     execution = Execution(source, TIMEOUT_SECONDS, lambda chapter: None)
     with scratch_folder() as scratch, closing(Kernels(scratch)) as kernels:
-        execution.run(manager_class(kernels, scratch, Path.cwd(), {}), parameters)
+        execution.run(manager_class(kernels, scratch, Start(Path.cwd(), {})), parameters)
     if not templates:
         _use_built_in_font(execution.notebook)
     exporter = EXPORTERS[format](templates=str(templates or ""))

@@ -12,13 +12,11 @@ from jupyter_client.provisioning import KernelProvisionerBase
 from nbclient.exceptions import DeadKernelError
 
 from reportlib.errors import ReportError
-from reportlib.runner.kernels import START_SECONDS, Kernels
+from reportlib.runner.kernels import START_SECONDS, Kernels, Start
 from reportlib.runner.processes import is_running
 
 
-def manager_class(
-    kernels: Kernels, folder: Path, cwd: Path, environment: dict[str, str]
-) -> type[AsyncKernelManager]:
+def manager_class(kernels: Kernels, folder: Path, start: Start) -> type[AsyncKernelManager]:
     """The `kernel_manager_class` for one notebook. `folder` must be private to the user."""
 
     class Manager(AsyncKernelManager):
@@ -27,7 +25,7 @@ def manager_class(
         def __init__(self, **options: Any) -> None:
             super().__init__(client_factory=_Client, **options)
             self.connection_file = str(folder / "kernel.json")
-            self.provisioner = _Provisioner(self, kernels, cwd, environment)
+            self.provisioner = _Provisioner(self, kernels, start)
 
     return Manager
 
@@ -35,12 +33,9 @@ def manager_class(
 class _Provisioner(KernelProvisionerBase):
     """A report's kernel is signalled only to end it, and has nothing to save: all signals kill."""
 
-    def __init__(
-        self, manager: AsyncKernelManager, kernels: Kernels, cwd: Path, environment: dict[str, str]
-    ) -> None:
+    def __init__(self, manager: AsyncKernelManager, kernels: Kernels, start: Start) -> None:
         super().__init__(parent=manager, kernel_spec=manager.kernel_spec)
-        self._manager, self._kernels = manager, kernels
-        self._cwd, self._environment = cwd, environment
+        self._manager, self._kernels, self._start = manager, kernels, start
 
     @property
     def has_process(self) -> bool:
@@ -50,7 +45,7 @@ class _Provisioner(KernelProvisionerBase):
         return {"cmd": []}
 
     async def launch_kernel(self, cmd: list[str], **_: Any) -> KernelConnectionInfo:
-        self._kernels.start(Path(self._manager.connection_file), self._cwd, self._environment)
+        self._kernels.start(Path(self._manager.connection_file), self._start)
         self._manager.load_connection_file()
         self.connection_info = self._manager.get_connection_info()
         return self.connection_info

@@ -9,7 +9,7 @@ from uuid import uuid4
 import polars as pl
 
 from reportlib.runner.plan import Planned
-from reportlib.sections.opening import Prepared
+from reportlib.sections.prepared import Prepared
 
 
 class Spool:

@@ -1,6 +1,5 @@
 """From a data frame to a report in one call, with no settings file and no stored version."""
 
-import ast
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -24,11 +23,12 @@ from reportlib.render.display import to_html
 from reportlib.render.outputs import first_cover, shown_results
 from reportlib.resources import BUILT_IN
 from reportlib.results import Finding, Result, Section, to_bundle
+from reportlib.runner.inline import run_cell
 from reportlib.runner.job import Built, Failed
 from reportlib.runner.plan import Planned, plan_reports, read_book, read_recipe
 from reportlib.sections.deferring import DeferredCharts
-from reportlib.sections.opening import Prepared, building
 from reportlib.sections.own_text import wording_of
+from reportlib.sections.prepared import Prepared, building
 from reportlib.store import manifest, results_csv
 
 SUFFIXES = (".html", ".pdf", ".docx", ".xlsx", ".csv")
@@ -179,7 +179,7 @@ def _run_here(planned: Planned) -> Report:
     cells = job.recipe.notebook["cells"]
     names, charts = dict(job.parameters), DeferredCharts()
     with building(Prepared(planned.portfolio, job.cover, job.parameters)), charts.collecting():
-        outputs = [_results_of(cell, names) for cell in cells]
+        outputs = [run_cell(cell, names) for cell in cells]
     outcome, shown = complete([result for results in outputs for result in results], None)
     drawn = partial(charts.drawn, wording=wording_of(planned.portfolio))
 
@@ -193,20 +193,6 @@ def _run_here(planned: Planned) -> Report:
         return notebook
 
     return Report(planned, results_csv.write_results(outcome.rows), shown, executed, drawn)
-
-
-def _results_of(cell: dict[str, Any], names: dict[str, Any]) -> list[Result]:
-    """What a cell passes to `display`, and the value of its last line."""
-    if cell["cell_type"] != "code" or "parameters" in cell["metadata"].get("tags", ()):
-        return []
-    results: list[Result] = []
-    names["display"] = results.append
-    *statements, last = ast.parse(cell["source"]).body
-    code = [*map(ast.unparse, statements), ast.unparse(last)]
-    if isinstance(last, ast.Expr):
-        code[-1] = f"display({code[-1]})"
-    exec("\n".join(code), names)
-    return [result for result in results if result is not None]
 
 
 def _run_in_kernel(planned: Planned) -> Report:

@@ -3,13 +3,10 @@
 import base64
 import dataclasses
 import os
-import pickle
 import sys
 import tempfile
 from calendar import month_name
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -25,36 +22,11 @@ from reportlib.data.load import load_rows
 from reportlib.data.portfolio import Portfolio
 from reportlib.errors import SettingsError
 from reportlib.results import Cover
+from reportlib.sections.prepared import Prepared, get_prepared, is_building_in_process
 from reportlib.views import LIVE_EXTENSION
 
-PREPARED_VARIABLE = "REPORTLIB_PREPARED"
 MAX_LOGO_BYTES = 2_000_000
 _LOGO_TYPES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".svg": "svg+xml"}
-
-
-@dataclasses.dataclass(frozen=True)
-class Prepared:
-    """What a run has already read for the notebook that it gives these `parameters`.
-
-    In that notebook's kernel, the environment variable `PREPARED_VARIABLE` names its pickle.
-    """
-
-    portfolio: Portfolio
-    cover: Cover
-    parameters: dict[str, Any]
-
-
-_PREPARED_HERE: ContextVar[Prepared | None] = ContextVar("prepared", default=None)
-
-
-@contextmanager
-def building(prepared: Prepared) -> Iterator[None]:
-    """Hand what has been read to a notebook's cells that run in this process."""
-    token = _PREPARED_HERE.set(prepared)
-    try:
-        yield
-    finally:
-        _PREPARED_HERE.reset(token)
 
 
 def open_portfolio(
@@ -76,7 +48,7 @@ def open_portfolio(
     _check_arguments(config, model, period, overrides, data)
     _set_up_kernel()
     asked = {"config": config, "model": model, "period": period, "overrides": overrides or {}}
-    if (prepared := _prepared()) and prepared.parameters == asked and data is None:
+    if (prepared := get_prepared()) and prepared.parameters == asked and data is None:
         return prepared.portfolio
     names = [str(model)] if model != "" else []
     has_frame = data is not None or prepared is not None
@@ -132,10 +104,10 @@ def _refuse_another(prepared: Prepared, setup: Setup, period: str, data: Any) ->
 def _set_up_kernel() -> None:
     """In a notebook, keep the summary up to date, unless a build will fill it in at the end."""
     shell = (ipython := sys.modules.get("IPython")) and ipython.get_ipython()
-    if not shell or _PREPARED_HERE.get():
+    if not shell or is_building_in_process():
         return
     _show_frames_in_full()
-    if hasattr(shell, "kernel") and not _prepared():
+    if hasattr(shell, "kernel") and not get_prepared():
         shell.extension_manager.load_extension(LIVE_EXTENSION)
 
 
@@ -162,7 +134,7 @@ def cover(
     the model's kind. One that is declared and has no cell is listed as not assessed.
     """
     _set_up_kernel()
-    if (prepared := _prepared()) and prepared.portfolio is portfolio:
+    if (prepared := get_prepared()) and prepared.portfolio is portfolio:
         plain = prepared.cover
     else:
         commentary = load_commentary(portfolio.setup, portfolio.current.label)
@@ -252,21 +224,6 @@ def _style(setup: Setup, logo: bytes | None) -> dict[str, Any]:
         return style | {"logo": None}
     kind = _LOGO_TYPES[Path(style["logo"]).suffix.lower()]
     return style | {"logo": f"data:image/{kind};base64,{base64.b64encode(logo).decode()}"}
-
-
-def read_prepared(path: Path) -> Prepared:
-    """What a run has spooled to `path`."""
-    return pickle.loads(path.read_bytes())
-
-
-def _prepared() -> Prepared | None:
-    return _PREPARED_HERE.get() or _prepared_for_kernel()
-
-
-@cache
-def _prepared_for_kernel() -> Prepared | None:
-    path = os.environ.get(PREPARED_VARIABLE)
-    return read_prepared(Path(path)) if path else None
 
 
 @cache
