@@ -313,6 +313,7 @@ class Section(_Displayed):
     with `options` stands beside the standard one, and never for it. `about` is the model, period
     and what-if of its portfolio, which must be the cover's. `supervisory` tables go to the
     supervisor's workbook alone, and each caption opens with the number of its section there.
+    `call` names the built-in chapter that made it, as in "rating.capital".
     """
 
     chapter: str
@@ -329,6 +330,7 @@ class Section(_Displayed):
     options: str = ""
     about: tuple[str, ...] = ()
     supervisory: list[Table] = Field(default_factory=list)
+    call: str = ""
     type: Literal["section"] = "section"
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
@@ -391,7 +393,8 @@ class Cover(_Displayed):
     are the titles of those that the notebook declares, and `required` names the ones without whose
     required finding the report cannot be green. Nor can it be without those that are `expected`.
     `headline` is the metric that the index shows, and its label. `as_of` is the day against which
-    due dates are held. `limits` are the policy's.
+    due dates are held. `limits` are the policy's. `requested` holds, by a section's `call`, the
+    finding that stands for a test which the settings ask for, should it have no cell.
     """
 
     title: str
@@ -422,6 +425,7 @@ class Cover(_Displayed):
     id_column: str = ""
     nouns: dict[str, tuple[str, str]] = Field(default_factory=dict)  # as `Model.nouns`
     kind: str = "pd"
+    requested: dict[str, Finding] = Field(default_factory=dict)
     type: Literal["cover"] = "cover"
 
 

@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import nbformat
 import pytest
@@ -12,6 +13,7 @@ import reportlib
 from reportlib.data.simulate import write_demo
 from reportlib.resources import NOTEBOOKS
 from reportlib.results import Cover, Section, from_bundle
+from reportlib.sections import standard
 from tests.projects import make_project, project  # noqa: F401
 from tests.reports import FULL, chapters
 
@@ -33,17 +35,14 @@ def test_the_scorecard_notebook_has_every_chapter_of_the_validation_notebook():
     assert validation <= scorecard
 
 
-@pytest.mark.parametrize("name", ["monitoring", "comparison"])
-def test_a_short_notebook_runs_every_chapter_that_gives_a_finding_its_light(name):
-    validation, short = (
-        (NOTEBOOKS / f"{n}.ipynb").read_text("utf-8") for n in ("validation", name)
+def test_the_chapters_in_brief_are_all_that_give_a_finding_its_light():
+    full, brief = (
+        set(re.findall(r"(\w+\.\w+)(?:\(portfolio\)|,\n)", path.read_text("utf-8")))
+        for path in (NOTEBOOKS / "scorecard.ipynb", Path(standard.__file__))
     )
-    missing = {
-        call for call in re.findall(r"(\w+\.\w+)\(portfolio\)", validation) if call not in short
-    }
-    assert missing <= {
+    assert full - brief == {
         *("appendix.limits", "appendix.inputs", "population.beside_performance"),
-        *("ranking.curves", "ranking.at_cutoff", "rating.capital"),
+        *("ranking.curves", "scorecard.swap_sets"),
     }
 
 

@@ -127,10 +127,11 @@ def test_every_chapter_of_a_built_in_notebook_takes_the_words(name):
     code = [c.source for c in nbformat.read(BUILT_IN[name], 4).cells if c.cell_type == "code"]
     nodes = list(ast.walk(ast.parse("\n".join(code))))
     imports = [n for n in nodes if getattr(n, "module", "") == "reportlib.sections"]
-    chapters = {alias.name for n in imports for alias in n.names} - {"appendix", "placeholders"}
+    chapters = {alias.name for n in imports for alias in n.names}
+    chapters -= {"appendix", "placeholders", "standard"}
     calls = [n for n in nodes if getattr(getattr(n, "value", None), "id", "") in chapters]
     assert calls
-    for call in (call for call in calls if call.attr != "chapters_for"):  # which lists others
+    for call in calls:
         function = getattr(import_module(f"reportlib.sections.{call.value.id}"), call.attr)
         assert "full" in inspect.signature(function).parameters, f"{call.attr} needs @chapter()"
 

@@ -12,7 +12,7 @@ from reportlib.config import Model, Setup
 from reportlib.data import roles
 from reportlib.data.amounts import STILL_OPEN
 from reportlib.data.cohorts import IN_DEFAULT, draw_cohorts, needs_months, performing
-from reportlib.data.decisions import DECLINED_EVENTS
+from reportlib.data.decisions import DECLINED_EVENTS, check_cutoff
 from reportlib.data.follow_up import BOTH_DATES
 from reportlib.data.limits import MAX_PERIODS
 from reportlib.data.load import Loaded, load_rows
@@ -178,6 +178,7 @@ def _divide(setup: Setup, loaded: Loaded, format_1: bool) -> Book:
             f"no period is left to monitor after the reference ({_span(reference_periods)}). "
             "End the reference earlier, or add later rows."
         )
+    check_cutoff((s[roles.SCORE] for s in (reference, *periods.values())), model)
     if not format_1:
         reference = _ordered(reference)
         periods = {period: _ordered(sample) for period, sample in periods.items()}

@@ -1,8 +1,11 @@
 """The columns of `decision` and `protected`, and the outcomes that a declined row cannot have."""
 
+from collections.abc import Iterable
+
 import polars as pl
 
 from reportlib.config import Model
+from reportlib.config.scorecard import is_scorecard
 from reportlib.data import roles
 from reportlib.data.cells.columns import Columns
 from reportlib.data.cells.flags import flag_words, yes_or_no
@@ -11,6 +14,7 @@ from reportlib.data.limits import MAX_SEGMENTS, check_limit
 from reportlib.errors import DataError
 
 DECLINED_EVENTS = "Declined rows that are marked as events, whose outcomes are not used"
+_CUTOFF_MARGIN = 0.1  # of the scores' range: those who fail the cut-off may have no score on file
 _WORDS = dict.fromkeys(("approved", "approve", "accepted", "accept", "booked"), "yes")
 _WORDS |= dict.fromkeys(("declined", "decline", "rejected", "reject", "denied"), "no")
 
@@ -72,3 +76,18 @@ def without_declined_outcomes(rows: dict[str, pl.Series], model: Model) -> dict[
     hidden = (role for role in (roles.TARGET, *roles.FOLLOW_UP) if role in rows)
     marked = {roles.DECLINED_EVENT: ~is_kept & (outcomes == 1).fill_null(False)}
     return rows | marked | {role: only_where(rows[role], is_kept) for role in hidden}
+
+
+def check_cutoff(scores: Iterable[pl.Series], model: Model) -> None:
+    """Refuse a scorecard's cut-off that lies well outside its scores, as one on another scale."""
+    if model.cutoff is None or not is_scorecard(model):
+        return
+    ends = pl.Series([end for each in scores for end in (each.min(), each.max())], dtype=pl.Float64)
+    lowest, highest = ends.drop_nulls().sort()[[0, -1]]
+    margin = _CUTOFF_MARGIN * (highest - lowest)
+    if not lowest - margin <= model.cutoff <= highest + margin:
+        raise DataError(
+            f"cutoff is {model.cutoff:g}, but the scores in {model.score!r} run from about "
+            f"{lowest:.3g} to {highest:.3g}, so all rows would lie on one side of it. Give it on "
+            "the scale of the score."
+        )

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from reportlib.config.kinds import KINDS
 from reportlib.formats import capitalised
-from reportlib.results import Block, Cell, Column, Heading, Note, Section, Table, Text
+from reportlib.results import Block, Cell, Column, Finding, Heading, Note, Section, Table, Text
 
 T = TypeVar("T")
 
@@ -34,8 +34,10 @@ def methods(sections: list[Section]) -> list[Block]:
     return [Table("The statistics of this report, with formula and source", columns, rows)]
 
 
-def not_run(sections: list[Section], chapters: dict[str, str]) -> list[Block]:
-    """Tests that did not apply or were inconclusive, and declared chapters that are absent."""
+def not_run(
+    sections: list[Section], chapters: dict[str, str], missing: list[Finding]
+) -> list[Block]:
+    """Tests that did not apply or were inconclusive, absent chapters and `missing` tests."""
     rows: list[list[Cell]] = [
         [title, note.name, note.text]
         for title, notes in _by_chapter(sections, chapters, _not_run).items()
@@ -44,6 +46,7 @@ def not_run(sections: list[Section], chapters: dict[str, str]) -> list[Block]:
     present = {section.chapter for section in sections if not section.options}
     absent = [title for chapter, title in chapters.items() if chapter not in present]
     rows += [[title, "All", "The section is not in the notebook."] for title in absent]
+    rows += [[finding.title, "All", finding.text] for finding in missing]
     if not rows:
         return [Text("Every test was run.")]
     columns = [Column("Chapter"), Column("Test"), Column("Why")]

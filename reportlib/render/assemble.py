@@ -113,7 +113,9 @@ def complete(
         "review": words.blocks(),
         "details": appendix.details(sections, cover.chapters),
         "methods": appendix.methods(sections),
-        "not_run": appendix.not_run(sections, cover.chapters),
+        "not_run": appendix.not_run(
+            sections, cover.chapters, summary.missing_tests(cover, sections)
+        ),
         "topics": appendix.topics(sections, cover.chapters, cover.kind),
     }
     silent_first = sorted(

@@ -38,7 +38,7 @@ _COUNTS = re.compile(r"\d+ (?:more|red findings?|amber findings?)")
 
 
 def all_findings(cover: Cover, sections: list[Section]) -> list[Finding]:
-    """The sections' findings, and one for each declared or required chapter that has no cell."""
+    """The sections' findings, and one for each chapter or requested test that has no cell."""
     findings = list(dict.fromkeys(f for section in sections for f in section.findings))
     present = {section.chapter for section in sections if not section.options}
     decided = {s.chapter for s in sections if any(finding.required for finding in s.findings)}
@@ -50,7 +50,13 @@ def all_findings(cover: Cover, sections: list[Section]) -> list[Finding]:
         if chapter not in (decided if required else present):
             text = "Not assessed: this standard section is not in the notebook."
             findings.append(Finding(title, "not_assessable", text, chapter in needed))
-    return findings
+    return findings + missing_tests(cover, sections)
+
+
+def missing_tests(cover: Cover, sections: list[Section]) -> list[Finding]:
+    """A finding for each test that the settings ask for, and that no cell has run."""
+    called = {section.call for section in sections if not section.options}
+    return [finding for call, finding in cover.requested.items() if call not in called]
 
 
 def why(findings: list[Finding], sections: list[Section]) -> str:

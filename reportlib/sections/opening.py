@@ -23,6 +23,7 @@ from reportlib.data.portfolio import Portfolio
 from reportlib.errors import SettingsError
 from reportlib.results import Cover
 from reportlib.sections.prepared import Prepared, get_prepared, is_building_in_process
+from reportlib.sections.requested import requested_tests
 from reportlib.views import LIVE_EXTENSION
 
 MAX_LOGO_BYTES = 2_000_000
@@ -183,6 +184,7 @@ def make_cover(portfolio: Portfolio, commentary: Commentary, logo: bytes | None)
         nouns=model.nouns,
         kind=model.kind,
         id_column=model.id or "",
+        requested=requested_tests(model),
     )
 
 

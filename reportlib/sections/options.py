@@ -38,6 +38,8 @@ def chapter(
     """
 
     def decorate(function: Chapter) -> Chapter:
+        package = function.__module__.removeprefix("reportlib.sections.").partition(".")[0]
+
         @wraps(function)
         def call(
             portfolio: Portfolio, metric: Any = None, *, full: bool = False, **given: Any
@@ -64,7 +66,7 @@ def chapter(
                 found = _beside_the_standard(found, options, portfolio.model.label)
             elif not is_standard:
                 found = replace(found, options=f"metric={chosen[0].name}")
-            return replace(found, about=identity(portfolio))
+            return replace(found, about=identity(portfolio), call=f"{package}.{function.__name__}")
 
         call.__signature__ = signature = _signature(offered, metrics)  # type: ignore[attr-defined]
         return call

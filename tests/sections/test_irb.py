@@ -12,8 +12,9 @@ from scipy import stats
 
 from benchmarks import irb
 from reportlib import DataError, SettingsError, risk_weight
-from reportlib.results import Table
-from reportlib.sections import appendix, data, population, ranking, rating
+from reportlib.render.assemble import complete
+from reportlib.results import Finding, Section, Table
+from reportlib.sections import appendix, data, placeholders, population, ranking, rating
 from reportlib.sections.opening import cover
 from tests.reports import ROW, changed
 
@@ -397,3 +398,22 @@ def test_a_model_without_these_settings_shows_and_signs_none_of_it(
     assert "grade" not in str(appendix.limits(plain)) and "grade" in str(
         appendix.limits(simulated())
     )
+
+
+def test_a_notebook_without_the_cells_that_the_settings_ask_for_is_not_green(simulated):
+    portfolio = simulated()
+    chapters = [
+        Section(name, findings=[Finding(name, "green", "", True)])
+        for name in cover(portfolio).chapters
+    ]
+    results = [cover(portfolio), *chapters, rating.overrides(portfolio), placeholders.not_run()]
+    outcome, (*_, not_run) = complete(results, [])
+    assert outcome.overall == "not_assessable"
+    assert outcome.rows[0]["reason"].endswith(
+        "Not tested: annual cohort, back-test by grade and effect on capital."
+    )
+    assert "no cell rating.master_scale(portfolio)" in repr(not_run)
+
+    results += [data.annual_cohort(portfolio), rating.master_scale(portfolio).brief()]
+    missing = [each for each in complete(results, [])[0].findings if "no cell" in each.text]
+    assert [(each.title, each.required) for each in missing] == [("Effect on capital", False)]

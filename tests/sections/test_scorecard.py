@@ -84,12 +84,28 @@ def lights(found):
         ({"protected": {"sex": "man"}}, "It holds 'Female', 'Male'"),
         ({"protected": {"income": 40000}}, "ages into bands"),
         ({"decision": "declined"}, "must be 1 or yes for an approval"),
+        ({"cutoff": 0.05}, r"cutoff is 0.05, but the scores in 'points' run from about \d+ to"),
+        ({"cutoff": 5000, "decision": None}, "on the scale of the score"),
         ({"kind": "lifetime_pd", "horizons": {12: "pd"}}, 'need kind = "pd"'),
     ],
 )
 def test_bad_settings_are_refused(settings, message):
     with pytest.raises(InputError, match=message):
         portfolio_of(applications().with_columns(declined=~col("approved")), **settings)
+
+
+def test_a_cutoff_that_explains_no_decline_stops_a_green():
+    frame = changed(applications(), ROW == 0, points=0)
+    found = scorecard.approvals_and_overrides(portfolio_of(frame, cutoff=0.05))
+    (stop,) = (finding for finding in found.findings if finding.required)
+    assert (stop.title, stop.status) == ("Cut-off against the decisions", "not_assessable")
+
+
+def test_a_cutoff_may_lie_just_under_all_scores_if_those_who_fail_have_none():
+    frame = changed(applications(), FAILS, points=None, approved=False)
+    frame = changed(frame, ~col("approved"), points=None)
+    found = scorecard.approvals_and_overrides(portfolio_of(frame))
+    assert not any(finding.required for finding in found.findings)
 
 
 @pytest.mark.parametrize("key", ["decision", "scaling", "bins", "protected"])

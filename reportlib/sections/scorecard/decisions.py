@@ -2,10 +2,13 @@
 
 from dataclasses import replace
 
+import polars as pl
+
 from reportlib.checks import COLOURS, SEVERITY, Check, Gap, Rule, Undefined, judge
 from reportlib.data import roles
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
+from reportlib.data.slices import is_small
 from reportlib.findings import finding
 from reportlib.formats import counted, show, show_limit
 from reportlib.metrics.calibration.grades import binomial_test, exact_bounds
@@ -25,7 +28,7 @@ from reportlib.sections.common import (
 from reportlib.sections.data.completeness import left_out
 from reportlib.sections.options import chapter
 from reportlib.sections.populations import EVERYONE
-from reportlib.sections.rates import NO_CUTOFF, risky_side
+from reportlib.sections.rates import NO_CUTOFF, first_flagged, is_risky, risky_side
 from reportlib.sections.scorecard.approvals import (
     APPROVAL,
     HIGH_SIDE,
@@ -38,6 +41,7 @@ from reportlib.sections.scorecard.overrides import outcomes_of_overrides
 from reportlib.tables import Columns, table
 
 CHAPTER = "decisions"
+MIN_FAILING = 0.01  # of the declined rows that have a score
 NAMES = {
     APPROVAL: "Approval rate",
     LOW_SIDE: "Low-side overrides",
@@ -85,6 +89,7 @@ def approvals_and_overrides(portfolio: Portfolio) -> Section:
     return section(
         CHAPTER,
         list(verdicts.values()),
+        _unused_cutoff(portfolio),
         _undecided(portfolio),
         _remarks(portfolio),
         _chart(portfolio, checks, before, verdicts),
@@ -167,6 +172,22 @@ def _verdict(
         lead += f", against {show(before.value, 'percent')} in the reference." if before else "."
     latest = [checks[portfolio.current][metric]] * (len(pool.parents) > 1)
     return finding(NAMES[metric], [check], lead, latest=latest)
+
+
+def _unused_cutoff(portfolio: Portfolio) -> Finding | None:
+    """A finding that stops a green if the cut-off accounts for hardly any scored decline."""
+    cutoff, pool = first_flagged(portfolio), recent(portfolio)
+    declined = pool.scored.where(~pl.col(roles.DECISION))
+    if cutoff is None or not declined.n or is_small(declined, portfolio.policy.min_cell):
+        return None
+    if is_risky(declined, cutoff).mean() >= MIN_FAILING:
+        return None
+    text = (
+        f"In {named(pool)}, under {show_limit(MIN_FAILING)} of the declined rows have "
+        f"{risky_side(portfolio)}, so overrides cannot be told from other decisions. Check that "
+        "cutoff is the one in use, and on the scale of the score."
+    )
+    return Finding("Cut-off against the decisions", "not_assessable", text, required=True)
 
 
 def _undecided(portfolio: Portfolio) -> list | None:
