@@ -8,6 +8,7 @@ from reportlib.formats import Status, capitalised, counted, listed, show_p
 from reportlib.results import Finding, Note
 
 MAX_NAMED = 3
+MAX_REASONS = 25  # of one test, in the appendix
 
 # Not after an abbreviation in a name, such as "St." or "Avg.".
 _SENTENCE_END = re.compile(r"(?<=\.)(?<!\b[A-Z][a-z]\.)(?<!\b[A-Z][a-z]{2}\.) (?=[A-Z\d“])")
@@ -89,6 +90,9 @@ def untested(title: str, checks: Sequence[Check]) -> list[Note]:
     for check in checks:
         if check.status == "not_assessable":
             by_reason.setdefault(check.measure.reason, []).append(check.name)
+    if len(by_reason) > MAX_REASONS:
+        names = [name for own in by_reason.values() for name in own]
+        by_reason = {f"{len(names):,} are inconclusive. Each has its reason in results.csv.": names}
     return [
         Note(f"{title}: {listed(names, 12)}" if any(names) else title, reason)
         for reason, names in by_reason.items()
@@ -172,8 +176,11 @@ def _of_one(check: Check, status: Status) -> str:
     if not outcome and gap.upper:
         outcome = f"The red limit of {rule.write(rule.limit.red)} is ruled out."
     if check.is_raised:
-        needed = f"{check.policy.finding_p_value.amber:g}"
-        return f"{past} ({evidence}), but a supporting test needs p < {needed}. {outcome}".strip()
+        needed = check.policy.finding_p_value.amber
+        objection = f"a supporting test needs p < {needed:g}"
+        if (check.p_value or 0) < needed:
+            objection = "that is too little for a finding among so many tests"
+        return f"{past} ({evidence}), but {objection}. {outcome}".strip()
     if gap.size > 0 and gap.size >= rule.limit.amber:
         return f"{past}, but that could be chance ({evidence}). {outcome}".strip()
     within = f"The {rule.noun} is within the limit of {rule.write(rule.limit.amber)}."

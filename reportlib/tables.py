@@ -9,6 +9,7 @@ from reportlib.results import Cell, Column, Measure, Section, Table
 
 MAX_YEARS = 6  # side by side
 MAX_BODY_ROWS = 13
+MAX_GRADES = 50  # of a scale that the body shows whole
 
 Columns = Sequence[tuple[str, Format]]
 Placement = Literal["body", "appendix", "body_if_raised"]
@@ -21,7 +22,8 @@ def table(
     note: str = "",
     *,
     strong: Sequence[int] = (),
-    keep: Literal["worst", "latest", "all"] = "worst",
+    keep: Literal["worst", "latest"] | Sequence[int] = "worst",
+    whole_up_to: int = MAX_BODY_ROWS,
     placement: Placement = "body",
 ) -> Section:
     """A table, as a part of a section. A long one stands whole in the appendix.
@@ -36,7 +38,9 @@ def table(
         The rows to emphasise, which always stay in the body.
     keep
         Which other rows of a long table stay there: those with the worst lights, the first and the
-        latest, or all of them.
+        latest, or the first of these indices.
+    whole_up_to
+        The most rows of a table that is not long.
     """
     emphasised = {index % len(rows) for index in strong}
 
@@ -53,12 +57,14 @@ def table(
         return Section("")
     if placement == "appendix" or (placement == "body_if_raised" and not is_raised):
         return Section("", details=[whole])
-    if len(rows) <= MAX_BODY_ROWS or keep == "all":
+    if len(rows) <= whole_up_to:
         return Section("", [whole])
     if keep == "latest":
         order = [0, *reversed(everything)]
-    else:
+    elif keep == "worst":
         order = sorted(everything, key=lambda i: min((c.concern for c in checks[i]), default=(2,)))
+    else:
+        order = list(keep)
     kept = sorted(list(dict.fromkeys([*emphasised, *order]))[:MAX_BODY_ROWS])
     which = "latest" if keep == "latest" else "most notable"
     cut_note = f"The appendix has all {len(rows):,} lines. {note}".strip()

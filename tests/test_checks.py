@@ -6,7 +6,7 @@ from statsmodels.stats.multitest import multipletests
 
 from reportlib.checks import Gap, Rule, judge, overall
 from reportlib.config import Limit, Policy
-from reportlib.findings import finding, gist, simes
+from reportlib.findings import finding, gist, simes, untested
 from reportlib.results import Finding, Measure
 
 LIMIT = Limit(amber=0.1, red=0.2)
@@ -89,3 +89,16 @@ def test_the_gist_says_what_raised_the_finding():
     assert gist(finding("T", [sound, failed], "In St. Ives the slope is 1. That is right.")) == (
         "In St. Ives the slope is 1; the gap is past the red limit of 20%."
     )
+
+
+def test_a_p_value_that_fails_only_among_many_is_not_said_to_miss_the_level():
+    others = [check(0, 0.01) for _ in range(50)]
+    verdict = finding("T", [check(0, 0.01)], latest=others, recent=[check(0.33, 0.1, name="C")])
+    assert "(p < 0.001), but that is too little for a finding among so many tests" in verdict.text
+
+
+def test_very_many_reasons_for_inconclusive_checks_are_one_note():
+    checks = [check(0, 0.2 * 1.1**k, name=f"G{k}") for k in range(40)]
+    assert len(untested("Grades", checks[:10])) == 10
+    (note,) = untested("Grades", checks)
+    assert note.text.startswith("40 are inconclusive")

@@ -37,3 +37,9 @@ def test_a_long_history_keeps_its_first_and_latest_rows():
 def test_evidence_moves_to_the_body_with_a_raised_light():
     assert not table("T", COLUMNS, rows(3), placement="body_if_raised").blocks
     assert table("T", COLUMNS, rows(3, red=[1]), placement="body_if_raised").blocks
+
+
+def test_a_scale_stands_whole_up_to_its_length_and_is_then_cut_in_the_given_order():
+    assert not table("T", COLUMNS, rows(40), whole_up_to=40).details
+    part = table("T", COLUMNS, rows(41), keep=range(40, -1, -2), whole_up_to=40)
+    assert numbers(part.blocks) == list(range(16, 41, 2))

@@ -87,6 +87,23 @@ def test_a_customer_migrates_once_from_their_first_snapshot(chapter):
     assert (kept.n, kept.value) == (1500, pytest.approx(1 - BOOK["y"].mean()))
 
 
+def test_a_long_scale_migrates_between_bands_that_part_no_joined_grades(chapter):
+    rng, grades = np.random.default_rng(0), 150
+    start = np.repeat(np.arange(grades), [3 if code in (9, 10) else 20 for code in range(grades)])
+    start = start[~np.isin(start, [8, 11]) | (np.arange(start.size) % 10 == 0)]
+    end, y = rng.integers(0, grades, start.size), (rng.random(start.size) < 0.1).astype(int)
+    first = pl.DataFrame({"id": range(start.size), "grade": start, "y": y, "pd": 0.1})
+    frame = stacked(
+        {"2023-03": first, LAST: first, "2023-05": first.with_columns(grade=end, y=None)}
+    )
+    section, find = chapter(frame, grade="grade", grades=list(range(grades)), id="id")
+    assert sum(m.metric == "migration_share" for m in section.measures) == 15 * 18
+    share = find("migration_share", "0 to 11 → 20 to 29", "2023-05").value
+    assert share == pytest.approx(((end // 10 == 2) & (y == 0))[start <= 11].mean())
+    upgraded = find("migration_upgraded", "75", "2023-05").value
+    assert upgraded == pytest.approx(((end < 75) & (y == 0))[start == 75].mean())
+
+
 def test_a_sound_scale_is_green(chapter, loans):
     section, _ = chapter(loans(30_000, 4), **GRADED, segments=["region"], id="id")
     assert [found.status for found in section.findings] == ["green"] * 3

@@ -13,7 +13,7 @@ from reportlib.metrics.calibration.grades import jeffreys_test
 from reportlib.results import Measure, Section
 from reportlib.sections.common import named, period_name, section
 from reportlib.sections.rating.years import grade_codes, on_scale
-from reportlib.tables import Columns, for_supervisor, table
+from reportlib.tables import MAX_GRADES, Columns, for_supervisor, table
 
 TOTAL = "Portfolio"
 
@@ -96,7 +96,15 @@ def latest_by_grade(portfolio: Portfolio, year: Sample, cut: list[Slice]) -> Sec
     caption = f"2.5.3.1 Jeffreys test: {period_name(year.label)}"
     return section(
         "rating",
-        table(f"Back-test by grade, {named(year)}", columns, rows, note, strong=[-1], keep="all"),
+        table(
+            f"Back-test by grade, {named(year)}",
+            columns,
+            rows,
+            note,
+            strong=[-1],
+            keep=np.argsort([line.p_value for line in lines.values()], kind="stable").tolist(),
+            whole_up_to=MAX_GRADES + 1,
+        ),
         measures,
         for_supervisor(caption, [*columns, *more], _every_grade(portfolio, exact, cut), note),
     )

@@ -3,31 +3,31 @@
 from dataclasses import replace
 
 import numpy as np
-import polars as pl
 
-from reportlib.cache import cached
-from reportlib.data import roles
-from reportlib.data.cohorts import before_exclusions
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
-from reportlib.data.slices import by_grade, showable
 from reportlib.errors import UndefinedError
 from reportlib.formats import counted, listed, show
-from reportlib.metrics.design import Design
-from reportlib.metrics.inputs import Flags, Floats
-from reportlib.metrics.rating.migration import (
-    migration_bandwidth,
-    migration_matrix,
-    migration_z_tests,
-)
-from reportlib.periods import PER_YEAR, parse_periods
+from reportlib.metrics.inputs import Floats
+from reportlib.metrics.rating.migration import migration_bandwidth, migration_z_tests
 from reportlib.results import Figure, Measure, Note, Section, Text
 from reportlib.sections.common import figure, section, skipped
-from reportlib.tables import Columns, for_supervisor, table
+from reportlib.sections.rating.moves import Moves, between_bands, between_grades, start_and_end
+from reportlib.tables import MAX_GRADES, Columns, for_supervisor, table
 
 _TESTS = "Migration matrix, bandwidths and z-tests"
 _EXITS = ("Event", "No grade", "Left")
+# Each kind of move, and what the customers did.
+_KINDS = {
+    "Upgraded": "were upgraded",
+    "Unchanged": "kept their grade",
+    "Downgraded": "were downgraded",
+    "Event": "had an event",
+    "No grade": "lost their grade",
+    "Left": "left",
+}
 _MAX_DRAWN = 30
+_MAX_BUMPS = 30
 _METHOD = Note(
     "Migration",
     "Each customer counts once, by their first snapshot in a period and their worst grade on it. "
@@ -41,47 +41,55 @@ _METHOD = Note(
 
 def migration(portfolio: Portfolio) -> Section:
     """The migration matrix over the latest outcome window. It is descriptive and sets no light."""
-    grades = portfolio.model.grades
     try:
-        start, end = _ends(portfolio)
-        matrix, customers, effective = _moves(start, before_exclusions(end), len(grades))
+        start, end = start_and_end(portfolio)
+        by_grade = moves = between_grades(portfolio, start, end)
     except UndefinedError as error:
         return skipped("rating", _TESTS, str(error))
-    # A grade that is joined to a small one elsewhere would give that one away here.
-    min_cell = portfolio.policy.min_cell
-    own = [run.name for run in by_grade(start.tested if start.mature else start, grades, min_cell)]
-    shown = showable(customers, min_cell, np.isin(grades, own) & matrix.any(axis=1))
-    if not shown.any():
-        reason = f"No grade has {counted(min_cell, 'customer')} in {start.label}."
+    text, measures = _summary(start, end, by_grade)
+    if len(by_grade.states) > MAX_GRADES:  # its cells grow with the square of the grades
+        moves = between_bands(portfolio, start, end)
+        text += (
+            f" The matrix and its z-tests join the {len(by_grade.states):,} grades into "
+            f"{counted(len(moves.states), 'band')}."
+        )
+    if not moves.shown.any():
+        reason = f"No grade has {counted(portfolio.policy.min_cell, 'customer')} in {start.label}."
         return skipped("rating", _TESTS, reason)
-    shares = matrix / np.where(matrix.any(axis=1), matrix.sum(axis=1), 1)[:, None]
-    origins = np.array(grades)[shown].tolist()
-    text, measures = _summary(start, end, matrix, int(customers.sum()))
-    measures += [
-        Measure("migration_share", share, end.label, subject=f"{origin} → {state}", n=int(n))
-        for origin, n, row in zip(origins, customers[shown], shares[shown].tolist(), strict=True)
-        for state, share in zip([*grades, *(f"({e.lower()})" for e in _EXITS)], row, strict=True)
-    ]
-    is_drawn = len(grades) <= _MAX_DRAWN
     return section(
         "rating",
         Text(text),
-        _chart(start, end, origins, grades, shares[shown]) if is_drawn else None,
-        measures,
-        _by_grade(end, grades, matrix, customers, shown),
-        _bumps(portfolio, end, shares * (effective * shown)[:, None]),
-        _for_supervisor(portfolio, start, end, matrix * shown[:, None], measures),
+        _chart(start, end, moves) if len(moves.states) <= _MAX_DRAWN else None,
+        [measures, _cells(end, moves)],
+        _by_grade(end, by_grade),
+        _bumps(portfolio, end, moves),
+        _for_supervisor(start, end, moves, measures) if portfolio.model.is_irb else None,
         methods=[_METHOD],
     )
 
 
+def _cells(end: Sample, moves: Moves) -> list[Measure]:
+    ends, shares = [*moves.states, *(f"({name.lower()})" for name in _EXITS)], moves.shares
+    return [
+        Measure(
+            "migration_share",
+            share,
+            end.label,
+            subject=f"{moves.states[at]} → {state}",
+            n=int(moves.customers[at]),
+        )
+        for at in np.flatnonzero(moves.shown)
+        for state, share in zip(ends, shares[at].tolist(), strict=True)
+    ]
+
+
 def _for_supervisor(
-    portfolio: Portfolio, start: Sample, end: Sample, matrix: Floats, measures: list[Measure]
+    start: Sample, end: Sample, moves: Moves, measures: list[Measure]
 ) -> list[Section]:
-    """The bandwidths, counts, shares and z-tests, with a line for each grade of the scale."""
-    if not (portfolio.model.is_irb and start.mature):
+    """The bandwidths, counts, shares and z-tests, with a line for each state."""
+    if not start.mature:
         return []
-    grades, span = portfolio.model.grades, f"{start.label} to {end.label}"
+    matrix, span = moves.matrix * moves.shown[:, None], f"{start.label} to {end.label}"
     totals, tests = matrix.sum(axis=1), migration_z_tests(matrix)
     note = (
         "An empty line has no customers, or too few to be shown. One who has moved to another "
@@ -89,9 +97,9 @@ def _for_supervisor(
     )
 
     def grid(caption: str, values: Floats) -> Section:
-        titles = ["From", "Customers", *grades, *_EXITS][: values.shape[1] + 2]
+        titles = ["From", "Customers", *moves.states, *_EXITS][: values.shape[1] + 2]
         cells = np.where(totals[:, None] > 0, np.column_stack([totals, values]), np.nan).tolist()
-        rows = [[grade, *row] for grade, row in zip(grades, cells, strict=True)]
+        rows = [[state, *row] for state, row in zip(moves.states, cells, strict=True)]
         return for_supervisor(f"{caption}, {span}", titles, rows, note)
 
     found = {measure.metric: measure.value for measure in measures}
@@ -102,111 +110,28 @@ def _for_supervisor(
     return [
         for_supervisor(f"2.5.5.1 Migration matrix: bandwidth, {span}", ["Side", "Value"], widths),
         grid("2.5.5.1 Migration matrix: counts", matrix),
-        grid("2.5.5.1 Migration matrix: shares", matrix / np.where(totals, totals, 1)[:, None]),
+        grid("2.5.5.1 Migration matrix: shares", moves.shares),
         grid("2.5.5.2 Migration z-tests: z", tests.z),
         grid("2.5.5.2 Migration z-tests: p-value", tests.p_value),
     ]
-
-
-def _ends(portfolio: Portfolio) -> tuple[Sample, Sample]:
-    """The latest mature period that has a snapshot an outcome window later, and that snapshot.
-
-    Failing that, the first and last periods; the reference's last stands in for a missing first.
-    """
-    if not portfolio.model.id:
-        raise UndefinedError("The settings name no id column, so customers cannot be followed.")
-    by_position = {s.period.position: s for s in portfolio.periods if s.period}
-    for start in reversed(portfolio.mature):
-        assert start.period
-        step = round(portfolio.model.outcome_months * PER_YEAR.get(start.period.kind, 0) / 12)
-        if end := by_position.get(start.period.position + max(step, 1)):
-            return start, end
-    if len(portfolio.periods) > 1:
-        return portfolio.periods[0], portfolio.current
-    reference = portfolio.reference
-    dated = portfolio.model.reference.data is None
-    dates = reference[roles.PERIOD].drop_nulls().unique().to_list() if dated else []
-    if not dates:
-        raise UndefinedError("There is only one period to follow customers through.")
-    periods = parse_periods(dates, portfolio.model.frequency)
-    latest = max(periods)
-    last = sorted(date for date, period in zip(dates, periods, strict=True) if period == latest)
-    return replace(
-        reference.where(pl.col(roles.PERIOD).is_in(last)), label=latest.label
-    ), portfolio.current
-
-
-def _snapshot(sample: Sample) -> pl.DataFrame:
-    """One row for each customer, from their first date in the sample."""
-    weight = pl.col(roles.WEIGHT) if roles.WEIGHT in sample else pl.lit(1.0).alias(roles.WEIGHT)
-    rows = sample.source.select(roles.ID, roles.PERIOD, roles.GRADE, roles.TARGET, weight).collect()
-    rows = rows.drop_nulls(roles.ID)
-    if sample.design.clusters is None:
-        return rows
-    first = rows.filter(pl.col(roles.PERIOD) == pl.col(roles.PERIOD).min().over(roles.ID))
-    return first.group_by(roles.ID, maintain_order=True).max()
-
-
-@cached
-def _moves(start: Sample, end: Sample, grades: int) -> tuple[Floats, Floats, Floats]:
-    """The weighted matrix, and each starting grade's customers and their effective number."""
-    later = _snapshot(end).select(roles.ID, end=roles.GRADE, stayed=True)
-    rows = (
-        _snapshot(start)
-        .drop_nulls(roles.GRADE)
-        .join(later, roles.ID, "left", maintain_order="left")
-    )
-    stayed, weights = rows["stayed"].is_not_null(), rows[roles.WEIGHT].to_numpy()
-    if not stayed.any():
-        raise UndefinedError(f"No graded customer of {start.label} appears again in {end.label}.")
-    matrix = migration_matrix(
-        rows[roles.GRADE],
-        rows["end"],
-        range(grades),
-        defaulted=rows[roles.TARGET].fill_null(0),
-        other_model=stayed & rows["end"].is_null(),
-        sample_weight=weights,
-    )
-    codes, design = rows[roles.GRADE].to_numpy(), Design(weights, start.weight_kind)
-    effective = [design.effective_size(codes == grade) for grade in range(grades)]
-    return matrix, design.customers(codes, grades), np.array(effective)
 
 
 def _kinds(matrix: Floats) -> dict[str, Floats]:
     """For each starting grade, the weight of each kind of move."""
     square = matrix[:, : len(matrix)]
     moves = [np.tril(square, -1).sum(axis=1), np.diag(square), np.triu(square, 1).sum(axis=1)]
-    return dict(
-        zip(
-            ("Upgraded", "Unchanged", "Downgraded", *_EXITS),
-            [*moves, *matrix[:, -3:].T],
-            strict=True,
-        )
-    )
+    return dict(zip(_KINDS, [*moves, *matrix[:, -3:].T], strict=True))
 
 
-def _summary(
-    start: Sample, end: Sample, matrix: Floats, customers: int
-) -> tuple[str, list[Measure]]:
+def _summary(start: Sample, end: Sample, moves: Moves) -> tuple[str, list[Measure]]:
+    matrix, customers = moves.matrix, int(moves.customers.sum())
     shares = {kind: float(part.sum() / matrix.sum()) for kind, part in _kinds(matrix).items()}
     measures = [
         Measure(_metric(kind), share, end.label, n=customers)
         for kind, share in shares.items()
         if start.mature or kind != "Event"
     ]
-    words = (
-        "were upgraded",
-        "kept their grade",
-        "were downgraded",
-        "had an event",
-        "lost their grade",
-        "left",
-    )
-    parts = [
-        f"{show(share, 'percent')} {word}"
-        for share, word in zip(shares.values(), words, strict=True)
-        if share
-    ]
+    parts = [f"{show(share, 'percent')} {_KINDS[kind]}" for kind, share in shares.items() if share]
     text = f"By {end.label}, of {counted(customers, 'customer')} graded in {start.label}, "
     text += f"{listed(parts, 6)}."
     widths = []
@@ -225,16 +150,16 @@ def _summary(
     return text, measures
 
 
-def _bumps(portfolio: Portfolio, end: Sample, counts: Floats) -> Section:
+def _bumps(portfolio: Portfolio, end: Sample, moves: Moves) -> Section:
     """The z-tests, of which the table lists those under the policy's p-value."""
-    grades, limit = portfolio.model.grades, portfolio.policy.p_value.amber
-    tests = migration_z_tests(counts)
+    states, limit = moves.states, portfolio.policy.p_value.amber
+    tests = migration_z_tests(moves.shares * (moves.effective * moves.shown)[:, None])
     measures = [
         Measure(
             "migration_z",
             tests.z[i, j],
             end.label,
-            subject=f"{grades[i]} → {grades[j]}",
+            subject=f"{states[i]} → {states[j]}",
             p_value=tests.p_value[i, j],
         )
         for i, j in np.argwhere(np.isfinite(tests.z))
@@ -247,19 +172,18 @@ def _bumps(portfolio: Portfolio, end: Sample, counts: Floats) -> Section:
         f"at a p-value under {limit:g}, in {len(low)} of {counted(len(measures), 'z-test')}."
     )
     columns: Columns = [("Move", "text"), ("z", "ratio"), ("p-value", "p")]
-    rows = [[m.subject, m, m.p_value] for m in low[:_MAX_DRAWN]]
+    rows = [[m.subject, m, m.p_value] for m in low[:_MAX_BUMPS]]
     note = "The clearest first. Among many tests a few such results are chance: read the pattern."
     bumps = table("Bumps in the migration matrix", columns, rows, note, placement="appendix")
     return section("rating", section("rating", details=[Text(text)]), bumps, measures)
 
 
-def _by_grade(
-    end: Sample, grades: tuple[str, ...], matrix: Floats, customers: Floats, shown: Flags
-) -> Section:
+def _by_grade(end: Sample, moves: Moves) -> Section:
+    grades, matrix, customers = moves.states, moves.matrix, moves.customers
     kinds = {kind: part for kind, part in _kinds(matrix).items() if part.any()}
     columns: Columns = [("Grade", "text"), ("Customers", "count"), *((k, "percent") for k in kinds)]
     rows, measures = [], []
-    for k in np.flatnonzero(shown):
+    for k in np.flatnonzero(moves.shown):
         shares = {kind: float(part[k] / matrix[k].sum()) for kind, part in kinds.items()}
         rows.append([grades[k], int(customers[k]), *shares.values()])
         measures += [
@@ -274,9 +198,9 @@ def _metric(kind: str) -> str:
     return f"migration_{kind.lower().replace(' ', '_')}"
 
 
-def _chart(
-    start: Sample, end: Sample, origins: list[str], grades: tuple[str, ...], shares: Floats
-) -> Figure:
+def _chart(start: Sample, end: Sample, moves: Moves) -> Figure:
+    grades, shares = moves.states, moves.shares[moves.shown]
+    origins = np.array(grades)[moves.shown].tolist()
     taken = np.count_nonzero(shares[:, len(grades) :], axis=0) > 0
     exits = [name for name, is_taken in zip(_EXITS, taken, strict=True) if is_taken]
     drawn = shares[:, np.concatenate([np.ones(len(grades), bool), taken])]

@@ -19,7 +19,7 @@ from reportlib.sections.options import chapter
 from reportlib.sections.rating.backtest import TOTAL, GradeYear, count_year, latest_by_grade
 from reportlib.sections.rating.fit import fit_to_scale
 from reportlib.sections.rating.years import all_years, latest_year, on_scale, shared_grades
-from reportlib.tables import MAX_YEARS, Columns, for_supervisor, table
+from reportlib.tables import MAX_GRADES, MAX_YEARS, Columns, for_supervisor, table
 
 TITLE = "Event rates against the master scale"
 _ACTION = "Review the PDs of the master scale, and how ratings are mapped to it."
@@ -149,7 +149,8 @@ def _long_run(portfolio: Portfolio, history: History, checks: dict[str, Check]) 
             " The p-value is of all years together, and a light also needs a gap past the limit."
         )
     caption = "Event rate by grade and year, and in the long run"
-    return section("rating", table(caption, columns, rows, note, strong=[-1], keep="all"), measures)
+    shown_table = table(caption, columns, rows, note, strong=[-1], whole_up_to=MAX_GRADES + 1)
+    return section("rating", shown_table, measures)
 
 
 def _by_year(history: History) -> Section:
