@@ -85,6 +85,13 @@ def _warnings(book: Book) -> list[str]:
         notes.append(f"Rows with no score in {model.score!r}: {unscored:,}.")
     if not any(sample.mature for sample in book.periods.values()):
         notes.append("No monitored period is mature: ranking and calibration cannot be judged.")
+    mature = [sample.booked for sample in samples if sample.mature]
+    empty = sum(sample[roles.TARGET].null_count() for sample in mature)
+    is_often_empty = empty > model.policy.excluded_share.red * sum(sample.n for sample in mature)
+    if is_often_empty and model.kind == "pd" and not model.decision:
+        notes.append(
+            f"Mature rows with no outcome: {empty:,}. If they were declined, set decision."
+        )
     if not model.id and has_snapshots(samples[-1]):
         notes.append("Several dates share a period, and id is not set. Set it if customers recur.")
     if model.event_date and roles.AGE not in tested:

@@ -56,3 +56,11 @@ def test_with_no_dates_training_rows_are_not_pooled_with_later_ones(setup_for):
     assert "training rows flatter" in check_model(setup_for(data, **settings)).problems[0]
     checked = check_model(setup_for(data, where="sample <> 'train'", **settings))
     assert checked.periods["rows"].to_list() == [2, 1]
+
+
+def test_many_empty_outcomes_point_to_declined_applications(make_settings, loans):
+    frame = loans(rows=100).with_columns(approved=pl.col("x1") < 0.5)
+    frame = frame.with_columns(y=pl.when("approved").then("y"))
+    for settings, is_noted in (({}, True), ({"decision": "approved"}, False)):
+        notes = check_model(*load_setups(make_settings(frame, **settings))).notes
+        assert any("set decision" in note for note in notes) == is_noted

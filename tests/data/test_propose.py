@@ -69,7 +69,7 @@ def test_a_german_file_runs_as_proposed(propose, loans):
 
 def test_the_outcome_window_is_asked_and_nothing_runs_without_it(propose, loans):
     proposal, _, path = propose(loans().select("month", "pd", default_12m="y"))
-    assert "suggests 12" in proposal.questions[0] and "cut-off" in proposal.questions[1]
+    assert "suggests 12" in proposal.questions[0] and "which day" in proposal.questions[1]
     with pytest.raises(SettingsError, match="outcome_months is missing"):
         load_setups(path)
 
@@ -283,3 +283,68 @@ def test_a_pd_with_an_lgd_beside_it_stays_a_pd(propose, loans):
     )
     model = propose(frame)[1]
     assert "kind" not in model and (model["target"], model["score"]) == ("y", "pd")
+
+
+def test_a_banks_abbreviations_and_a_pd_in_percent(propose, loans):
+    frame = loans(rows=300).select(
+        "month",
+        "x1",
+        DEF_FLAG_12M=pl.col("y").replace_strict({0: "N", 1: "Y"}),
+        PD_12M_PCT=100 * pl.col("pd"),
+        RATING_CLASS=pl.col("grade").replace_strict(list("ABCDE"), [5, 4, 3, 2, 1]),
+        months_at_address=pl.int_range(pl.len()) % 90,
+    )
+    proposal, model, path = propose(frame)
+    assert (model["target"], model["score_unit"]) == ("DEF_FLAG_12M", "percent")
+    assert model["grades"] == list("54321") and model["features"] == ["x1", "months_at_address"]
+    assert not asked(proposal) and not problems(path)
+
+
+def test_percentages_that_are_all_under_1_are_a_question(propose, loans):
+    proposal, model, _ = propose(loans(rows=300).select("month", "y", pl.col("pd").alias("PD %")))
+    assert "score_unit" not in model and "If 0.5 means 0.5%" in proposal.questions[-1]
+
+
+def test_the_only_flag_is_no_feature_while_the_target_is_open(propose, loans):
+    proposal, model, _ = propose(loans(rows=300).select("month", "pd", "x1", f90="y"))
+    assert "'f90'" in proposal.questions[0] and model["features"] == ["x1"]
+
+
+@pytest.fixture
+def applications(loans):
+    """Points that pass from 700, with every 20th decision overridden. The declined are coded 0."""
+    frame = loans(rows=300).select("month", "x1", "y", points=(600 - 40 * pl.col("pd").log()) // 1)
+    is_approved = (pl.col("points") >= 700) ^ (pl.int_range(pl.len()) % 20 == 0)
+    return frame.with_columns(approved=is_approved, y=pl.col("y") * is_approved)
+
+
+@pytest.mark.parametrize(
+    ("name", "yes", "no"), [("APP_STATUS", "ACCEPT", "DECLINE"), ("is_approved", "Y", "N")]
+)
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_scorecards_decisions_show_its_cutoff(propose, applications, name, yes, no, sign):
+    frame = applications.with_columns(
+        pl.col("approved").replace_strict({True: yes, False: no}), pl.col("points") * sign
+    )
+    proposal, model, path = propose(frame.rename({"approved": name}))
+    assert (model["decision"], model["target"], model["features"]) == (name, "y", ["x1"])
+    assert asked(proposal) == ["score_kind", "cutoff"]
+    assert f"at about {sign * 700}." in proposal.questions[1]
+    assert not problems(path, 'score_kind = "higher_is_safer"')
+
+
+def test_decisions_in_unknown_codes_are_a_question(propose, applications):
+    codes = pl.col("approved").replace_strict({True: "A", False: "R"})
+    proposal, model, _ = propose(applications.with_columns(decision=codes).drop("approved"))
+    assert "decision" not in model and "approved and declined" in proposal.questions[0]
+
+
+def test_a_flag_that_marks_the_declined_is_not_taken_for_approvals(propose, applications):
+    frame = applications.with_columns(decision=~pl.col("approved")).drop("approved")
+    assert "decision" not in propose(frame)[1]
+
+
+@pytest.mark.parametrize("challenger", [pl.col("points") + pl.col("x1"), pl.col("points") / 2000])
+def test_a_challenger_is_not_taken_for_the_model(propose, applications, challenger):
+    model = propose(applications.with_columns(score_challenger=challenger))[1]
+    assert model["score"] == "points"

@@ -4,19 +4,21 @@ import polars as pl
 
 from reportlib.data.amounts import share_beyond_lgd
 from reportlib.data.proposal.draft import Draft, quoted_names
-from reportlib.data.proposal.survey import hint_rank
+from reportlib.data.proposal.survey import suggests
 
 
 def guess_amounts(draft: Draft) -> pl.Series | None:
     """If it is such a file, set its kind, its outcome and its score, and return the estimates."""
-    values = draft.found.values
+    values = draft.survey.values
     numbers = [n for n, c in values.items() if c.dtype == pl.Float64 and c.n_unique() > 2]
-    has_flag = any(values[name].drop_nulls().n_unique() == 2 for name in draft.free("target"))
+    has_flag = any(values[name].drop_nulls().n_unique() == 2 for name in draft.unused("target"))
     has_realised = _named(_named(numbers, "lgd") + _named(numbers, "ccf"), "realised")
     if has_flag and (_named(numbers, "probability") or not has_realised):  # a PD with its LGD
         return None
-    kinds = {kind: found for kind in ("lgd", "ccf") if (found := _pair(numbers, kind))}
-    if not kinds and draft.free("workout") and not _named(numbers, "probability"):
+    kinds = {
+        kind: found for kind in ("lgd", "ccf") if (found := _realised_and_estimates(numbers, kind))
+    }
+    if not kinds and draft.unused("workout") and not _named(numbers, "probability"):
         kinds = _lone_lgd(numbers)
     if not kinds:
         return None
@@ -31,17 +33,14 @@ def guess_amounts(draft: Draft) -> pl.Series | None:
     draft.take("score", score, f"The estimate is taken to be {score!r}, by its name.")
     if share_beyond_lgd(values[score]) > 0.5:
         draft.set("score_unit", "percent", "Estimates and realised values look like percentages.")
-    if challengers:
-        remark = f"Compared with it as challengers: {quoted_names(challengers)}."
-        draft.set("challengers", challengers, remark)
-        draft.used.update(challengers)
-    _guess_others(draft, kind, numbers)
+    draft.take_challengers(challengers)
+    _guess_workout_columns(draft, kind, numbers)
     return values[score]
 
 
-def _pair(numbers: list[str], kind: str) -> tuple[list[str], list[str]] | None:
+def _realised_and_estimates(numbers: list[str], kind: str) -> tuple[list[str], list[str]] | None:
     """The columns that may hold the realised value, and the estimates. A bare name is either."""
-    named = [name for name in _named(numbers, kind) if hint_rank(name, "pool") is None]
+    named = [name for name in _named(numbers, kind) if not suggests(name, "pool")]
     realised = _named(named, "realised")
     estimates = [name for name in _named(named, "estimated") if name not in realised]
     bare = [name for name in named if name not in (*realised, *estimates)]
@@ -63,28 +62,29 @@ def _lone_lgd(numbers: list[str]) -> dict[str, tuple[list[str], list[str]]]:
     return {"lgd": (lgds, estimates) if estimates else ([], lgds)}
 
 
-def _guess_others(draft: Draft, kind: str, numbers: list[str]) -> None:
+def _guess_workout_columns(draft: Draft, kind: str, numbers: list[str]) -> None:
     """The closing date and the exposure. What is known only after default is no feature."""
-    values = draft.found.values
-    dates = [name for name in draft.free("resolved") if values[name].dtype == pl.Date]
+    values = draft.survey.values
+    dates = [name for name in draft.unused("resolved") if values[name].dtype == pl.Date]
     if kind == "lgd" and dates:
         remark = f"A workout is taken to be open, and is not tested, while {dates[0]!r} is empty."
         draft.take("resolved", dates[0], remark)
-    amounts = draft.free("exposure" if kind == "lgd" else "undrawn")
-    if amounts := [n for n in _named(amounts, "estimated", False) if n in numbers]:
-        draft.take("exposure", amounts[0], f"{amounts[0]!r} is taken as the exposure.")
+    amounts = draft.unused("exposure" if kind == "lgd" else "undrawn")
+    if amounts := [name for name in amounts if name in numbers and not suggests(name, "estimated")]:
+        exposure = min(amounts, key=len)
+        draft.take("exposure", exposure, f"{exposure!r} is taken as the exposure.")
     later = [
         name
         for hint in ("realised", "workout", "resolved", "lgd", "ccf", "exposure")
-        for name in draft.free(hint)
-        if hint_rank(name, "pool") is None and values[name].dtype != pl.Date
+        for name in draft.unused(hint)
+        if not suggests(name, "pool") and values[name].dtype != pl.Date
     ]
     if later:
         kept_out = quoted_names(list(dict.fromkeys(later)))
-        draft.remarks["target"] += f" Kept out of the features, as no inputs: {kept_out}."
+        draft.remarks["target"] += f" Known only after default, so not features: {kept_out}."
         draft.used.update(later)
 
 
-def _named(names: list[str], hint: str, is_wanted: bool = True) -> list[str]:
-    """Those of `names` that have a word of `hint`, or that have none, the shortest first."""
-    return sorted((n for n in names if (hint_rank(n, hint) is not None) == is_wanted), key=len)
+def _named(names: list[str], hint: str) -> list[str]:
+    """Those of `names` that have a word of `hint`, the shortest first."""
+    return sorted((name for name in names if suggests(name, hint)), key=len)

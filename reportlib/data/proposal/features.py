@@ -5,8 +5,8 @@ import polars as pl
 from reportlib.data.cells.flags import flag_words, yes_or_no
 from reportlib.data.limits import MAX_FEATURES
 from reportlib.data.proposal.draft import Draft
-from reportlib.data.proposal.guess import gini_of
-from reportlib.data.proposal.survey import hint_rank, words_of
+from reportlib.data.proposal.outcome import gini_of
+from reportlib.data.proposal.survey import suggests, words_of
 
 _MAX_CATEGORIES = 20  # more labels than this may be names, whatever the column is called
 _MAX_SEGMENT_VALUES = 12
@@ -17,14 +17,14 @@ _PROPER_NAME = r"^\p{Lu}[\pL.'&-]*,?(?: [\pL.'&-]+)* \p{Lu}[\pL.'&-]*$"
 
 def guess_features(draft: Draft, outcomes: pl.Series | None) -> None:
     """Set the features and segments, and ask about each column that it may be wrong to print."""
-    found = draft.found
+    survey = draft.survey
     features, unusable, doubtful = [], [], []
-    for name, column in found.values.items():
+    for name, column in survey.values.items():
         if name in draft.used:
             continue
         if column.dtype == pl.Date or not column.count():
             unusable.append(f"{name!r} ({'dates' if column.dtype == pl.Date else 'empty'})")
-        elif doubt := _doubt(name, column, outcomes):
+        elif doubt := _reason_to_ask(name, column, outcomes):
             doubtful.append(f"{name!r} ({doubt})")
         else:
             features.append(name)
@@ -33,7 +33,7 @@ def guess_features(draft: Draft, outcomes: pl.Series | None) -> None:
     remark += " Remove any that the model does not use, or that was recorded after the score."
     if unusable:
         remark += f" Left out: {', '.join(unusable)}."
-    for name, problem in found.unreadable.items():
+    for name, problem in survey.unreadable.items():
         if name not in draft.used:
             remark += f" Left out until it can be read: {problem}"
     draft.set("features", features[:MAX_FEATURES], remark)
@@ -62,7 +62,7 @@ def is_flag(column: pl.Series) -> bool:
     return len(words) > 0 and not yes_or_no(words).has_nulls()
 
 
-def _doubt(name: str, column: pl.Series, outcomes: pl.Series | None) -> str | None:
+def _reason_to_ask(name: str, column: pl.Series, outcomes: pl.Series | None) -> str | None:
     """Why the column may be no input of the model, or may not be printed."""
     words = words_of(name)
     if is_key(name, column) or _may_identify(words, column):
@@ -71,26 +71,27 @@ def _doubt(name: str, column: pl.Series, outcomes: pl.Series | None) -> str | No
         return "a protected characteristic"
     if _has(words, "process") and column.n_unique() <= _MAX_SEGMENT_VALUES:
         return "describes the process"
-    if outcomes is not None and _reveals(column, outcomes):
+    if outcomes is not None and _leaks_outcome(column, outcomes):
         return "all but equals the outcome"
     return None
 
 
 def _may_identify(words: list[str], column: pl.Series) -> bool:
-    kinds = column.n_unique()
+    n_distinct = column.n_unique()
     if column.dtype != pl.String:
-        is_counter = kinds == len(column) and column.is_sorted()
+        is_counter = n_distinct == len(column) and column.is_sorted()
         is_named = _has(words[-1:], "personal") or (len(words) == 1 and _has(words, "customer"))
-        return _is_whole(column) and (is_counter or (is_named and kinds > _MAX_CATEGORIES))
-    if kinds > _MAX_CATEGORIES:
+        is_named &= not _has(words, "duration")  # as in months at address
+        return _is_whole(column) and (is_counter or (is_named and n_distinct > _MAX_CATEGORIES))
+    if n_distinct > _MAX_CATEGORIES:
         return True
     if is_flag(column) or (_has(words, "class") and not _has(words[-1:], "personal")):
         return False
-    like_names = column.unique().str.contains(_PROPER_NAME).sum() > 0.75 * kinds
+    like_names = column.unique().str.contains(_PROPER_NAME).sum() > 0.75 * n_distinct
     return like_names or _has(words, "personal") or _has(words[-1:], "customer")
 
 
-def _reveals(column: pl.Series, outcomes: pl.Series) -> bool:
+def _leaks_outcome(column: pl.Series, outcomes: pl.Series) -> bool:
     """Whether the column's values, or its being empty, rank the outcomes almost perfectly."""
     rows = pl.DataFrame({"value": column, "y": outcomes}).gather_every(len(column) // 50_000 + 1)
     value = pl.col("y").mean().over("value") if column.dtype == pl.String else pl.col("value")
@@ -99,10 +100,10 @@ def _reveals(column: pl.Series, outcomes: pl.Series) -> bool:
 
 
 def _guess_segments(draft: Draft, features: list[str]) -> None:
-    values = draft.found.values
+    values = draft.survey.values
     segments = [
         name
-        for name in draft.free("segment")
+        for name in draft.unused("segment")
         if name in features
         and values[name].dtype == pl.String
         and 2 <= values[name].n_unique() <= _MAX_SEGMENT_VALUES
@@ -112,17 +113,17 @@ def _guess_segments(draft: Draft, features: list[str]) -> None:
 
 
 def _guess_codes(draft: Draft, features: list[str]) -> None:
-    found = draft.found
+    survey = draft.survey
     codes = [
         name
         for name in features
-        if name in found.codes
-        or (_has(words_of(name)[-1:], "code") and _is_whole(found.values[name]))
+        if name in survey.codes
+        or (_has(words_of(name)[-1:], "code") and _is_whole(survey.values[name]))
     ]
     if codes:
         remark = f"The numbers in {', '.join(map(repr, codes))} are taken as codes."
         draft.set("categorical", codes, remark)
-    if unclear := [n for n in features if n not in codes and _may_be_codes(found.values[n])]:
+    if unclear := [n for n in features if n not in codes and _may_be_codes(survey.values[n])]:
         draft.set(
             "categorical", codes, draft.remarks.get("categorical", "None is known to be a code.")
         )
@@ -131,7 +132,7 @@ def _guess_codes(draft: Draft, features: list[str]) -> None:
             f"{', '.join(map(repr, unclear))}."
         )
     kept = {*features, *(value for value in draft.settings.values() if isinstance(value, str))}
-    if missing := {name: words for name, words in found.missing.items() if name in kept}:
+    if missing := {name: words for name, words in survey.missing.items() if name in kept}:
         said = "; ".join(f"{', '.join(map(repr, w))} in {name!r}" for name, w in missing.items())
         draft.set("missing", missing, f"Among numbers, these words are taken as empty: {said}.")
 
@@ -144,7 +145,7 @@ def _may_be_codes(column: pl.Series) -> bool:
 
 
 def _has(words: list[str], hint: str) -> bool:
-    return hint_rank(" ".join(words), hint) is not None
+    return suggests(" ".join(words), hint)
 
 
 def _is_whole(column: pl.Series) -> bool:

@@ -18,11 +18,12 @@ from reportlib.periods import parse_periods
 # A word that ends in * also matches the start of a longer one.
 _HINTS = {
     "target": "target default* defaut* ausfall* ausgefallen bad cible event outcome label y "
-    "fraud* churn* chargeoff charged gb gbflag dflt ziel* good",
-    "event_date": "default* defaut* ausfall* ausgefallen chargeoff charged writeoff dflt event",
+    "def fraud* churn* chargeoff charged gb gbflag dflt ziel* good",
+    "event_date": "default* defaut* ausfall* ausgefallen chargeoff charged writeoff dflt def event",
     "exit_date": "repaid repay* prepa* payoff paid closed closure exit settled tilgung* rembours*",
     "opposite": "good paid repaid performing survived gut bon non no not",
     "score": "pd prob* ausfallwahrsch* pred* score* challenger* p risk note punkte points",
+    "challenger": "challenger*",
     "period": "period* snapshot* stichtag* arrete reporting observation asof month monat mois "
     "quarter quartal trimestre date datum yyyymm vintage cohort issue* originat* week timestamp "
     "year jahr annee time",
@@ -39,6 +40,9 @@ _HINTS = {
     "protected": "sex gender geschlecht sexe race ethnic* religio* nationality disab*",
     "process": "approved accepted declined rejected decision genehmigt overrid* outdated "
     "partition sample split stichprobe echantillon",
+    "decision": "decision* approv* accept* booked entscheid* genehmigt",
+    "percent": "pct perc percent* prozent pourcent*",
+    "duration": "months mths years yrs days time tenure",
     "overridden": "overrid*",
     "outdated": "outdated",
     "snapshot": "period* snapshot* stichtag* arrete reporting observation asof",
@@ -81,16 +85,16 @@ class Survey:
         return sorted(found, key=lambda name: (found[name], len(words_of(name))))
 
 
-def survey(table: RawData) -> Survey:
+def survey_columns(table: RawData) -> Survey:
     """Type every column of `table` by its content alone."""
-    found = Survey(Columns(table, table.frame.columns))
+    survey = Survey(Columns(table, table.frame.columns))
     for name in table.frame.columns:
         try:
-            found.values[name] = _values(name, found)
+            survey.values[name] = _values(name, survey)
         except DataError as error:
-            found.unreadable[name] = str(error)
-    found.columns.missing = found.missing or None
-    return found
+            survey.unreadable[name] = str(error)
+    survey.columns.missing = survey.missing or None
+    return survey
 
 
 def words_of(name: str) -> list[str]:
@@ -116,6 +120,11 @@ def hint_rank(name: str, hint: str) -> int | None:
     return None
 
 
+def suggests(name: str, hint: str) -> bool:
+    """Whether `name` has one of the role's words."""
+    return hint_rank(name, hint) is not None
+
+
 def first_of_month_order(column: pl.Series) -> str | None:
     """Of two orders that both fit, the one that makes every date the first of a month."""
     texts = without_time(without_markers(as_text(column).unique())).drop_nulls().unique().to_list()
@@ -139,8 +148,8 @@ def _holds_periods(column: pl.Series) -> bool:
         return False
 
 
-def _values(name: str, found: Survey) -> pl.Series:
-    columns = found.columns
+def _values(name: str, survey: Survey) -> pl.Series:
+    columns = survey.columns
     if holds_dates(columns, name) or _holds_periods(columns.cells(name)):
         return pl.Series(name, dtype=pl.Date)  # only the period's dates are needed
     try:
@@ -150,11 +159,11 @@ def _values(name: str, found: Survey) -> pl.Series:
             raise
         words, numbers = columns.stray_words(name), columns.numbers(name)[0]
         if len(words) and not numbers.decimal and numbers.values.n_unique() <= FEW_CLASSES:
-            found.codes.append(name)
+            survey.codes.append(name)
             return columns.label(name)
         if not 0 < len(words) <= 3 or words.str.contains(r"\d").any():
             raise
     missing = {name: words.to_list()}
     values = feature(Columns(columns.raw, columns.numeric, missing=missing), name)
-    found.missing |= missing
+    survey.missing |= missing
     return values
