@@ -9,7 +9,7 @@ import polars as pl
 from scipy.special import expit, logit
 
 from benchmarks.books import level_for, month_start, strength_for
-from reportlib.config import Model, Report, Setup
+from reportlib.config import Model, ReportSettings, Setup
 from reportlib.data.book import open_book
 from reportlib.data.load import load_rows
 from reportlib.data.portfolio import Portfolio
@@ -110,5 +110,5 @@ def portfolio_of(loans: pl.DataFrame, as_of: date, **settings: object) -> Portfo
         "frequency": "month",
     }
     model = Model.model_validate(COLUMNS | own | settings)
-    setup = Setup(name="book", model=model, report=Report(), path=Path("validation.toml"))
+    setup = Setup(name="book", model=model, report=ReportSettings(), path=Path("validation.toml"))
     return open_book(setup, load_rows(setup, loans)).portfolio()

@@ -18,7 +18,7 @@ import numpy as np
 import polars as pl
 from scipy.special import ndtr
 
-from reportlib.config import Model, Report, Setup
+from reportlib.config import Model, ReportSettings, Setup
 from reportlib.data.book import open_book
 from reportlib.data.load import load_rows
 from reportlib.data.portfolio import Portfolio
@@ -109,7 +109,9 @@ def simulate(case: Case, seed: int, change: Change | None = None, periods: int =
         id="id" if case.snapshots > 1 else None,
         weight="w" if case.weights else None,
     )
-    setup = Setup(name="simulated", model=model, report=Report(), path=Path("validation.toml"))
+    setup = Setup(
+        name="simulated", model=model, report=ReportSettings(), path=Path("validation.toml")
+    )
     return open_book(setup, load_rows(setup, frame)).portfolio()
 
 

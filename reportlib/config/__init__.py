@@ -2,6 +2,6 @@
 
 from reportlib.config.limits import Limit, Policy
 from reportlib.config.load import load_setups, with_overrides
-from reportlib.config.model import Model, Report, Setup
+from reportlib.config.model import Model, ReportSettings, Setup
 
-__all__ = ["Limit", "Model", "Policy", "Report", "Setup", "load_setups", "with_overrides"]
+__all__ = ["Limit", "Model", "Policy", "ReportSettings", "Setup", "load_setups", "with_overrides"]

@@ -32,7 +32,7 @@ NEED_EVENTS = (
 def amount_conflicts(model: "Model") -> list[str]:
     """A message for each setting that does not fit whether the outcome is an amount."""
     if model.traits.has_events:
-        return ['resolved needs kind = "lgd".'] * bool(model.resolved)
+        return ['resolved needs kind = "lgd".'] if model.resolved else []
     problems, fields = [], type(model).model_fields
     defaults = {name: fields[name].get_default(call_default_factory=True) for name in NEED_EVENTS}
     if unfit := [name for name in NEED_EVENTS if getattr(model, name) != defaults[name]]:

@@ -27,7 +27,9 @@ def limits_of(model: Model) -> dict[str, str]:
     """The title of each limit of the policy that applies to a model's kind, by name."""
     titles = {name: field.title or name for name, field in Policy.model_fields.items()}
     if model.traits.has_events:
-        unused = {*_AMOUNT_LIMITS, *scorecard.unused_limits(model, irb.unused_limits(vars(model)))}
+        unused = {*_AMOUNT_LIMITS, *irb.unused_limits(vars(model)), *scorecard.unused_limits(model)}
+        if scorecard.is_scorecard(model) and model.features:
+            unused.discard("inversion_gap")  # it also judges the order of the bins
         return {name: title for name, title in titles.items() if name not in unused}
     return {
         name: _SHARED_LIMITS.get(name) or title

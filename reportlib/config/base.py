@@ -12,6 +12,16 @@ from pydantic_core import ErrorDetails
 
 from reportlib.errors import SettingsError, nearest
 
+_DATE_HINT = "Write a date with the year first, as 2025-03-31."
+_DATE_VALUE = re.compile(r"=\s*\d{1,4}([./-])\d{1,2}\1\d{1,4}\s*(#|$)")
+_HOW_TO_ADD: dict[str | int, str] = {
+    "target": "Name the column that holds the outcome.",
+    "score": "Name the column that holds the model's output.",
+    "reference": 'Name the sample to compare with, such as { until = "2023-Q4" }.',
+    "outcome_months": "Give the months that an outcome takes to be known, such as 12, and in "
+    "outcomes_as_of the day up to which they are. Write 0 if every filled outcome is final.",
+}
+
 
 class TomlFloat(float):
     """A TOML float that remembers its spelling, so that the period 2024.10 stays October."""
@@ -49,7 +59,7 @@ class Strict(BaseModel):
                 f"{key!r} is not a setting. {nearest(str(key), cls.model_fields)}"
                 for key in sorted(unknown)
             ]
-            raise ValueError(" ".join(hints))
+            raise SettingsError(*hints)
         return validate(given)
 
 
@@ -73,7 +83,10 @@ def read_toml(path: Path) -> dict[str, Any]:
 def _toml_hint(text: str, error: str) -> str:
     """A likely fix for a syntax error, such as a curly quote pasted from a document."""
     position = re.search(r"line (\d+), column (\d+)", error)
-    found = text.split("\n")[int(position[1]) - 1][int(position[2]) - 1 :][:1] if position else ""
+    line = text.split("\n")[int(position[1]) - 1] if position else ""
+    found = line[int(position[2]) - 1 :][:1] if position else ""
+    if _DATE_VALUE.search(line):
+        return _DATE_HINT
     if not found.isascii() and not found.isalnum():
         name = unicodedata.name(found, "hidden character").lower()
         return f"There is a {name} there. Type a plain space, hyphen or straight quote instead."
@@ -85,17 +98,27 @@ def validated(kind: type[S], tables: Any, where: str, prefix: tuple[str, ...] = 
     try:
         return kind.model_validate(tables)
     except ValidationError as error:
-        problems = [f"{where}: {_describe(problem, prefix)}" for problem in error.errors()]
+        problems = [
+            f"{where}: {message}"
+            for problem in error.errors()
+            for message in _messages(problem, prefix)
+        ]
         raise SettingsError(*dict.fromkeys(problems)) from None
 
 
-def _describe(problem: ErrorDetails, prefix: tuple[str, ...]) -> str:
+def _messages(problem: ErrorDetails, prefix: tuple[str, ...]) -> list[str]:
+    """One for each argument of a validator's own error, or else one in place of pydantic's."""
     key = ".".join(map(str, (*prefix, *problem["loc"])))
+    if problem["type"] != "value_error":
+        return [_describe(problem, key)]
+    return [f"in {key}, {text}" if key else text for text in problem["ctx"]["error"].args]
+
+
+def _describe(problem: ErrorDetails, key: str) -> str:
     if problem["type"] == "missing":
-        return f"{key} is missing. Add it."
-    if problem["type"] == "value_error":
-        message = problem["msg"].removeprefix("Value error, ")
-        return f"in {key}, {message}" if key else message
+        return f"{key} is missing. {_HOW_TO_ADD.get(problem['loc'][-1], 'Add it.')}"
+    if problem["type"].startswith("date_"):
+        return f"{key} should be a date, but is {str(problem['input'])!r}. {_DATE_HINT}"
     if problem["type"] in ("model_type", "dict_type"):
         return f"{key} should be a table, written {{ key = value }}."
     found = problem["input"]

@@ -61,7 +61,7 @@ def _as_list(tables: Any) -> Any:
 
 
 Prose = Annotated[str, BeforeValidator(_as_published)]
-Words = Annotated[str, StringConstraints(min_length=1), BeforeValidator(_as_published)]
+RequiredProse = Annotated[str, StringConstraints(min_length=1), BeforeValidator(_as_published)]
 
 
 class Comment(Strict):
@@ -79,13 +79,13 @@ class Override(Strict):
     segment: str = ""
     subject: Label = ""
     status: Status
-    reason: Words
+    reason: RequiredProse
 
 
 class Signature(Strict):
     """It holds for as long as `results` is the report's hash to sign."""
 
-    name: Words
+    name: RequiredProse
     role: Prose = ""
     date: datetime.date
     results: Label
@@ -95,7 +95,7 @@ class Update(Strict):
     """News of a finding on a `date`, or in a period. It may revise the `due` date or `action`."""
 
     date: Label
-    text: Words
+    text: RequiredProse
     due: datetime.date | None = None
     action: Prose = ""
 
@@ -108,7 +108,7 @@ class LogEntry(Strict):
     """
 
     id: Label
-    text: Words
+    text: RequiredProse
     severity: Literal["low", "medium", "high"]
     owner: Prose = ""
     raised: Label
@@ -140,7 +140,7 @@ class LogEntry(Strict):
         return self.is_open and self.current_due is not None and str(self.current_due) < as_of
 
 
-class _About(Strict):
+class _ModelFacts(Strict):
     id: Label = ""
     version: Label = ""
     owner: Prose = ""
@@ -150,7 +150,7 @@ class _About(Strict):
     findings: tuple[LogEntry, ...] = ()
 
 
-class _Period(Strict):
+class _PeriodEntries(Strict):
     commentary: dict[
         str, Annotated[Comment, BeforeValidator(lambda c: {"text": c} if isinstance(c, str) else c)]
     ] = Field(default_factory=dict)
@@ -170,8 +170,8 @@ class _Period(Strict):
         return self
 
 
-class _ModelEntries(_About):
-    periods: dict[str, _Period] = Field(default_factory=dict)
+class _ModelEntries(_ModelFacts):
+    periods: dict[str, _PeriodEntries] = Field(default_factory=dict)
 
 
 class _File(Strict):
@@ -179,12 +179,12 @@ class _File(Strict):
     models: dict[str, _ModelEntries] = Field(default_factory=dict)
 
 
-class Commentary(_About, _Period):
+class Commentary(_ModelFacts, _PeriodEntries):
     """What concerns one model and period, with each finding in the state that it had then."""
 
     def on_the_model(self) -> "Commentary":
         """The model's facts and findings log, without what was said of the period's results."""
-        return Commentary.model_validate(self.model_dump(include=set(_About.model_fields)))
+        return Commentary.model_validate(self.model_dump(include=set(_ModelFacts.model_fields)))
 
     def check_chapters(self, chapters: Iterable[str]) -> None:
         """Refuse a comment on none of a notebook's `chapters`."""
@@ -206,7 +206,11 @@ def load_commentary(setup: Setup, period: str) -> Commentary:
     entries = models.get(setup.name, _ModelEntries())
     try:
         _refuse_misspelt(setup, list(models))
-        own = [entry for key, entry in entries.periods.items() if _compare(key, period) == 0]
+        own = [
+            entry
+            for key, entry in entries.periods.items()
+            if _compare_with_period(key, period) == 0
+        ]
         if len(own) > 1:
             raise InputError(f"the period {period} has two tables. Join them.")
         log = [then for entry in entries.findings if (then := _as_it_stood(entry, period))]
@@ -223,14 +227,14 @@ def _refuse_misspelt(setup: Setup, names: list[str]) -> None:
     """Other settings files may share the commentary, so only a near miss is taken for a slip."""
     if setup.name in names or not setup.path.is_file():
         return
-    strangers = set(names) - read_toml(setup.path).get("models", {}).keys()
-    if close := get_close_matches(setup.name, strangers, n=1, cutoff=0.85):
+    unknown_names = set(names) - read_toml(setup.path).get("models", {}).keys()
+    if close := get_close_matches(setup.name, unknown_names, n=1, cutoff=0.85):
         raise InputError(f"there is no entry, but there is one for {close[0]!r}. Correct its name.")
 
 
 def _as_it_stood(entry: LogEntry, period: str) -> LogEntry | None:
-    since_closed = -_compare(entry.closed, period) if entry.closed else -1
-    if _compare(entry.raised, period) > 0 or since_closed > 0:
+    since_closed = -_compare_with_period(entry.closed, period) if entry.closed else -1
+    if _compare_with_period(entry.raised, period) > 0 or since_closed > 0:
         return None
     updates = _updates_until(entry, period)
     action = next((update.action for update in reversed(updates) if update.action), entry.action)
@@ -243,27 +247,27 @@ def _as_it_stood(entry: LogEntry, period: str) -> LogEntry | None:
 
 def _updates_until(entry: LogEntry, period: str) -> tuple[Update, ...]:
     """The updates up to the end of `period`, in time order."""
-    known = [update for update in entry.updates if _compare(update.date, period) <= 0]
+    known = [update for update in entry.updates if _compare_with_period(update.date, period) <= 0]
     for update in known:
-        if _order(update.date, entry.raised) < 0:
+        if _compare_dates(update.date, entry.raised) < 0:
             raise InputError(
                 f"finding {entry.id} has an update of {update.date}, but was raised in "
                 f"{entry.raised}. Correct the date."
             )
-    in_time = cmp_to_key(_order)
+    in_time = cmp_to_key(_compare_dates)
     return tuple(sorted(known, key=lambda update: in_time(update.date)))
 
 
-def _order(first: str, second: str) -> int:
+def _compare_dates(first: str, second: str) -> int:
     """Below 0 if `first` is the earlier of two dates or periods, and 0 if one holds the other."""
     if not _DAY.fullmatch(second):
-        return _compare(first, second)
-    return (
-        (first > second) - (first < second) if _DAY.fullmatch(first) else -_compare(second, first)
-    )
+        return _compare_with_period(first, second)
+    if not _DAY.fullmatch(first):
+        return -_compare_with_period(second, first)
+    return (first > second) - (first < second)
 
 
-def _compare(written: str, period: str) -> int:
+def _compare_with_period(written: str, period: str) -> int:
     """Below 0 if `written` is before `period`, and 0 if it is that period or a date in it."""
     (own,) = parse_periods([period])
     with suppress(ValueError):

@@ -34,14 +34,14 @@ class Traits:
     has_events: bool
     notebook: str
     chapters: dict[str, str]
-    required: tuple[str, ...]
     headline: tuple[str, str]
+    required: tuple[str, ...] = ("ranking", "calibration", "drift")
     words: dict[str, str] = field(default_factory=CREDIT_WORDS.copy)
     terms: str = ""
     ecb_sections: dict[str, str] = field(default_factory=dict)
 
 
-def _of_amounts(notebook: str, share: str, sample: str, t_test: str, gauc: str) -> Traits:
+def _amount_traits(notebook: str, share: str, sample: str, t_test: str, gauc: str) -> Traits:
     return Traits(
         has_events=False,
         notebook=notebook,
@@ -50,7 +50,6 @@ def _of_amounts(notebook: str, share: str, sample: str, t_test: str, gauc: str) 
             for name, title in CHAPTERS.items()
             if name not in ("rating", "features", "estimation")
         },
-        required=("ranking", "calibration", "drift"),
         headline=("gauc", "gAUC"),
         words=CREDIT_WORDS | {"row": "facility"},
         terms=f"The {notebook.upper()} is the share of the {share}. The gAUC shows how well the "
@@ -69,7 +68,6 @@ KINDS: dict[str, Traits] = {
         has_events=True,
         notebook="validation",
         chapters=CHAPTERS,
-        required=("ranking", "calibration", "drift"),
         headline=("gini", "Gini"),
     ),
     "lifetime_pd": Traits(
@@ -79,9 +77,10 @@ KINDS: dict[str, Traits] = {
             name: CHAPTERS[name]
             for name in ("data", "ranking", "calibration", "drift", "estimation")
         },
-        required=("ranking", "calibration", "drift"),
         headline=("gini", "Gini"),
     ),
-    "lgd": _of_amounts("lgd", "exposure that a default loses", "2.6.1", "2.6.2.1", "2.6.3.1"),
-    "ccf": _of_amounts("ccf", "undrawn amount used before default", "2.9.1", "2.9.3.1", "2.9.4.1"),
+    "lgd": _amount_traits("lgd", "exposure that a default loses", "2.6.1", "2.6.2.1", "2.6.3.1"),
+    "ccf": _amount_traits(
+        "ccf", "undrawn amount used before default", "2.9.1", "2.9.3.1", "2.9.4.1"
+    ),
 }

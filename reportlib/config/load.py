@@ -14,7 +14,7 @@ from reportlib.config.amounts import NEED_EVENTS
 from reportlib.config.base import Strict, TomlFloat, read_toml, validated
 from reportlib.config.kinds import KINDS
 from reportlib.config.limits import Policy
-from reportlib.config.model import Model, Report, Setup
+from reportlib.config.model import Model, ReportSettings, Setup
 from reportlib.errors import SettingsError, nearest
 
 FROM_FRAME = "(a data frame)"  # the setting `data`, where a frame takes its place
@@ -28,7 +28,7 @@ _REFERENCE_WAYS = ({"until"}, {"column", "value"}, {"data", "sheet"})
 
 
 class _File(Strict):
-    report: Report = Report()
+    report: ReportSettings = ReportSettings()
     policy: dict[str, Any] = Field(default_factory=dict)
     defaults: dict[str, Any] = Field(default_factory=dict)
     models: dict[str, dict[str, Any]] = Field(default_factory=dict)
@@ -54,7 +54,7 @@ def load_setups(
         for name in models
         if name not in file.models
     ]
-    if problems := problems + _unfit_names(list(file.models)):
+    if problems := problems + _invalid_names(list(file.models)):
         raise SettingsError(*problems)
     policy = validated(Policy, _merged(Policy().model_dump(), file.policy), path.name, ("policy",))
     source = {"data": FROM_FRAME} if has_frame else {}
@@ -62,7 +62,7 @@ def load_setups(
     setups = []
     for name in dict.fromkeys(models or file.models):
         try:
-            tables = _inheriting(shared, file.models[name])
+            tables = _with_defaults(shared, file.models[name])
             model = validated(Model, tables, path.name, ("models", name))
             setup = Setup(name=name, model=model, report=file.report, path=path)
             setups.append(with_overrides(setup, overrides or {}))
@@ -73,9 +73,10 @@ def load_setups(
     return setups
 
 
-def _inheriting(shared: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+def _with_defaults(shared: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
     """A model's table, with those of the defaults that its kind has a use for."""
-    is_amount = (shared | own).get("kind") in [k for k, x in KINDS.items() if not x.has_events]
+    amount_kinds = [kind for kind, traits in KINDS.items() if not traits.has_events]
+    is_amount = (shared | own).get("kind") in amount_kinds
     unused = (*NEED_EVENTS, "score_kind") if is_amount else ("resolved",)
     return _merged({key: value for key, value in shared.items() if key not in unused}, own)
 
@@ -83,21 +84,23 @@ def _inheriting(shared: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
 def setup_for_frame(name: str, settings: dict[str, Any], report: Mapping[str, Any]) -> Setup:
     """The settings of a model whose data is a frame. Paths are relative to the working folder."""
     shared = {"policy": Policy().model_dump(), "data": FROM_FRAME}
-    settings = {key: _plain(key, value) for key, value in settings.items() if value is not None}
+    settings = {
+        key: _as_toml_value(key, value) for key, value in settings.items() if value is not None
+    }
     return Setup(
         name=name,
         model=validated(Model, _merged(shared, settings), "validate"),
-        report=validated(Report, _plain("report", report), "validate", ("report",)),
+        report=validated(ReportSettings, _as_toml_value("report", report), "validate", ("report",)),
         path=Path(FROM_FRAME).absolute(),
     )
 
 
-def _plain(key: str, value: Any) -> Any:
+def _as_toml_value(key: str, value: Any) -> Any:
     """A setting from Python as TOML would give it: plain lists, numbers and text."""
     field = Model.model_fields.get(key)
     is_list = field is not None and get_origin(field.annotation) is tuple
     if isinstance(value, Mapping):
-        return {name: _plain(f"{key}.{name}", item) for name, item in value.items()}
+        return {name: _as_toml_value(f"{key}.{name}", item) for name, item in value.items()}
     if isinstance(value, Path):
         return str(value)
     if hasattr(value, "columns"):
@@ -125,7 +128,7 @@ def with_overrides(setup: Setup, overrides: Mapping[str, Any]) -> Setup:
         return setup
     tables = setup.model.model_dump()
     for key, value in overrides.items():
-        change = _parsed(key, value)
+        change = _parse_override(key, value)
         for part in reversed(key.split(".")):
             change = {part: change}
         tables = _merged(tables, change)
@@ -139,7 +142,7 @@ def with_overrides(setup: Setup, overrides: Mapping[str, Any]) -> Setup:
     return setup.model_copy(update={"model": model, "what_if": setup.what_if | changes})
 
 
-def _parsed(key: str, value: Any) -> Any:
+def _parse_override(key: str, value: Any) -> Any:
     """Text stays as typed, unless it is a list or table. Empty text clears a setting."""
     if not isinstance(value, str):
         return value
@@ -168,7 +171,7 @@ def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     return merged
 
 
-def _unfit_names(names: list[str]) -> list[str]:
+def _invalid_names(names: list[str]) -> list[str]:
     """A message for each model name that cannot be a folder's name on every system."""
     keys = [unicodedata.normalize("NFC", name).casefold() for name in [*names, *_OUTPUT_FILES]]
     return [

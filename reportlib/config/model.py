@@ -16,13 +16,14 @@ from reportlib.config.scorecard import scorecard_conflicts, scorecard_traits
 from reportlib.config.sources import Reading, Source, folded
 from reportlib.config.style import Style
 from reportlib.config.words import Words
+from reportlib.errors import SettingsError
 from reportlib.formats import in_words
 from reportlib.periods import Frequency
 
 OutputFormat = Literal["html", "pdf", "xlsx", "docx"]
 
 
-class Report(Style):
+class ReportSettings(Style):
     """The [report] table."""
 
     title: str = "Model validation report"
@@ -125,7 +126,7 @@ class Model(Reading):
 
     @model_validator(mode="before")
     @classmethod
-    def _implied(cls, given: Any) -> Any:
+    def _with_implied_settings(cls, given: Any) -> Any:
         """Dates need no target. A lifetime PD's shortest horizon gives its score and window."""
         if not isinstance(given, dict):
             return given
@@ -144,16 +145,22 @@ class Model(Reading):
 
     @model_validator(mode="before")
     @classmethod
-    def _scaled(cls, given: Any) -> Any:
+    def _with_direction_of_scaling(cls, given: Any) -> Any:
         """`scaling` states the score's direction."""
         is_scaled = isinstance(given, dict) and given.get("scaling")
         return {"score_kind": "higher_is_safer"} | given if is_scaled else given
 
     @model_validator(mode="after")
-    def _consistent(self) -> Self:
-        problems = self._conflicts() + self._outcome_conflicts() + amount_conflicts(self)
-        if problems := problems + irb.conflicts(vars(self)) + scorecard_conflicts(self):
-            raise ValueError(" ".join(problems))
+    def _refuse_conflicts(self) -> Self:
+        problems = [
+            *self._conflicts(),
+            *self._outcome_conflicts(),
+            *amount_conflicts(self),
+            *irb.conflicts(vars(self)),
+            *scorecard_conflicts(self),
+        ]
+        if problems:
+            raise SettingsError(*problems)
         return self
 
     def _conflicts(self) -> list[str]:
@@ -164,7 +171,10 @@ class Model(Reading):
                 "With no dates, name the reference by a column or a file."
             )
         if self.outcome_months and self.outcomes_as_of is None:
-            problems.append("outcomes_as_of is missing: add the data's cut-off, as 2025-03-31.")
+            problems.append(
+                "outcomes_as_of is missing: give the day up to which the outcomes are known, as "
+                "2025-03-31."
+            )
         if self.grade and not self.grades:
             problems.append('grades is missing: list the scale, safest first, as ["A", "B"].')
         if self.grades and not self.grade:
@@ -195,7 +205,10 @@ class Model(Reading):
                 "score, grade or period it would reveal outcomes. Remove it there."
             )
         if self.is_probability and self.cutoff is not None and not 0 <= self.cutoff <= 1:
-            problems.append(f"cutoff is {self.cutoff}, but a probability lies from 0 to 1.")
+            problems.append(
+                f"cutoff is {self.cutoff:g}, but a probability lies from 0 to 1. If the score is "
+                'points, set score_kind to "higher_is_safer" or "higher_is_riskier".'
+            )
         for column, (low, high) in self.ranges.items():
             if column not in (*self.features, self.score, self.exposure):
                 problems.append(f"ranges names {column!r}, which is no feature, score or exposure.")
@@ -276,7 +289,7 @@ class Setup(Strict):
 
     name: str
     model: Model
-    report: Report
+    report: ReportSettings
     what_if: dict[str, str] = Field(default_factory=dict)
     path: Path = Field(exclude=True)
 

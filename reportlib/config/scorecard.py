@@ -29,18 +29,17 @@ def is_scorecard(model: "Model") -> bool:
 
 
 def scorecard_traits(model: "Model", traits: Traits) -> Traits:
-    """Those of its kind with a scorecard's chapters, which any other notebook names as untested."""
+    """The `traits` of the model's kind, with a scorecard's notebook and chapters if it is one."""
     if not is_scorecard(model):
         return traits
     words = traits.words | (_WORDS if model.decision else {})
     return replace(traits, notebook=NOTEBOOK, chapters=traits.chapters | CHAPTERS, words=words)
 
 
-def unused_limits(model: "Model", others: set[str]) -> set[str]:
-    """Of the scorecard's limits and the unused `others`, those that its chapters do not apply."""
+def unused_limits(model: "Model") -> set[str]:
+    """The limits of a scorecard on which this model has no test."""
     has_cutoff = model.cutoff is not None
-    applies = dict.fromkeys(others) | {
-        "inversion_gap": "inversion_gap" not in others or (is_scorecard(model) and model.features),
+    applies = {
         "approval_shift": model.decision,
         "override_rise": model.decision and has_cutoff,
         "low_side_overrides": model.decision and has_cutoff,
@@ -50,7 +49,7 @@ def unused_limits(model: "Model", others: set[str]) -> set[str]:
 
 
 def expected_chapters(model: "Model") -> list[str]:
-    """Those without which a report would be green whatever decisions were taken."""
+    """The chapters that a green report on this scorecard must have."""
     settings = {"decisions": model.decision, "fairness": model.protected}
     return [chapter for chapter, setting in settings.items() if setting]
 

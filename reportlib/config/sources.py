@@ -28,7 +28,7 @@ def folded(name: str) -> str:
     return re.sub(r"[\s_\ufeff\u200b]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
-def _shape(given: Any) -> str:
+def _union_tag(given: Any) -> str:
     """The tag of the union member that was meant, so that a mistake gets one message."""
     return "table" if isinstance(given, dict | Strict) else "value"
 
@@ -61,14 +61,14 @@ def _no_address(given: Any) -> Any:
 
 Source = Annotated[
     Annotated[str, Field(min_length=1), Tag("value")] | Annotated[Query, Tag("table")],
-    Discriminator(_shape),
+    Discriminator(_union_tag),
     BeforeValidator(_no_address),
 ]
 """A file, a folder, a pattern such as `scores/*.csv`, or a query."""
 
 Missing = Annotated[
     Annotated[Labels, Tag("value")] | Annotated[dict[str, Labels], Tag("table")],
-    Discriminator(_shape),
+    Discriminator(_union_tag),
 ]
 """Values that mean empty, in every column or by column."""
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from reportlib.config import Model, Report, Setup, with_overrides
+from reportlib.config import Model, ReportSettings, Setup, with_overrides
 from reportlib.config.base import validated
 from reportlib.config.commentary import Commentary
 from reportlib.config.load import FROM_FRAME
@@ -107,7 +107,7 @@ def archived_recipe(version: Version, config: Path | None, data: Path | None) ->
     setup = Setup(
         name=about.model,
         model=validated(Model, about.settings["model"], manifest.FILE),
-        report=validated(Report, about.settings["report"], manifest.FILE),
+        report=validated(ReportSettings, about.settings["report"], manifest.FILE),
         what_if=about.what_if,
         path=Path(about.settings_file),
     )

@@ -40,6 +40,9 @@ def load(tmp_path):
         ('grade = "rating"', "grades is missing"),
         ('features = ["a", "a"]', "lists 'a' twice"),
         ("cutoff = 8", "a probability lies from 0 to 1"),
+        ("cutoff = 545", "If the score is points, set score_kind"),
+        ("outcomes_as_of = 30.09.2024", "with the year first"),
+        ('outcomes_as_of = "30/09/2024"', "with the year first"),
         ('frequency = "monthly"', "'month'"),
         ('where = "C:\\data"', "not valid TOML"),
     ],
@@ -55,6 +58,18 @@ def test_problems_of_all_models_come_at_once(load):
         load(f"[models.a]{MODEL}seed = 'x'\n[models.b]\ndata = 'x.csv'")
     assert "models.a.seed" in str(error.value)
     assert "models.b.target is missing" in str(error.value)
+
+
+def test_each_conflict_has_a_line_of_its_own(load):
+    with pytest.raises(SettingsError) as error:
+        load(f'[models.m]{MODEL}grade = "rating"\nfeatures = ["y"]')
+    first, second = str(error.value).splitlines()
+    assert "in models.m, grades is missing" in first and "in models.m, the target" in second
+
+
+def test_a_missing_setting_says_what_to_write(load):
+    with pytest.raises(SettingsError, match=r"outcome_months is missing.*outcomes_as_of"):
+        load("[models.m]" + MODEL.replace("outcome_months = 0", ""))
 
 
 def test_an_outcome_window_needs_a_cut_off(load):

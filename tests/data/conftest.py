@@ -3,7 +3,7 @@ from datetime import date
 import polars as pl
 import pytest
 
-from reportlib.config import Model, Report, Setup
+from reportlib.config import Model, ReportSettings, Setup
 from reportlib.config.base import validated
 from reportlib.data.load import load_rows
 from reportlib.errors import DataError
@@ -20,7 +20,9 @@ def setup_for(tmp_path):
         usual = {"target": "y", "score": "pd", "period": "month", "outcome_months": 0}
         usual |= {"data": data, "reference": {"until": "2024-01"}}
         model = validated(Model, usual | settings, "settings")
-        return Setup(name="m", model=model, report=Report(), path=tmp_path / "validation.toml")
+        return Setup(
+            name="m", model=model, report=ReportSettings(), path=tmp_path / "validation.toml"
+        )
 
     return build
 
