@@ -17,7 +17,8 @@ from reportlib.cli.options import BAD_INPUT, FAILED
 from reportlib.errors import InputError, ReportlibError
 
 app = typer.Typer(
-    help="Model validation reports from parameterized Jupyter notebooks.",
+    help="Validation reports on PD, LGD and CCF models and scorecards. Start with demo, or with "
+    "init, check and run on a file of your own.",
     epilog="Exit codes: 0 done, 1 a report or a check of one failed, 2 bad settings or data, "
     "3 --fail-on was met.",
     add_completion=False,

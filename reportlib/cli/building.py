@@ -22,8 +22,24 @@ from reportlib.cli.options import (
     Overrides,
     ReportDir,
     parse_overrides,
+    suggesting_allow_changed_data,
 )
 from reportlib.runner.result import RunResult
+
+_DEMO_MODELS = """\
+The data is simulated, with faults for the reports to find:
+  sme_pd         a PD whose main driver stops working
+  applications   a sound scorecard whose cut-off is overridden ever more often
+  retail_lgd     an LGD that has become too low
+  retail_pd and retail_ccf are sound.
+"""
+_DEMO_NEXT_STEPS = """\
+Start with sme_pd: its Diagnosis chapter says why it fails, since when and at what cost.
+
+Then try:
+  reportlib committee {out}   (one paper on all the models)
+  reportlib init YOUR_FILE.csv   (settings for a model of your own)
+Or edit {config}, and run the demo again."""
 
 
 class FailOn(StrEnum):
@@ -38,12 +54,13 @@ def demo(
         Path, Option(metavar="DIR", help="The folder for the data, settings and reports.")
     ] = Path("reportlib-demo"),
 ) -> None:
-    """Simulate a loan book, and build its reports."""
+    """Simulate five models, and build their reports."""
     from reportlib.data.simulate import write_demo
 
+    print(_DEMO_MODELS, flush=True)
     config = write_demo(out)
-    print(f"The data is simulated. Edit {config} and run the demo again to see what changes.")
     run(config, out=out)
+    print(_DEMO_NEXT_STEPS.format(config=config, out=out))
 
 
 def run(
@@ -91,7 +108,7 @@ def run(
         setups = read_setups(config, model or (), parse_overrides(overrides), formats or ())
         with progress() as watcher:
             reports = run_batch(setups, period or (), out, options, watcher)
-    _close(reports, fail_on)
+    _print_results(reports, fail_on)
 
 
 def rerun(
@@ -107,35 +124,33 @@ def rerun(
 ) -> None:
     """Build a version again from its archive, as a what-if with --set."""
     from reportlib.cli.terminal import progress
-    from reportlib.runner import rerun as again
     from reportlib.runner.builder import Options
+    from reportlib.runner.rerun import rerun as rerun_version
 
-    try:
-        with progress() as watcher:
-            report = again.rerun(
-                report_dir,
-                parse_overrides(overrides),
-                Options(cache=cache),
-                watcher,
-                config=config,
-                data=data,
-                out=out,
-                allow_changed_data=allow_changed_data,
-            )
-    except again.ChangedDataError as error:
-        raise again.ChangedDataError(f"{error} Or go on with --allow-changed-data.") from None
-    _close([report], None)
+    with suggesting_allow_changed_data(), progress() as watcher:
+        report = rerun_version(
+            report_dir,
+            parse_overrides(overrides),
+            Options(cache=cache),
+            watcher,
+            config=config,
+            data=data,
+            out=out,
+            allow_changed_data=allow_changed_data,
+        )
+    _print_results([report], None)
 
 
-def _close(reports: Sequence[RunResult], limit: FailOn | None) -> None:
+def _print_results(reports: Sequence[RunResult], limit: FailOn | None) -> None:
     """Print the closing table and the problems, and exit with the code of the worst."""
-    from reportlib.cli.terminal import display_path, light, print_table
+    from reportlib.cli.terminal import coloured_status, display_path, print_table
     from reportlib.store import index
 
     states = Counter(report.state for report in reports)
     if states.keys() != {"refused"}:
         rows = [
-            (r.model, r.period, light(r.overall), r.state, display_path(r.folder)) for r in reports
+            (r.model, r.period, coloured_status(r.overall), r.state, display_path(r.folder))
+            for r in reports
         ]
         print_table(("Model", "Period", "Overall", "Result", "Folder"), rows)
         counts = ", ".join(f"{count} {state}" for state, count in states.items())

@@ -1,5 +1,7 @@
 """The arguments that several commands share, and the exit codes."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -32,6 +34,17 @@ MovedData = Annotated[Path | None, Option("--data", metavar="FILE", help="Where 
 AllowChangedData = Annotated[
     bool, Option("--allow-changed-data", "--force", help="Go on although the data has changed.")
 ]
+
+
+@contextmanager
+def suggesting_allow_changed_data() -> Iterator[None]:
+    """Name the option in the error on data that has changed."""
+    from reportlib.runner.rerun import ChangedDataError
+
+    try:
+        yield
+    except ChangedDataError as error:
+        raise ChangedDataError(f"{error} Or go on with --allow-changed-data.") from None
 
 
 def parse_overrides(pairs: list[str] | None) -> dict[str, str]:

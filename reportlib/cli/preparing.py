@@ -14,6 +14,7 @@ from reportlib.cli.options import (
     MovedConfig,
     MovedData,
     ReportDir,
+    suggesting_allow_changed_data,
 )
 from reportlib.errors import InputError
 from reportlib.formats import counted, show
@@ -41,7 +42,6 @@ def init(
 
 def check(config: Config, model: Models = None) -> None:
     """Check the settings and the data, and run nothing."""
-    from reportlib.cli.terminal import print_table
     from reportlib.config import load_setups
     from reportlib.data.check import check_model
     from reportlib.runner.plan import check_inputs
@@ -54,9 +54,8 @@ def check(config: Config, model: Models = None) -> None:
         found = [*checked.problems, *check_inputs(setup, [row[0] for row in periods[1:]])]
         problems += found or (check_printing(checked.book) if checked.book else [])
         if periods:
-            rows = [(a, show(n, "count"), show(events, "count"), b) for a, n, events, b in periods]
             print(setup.name)
-            print_table(("Period", "Rows", "Events", "Outcomes"), rows, ("Rows", "Events"))
+            _print_periods(periods, setup.model.traits.has_events)
             print(*(f"  - {note}" for note in checked.notes), "", sep="\n", flush=True)
     if problems := list(dict.fromkeys(problems)):
         print(f"{counted(len(problems), 'problem')}:", *problems, sep="\n  - ", file=sys.stderr)
@@ -117,15 +116,23 @@ def reopen(
 ) -> None:
     """Copy a version's notebook, settings and commentary into a folder to work in."""
     from reportlib.runner.reopen import reopen as write_copy
-    from reportlib.runner.rerun import ChangedDataError
 
-    try:
+    with suggesting_allow_changed_data():
         path = write_copy(
             report_dir, out, config=config, data=data, allow_changed_data=allow_changed_data
         )
-    except ChangedDataError as error:
-        raise ChangedDataError(f"{error} Or go on with --allow-changed-data.") from None
     print(f"Wrote {path.parent}, with the settings of that version. Next: jupyter lab {path}")
+
+
+def _print_periods(periods: list[tuple[str, int, int | None, str]], has_events: bool) -> None:
+    from reportlib.cli.terminal import print_table
+
+    counts = ("Rows", "Events") if has_events else ("Rows",)
+    rows = [
+        (label, *(show(count, "count") for count in (n, events)[: len(counts)]), state)
+        for label, n, events, state in periods
+    ]
+    print_table(("Period", *counts, "Outcomes"), rows, right=counts)
 
 
 def _write_new(path: Path, text: str) -> None:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from reportlib.store.explanation import FindingChange
 
 MAX_ROWS = 30
-MAX_ROWS_OF_CHAPTER = 5
+MAX_ROWS_PER_CHAPTER = 5
 
 
 def diff(
@@ -41,7 +41,7 @@ def diff(
     for chapter in explanation.chapters:
         findings = [_finding_row(change) for change in chapter.findings]
         changes = chapter.figures + chapter.one_sided
-        figures = [_figure_row(explanation.name(c), c) for c in changes[:MAX_ROWS_OF_CHAPTER]]
+        figures = [_figure_row(explanation.name(c), c) for c in changes[:MAX_ROWS_PER_CHAPTER]]
         left_out += len(changes) - len(figures)
         print()
         print_table((chapter.title, "Period", "Before", "After"), [*findings, *figures])
@@ -69,16 +69,16 @@ def verify(
     from reportlib.store.versions import faults_of, version_folders
 
     folders = version_folders(report_dir) or [report_dir]
-    is_sound = True
+    is_verified = True
     for folder in folders:
         if faults := faults_of(folder):
             print(f"{folder} is not intact:", *faults, sep="\n  - ", file=sys.stderr)
-            is_sound = False
+            is_verified = False
             continue
         print(f"{folder} is intact.", flush=True)
         if recompute:
-            is_sound &= _recomputes(folder, config, data)
-    if not is_sound:
+            is_verified &= _matches_recomputed(folder, config, data)
+    if not is_verified:
         raise Exit(FAILED)
 
 
@@ -153,28 +153,30 @@ def _finding_row(change: "FindingChange") -> tuple[str, ...]:
 
 
 def _figure_row(name: str, change: "ResultChange") -> tuple[str, ...]:
-    column = f" ({change.column_name})" * (change.column not in ("value", "status"))
+    column = "" if change.column in ("value", "status") else f" ({change.column_name})"
     words: dict[str, str] = {status: f" {word}" for status, word in STATUS_WORDS.items()}
     sides = zip(change.numbers_shown, change.lights, strict=True)
     return name + column, change.period, *(text + words.get(light, "") for text, light in sides)
 
 
-def _recomputes(folder: Path, config: Path | None, data: Path | None) -> bool:
+def _matches_recomputed(folder: Path, config: Path | None, data: Path | None) -> bool:
     from reportlib.cli.terminal import progress
     from reportlib.runner.rerun import ChangedDataError, recompute
 
     try:
         with progress() as watcher:
-            again = recompute(folder, watcher, config=config, data=data)
+            result = recompute(folder, watcher, config=config, data=data)
     except ChangedDataError as error:
         print(error, file=sys.stderr)
         return False
-    if not again.changes:
-        print(f"All {again.count:,} figures are the same when recomputed.")
+    if not result.changes:
+        print(f"All {result.count:,} figures are the same when recomputed.")
         return True
-    _print_figures(again.changes)
-    cause = f" Since then these have changed: {', '.join(again.software)}." * bool(again.software)
-    print(f"{len(again.changes):,} of {again.count:,} figures differ.{cause}", file=sys.stderr)
+    _print_figures(result.changes)
+    cause = (
+        f" Since then these have changed: {', '.join(result.software)}." if result.software else ""
+    )
+    print(f"{len(result.changes):,} of {result.count:,} figures differ.{cause}", file=sys.stderr)
     return False
 
 

@@ -18,7 +18,7 @@ from reportlib.runner.watcher import Watcher
 _COLOURS = {"green": "green", "amber": "yellow", "red": "bold red"}
 
 
-def light(status: str | None) -> Text:
+def coloured_status(status: str | None) -> Text:
     """A status in words, and in colour on a terminal."""
     return Text(STATUS_WORDS.get(status, "-"), _COLOURS.get(status, ""))  # type: ignore
 
@@ -63,10 +63,10 @@ def progress() -> Iterator[Watcher]:
         refresh_per_second=5,
         disable=not console.is_terminal,
     ) as bar:
-        yield _Bar(bar)
+        yield _ProgressBar(bar)
 
 
-class _Bar(Watcher):
+class _ProgressBar(Watcher):
     def __init__(self, bar: Progress) -> None:
         self._bar = bar
         self._task = bar.add_task("Starting", total=None, count="")

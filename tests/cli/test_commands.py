@@ -86,6 +86,7 @@ def test_the_demo_builds_every_model_in_any_locale(tmp_path):
     ran = subprocess.run(arguments, cwd=ROOT, env=os.environ | plain, capture_output=True)
     assert ran.returncode == 0, ran.stderr
     assert b"simulated" in ran.stdout and b"Green" in ran.stdout and b"Red" in ran.stdout
+    assert b"Start with sme_pd" in ran.stdout
     built = {path.parts[-4] for path in tmp_path.glob("*/*/v1/report.pdf")}
     assert built >= {"retail_pd", "sme_pd", "retail_lgd", "retail_ccf", "applications"}
     assert (tmp_path / "index.html").exists() and (tmp_path / "validation.toml").exists()
