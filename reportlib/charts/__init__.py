@@ -1,1 +1,1 @@
-"""Results in, matplotlib figures out. Charts compute no statistic."""
+"""Numbers in, figures out. A chart function carries `@themed` and starts from `canvas`."""

@@ -6,19 +6,30 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.ticker import MaxNLocator
 
-from reportlib.charts import canvas as theme
-from reportlib.formats import STATUS_WORDS, Status
+from reportlib.charts.canvas import canvas
+from reportlib.charts.labels import (
+    label_periods,
+    legend,
+    percent,
+    shorten,
+)
+from reportlib.charts.marks import (
+    ALARMS,
+    mark_status,
+)
+from reportlib.charts.style import themed
+from reportlib.formats import Status
+from reportlib.theme import ACCENT, MUTED, PRIMARY
 
 Intervals = Sequence[tuple[float, float]]
 
 _ROOT_SCALE = (lambda x: np.sign(x) * np.sqrt(np.abs(x)), lambda x: x * np.abs(x))
-_PERCENT = FuncFormatter(lambda value, _: f"{100 * value:.4g}%")
 _MAX_NAMED = 12
 
 
-@theme.themed
+@themed
 def calibration_plot(
     names: Sequence[str],
     predicted: Sequence[float],
@@ -27,27 +38,27 @@ def calibration_plot(
     statuses: Sequence[Status],
 ) -> Figure:
     """Each group's observed rate against its PD, on square-root scales."""
-    figure, (axes,) = theme.canvas(2.6)
+    figure, (axes,) = canvas(2.6)
     right, top = 1.15 * max(*predicted, 1e-4), 1.2 * max(*predicted, *np.ravel(intervals))
     axes.set_xscale("function", functions=_ROOT_SCALE)
     axes.set_yscale("function", functions=_ROOT_SCALE)
-    axes.plot([0, 1], [0, 1], color=theme.MUTED, linestyle="--", lw=1, label="As predicted")
-    _observed(axes, predicted, observed, intervals, statuses)
+    axes.plot([0, 1], [0, 1], color=MUTED, linestyle="--", lw=1, label="As predicted")
+    _draw_observed(axes, predicted, observed, intervals, statuses)
     if len(names) <= _MAX_NAMED:
         for name, x, (_, y) in zip(names, predicted, intervals, strict=True):
             axes.annotate(
-                theme.shorten(name, 12), (x, y), (0, 3), textcoords="offset points", ha="center"
+                shorten(name, 12), (x, y), (0, 3), textcoords="offset points", ha="center"
             )
     for axis, end in ((axes.xaxis, right), (axes.yaxis, top)):
         axis.set_ticks(_root_ticks(min(end, 1)))
-        axis.set_major_formatter(_PERCENT)
+        axis.set_major_formatter(percent)
     axes.set(xlim=(0, min(right, 1.02)), ylim=(0, min(top, 1.02)))
     axes.set(xlabel="Predicted event rate", ylabel="Observed event rate")
-    theme.legend(figure)
+    legend(figure)
     return figure
 
 
-@theme.themed
+@themed
 def over_time(
     labels: Sequence[str],
     positions: Sequence[int],
@@ -59,18 +70,18 @@ def over_time(
     names: tuple[str, str] = ("Predicted", "Observed"),
 ) -> Figure:
     """The mean prediction as a line and the observed mean as points, by period or by pool."""
-    figure, (axes,) = theme.canvas(2.1)
-    axes.plot(positions, predicted, color=theme.ACCENT, label=names[0])
-    _observed(axes, positions, observed, intervals, statuses, names[1])
-    theme.label_periods(axes, labels, positions)
+    figure, (axes,) = canvas(2.1)
+    axes.plot(positions, predicted, color=ACCENT, label=names[0])
+    _draw_observed(axes, positions, observed, intervals, statuses, names[1])
+    label_periods(axes, labels, positions)
     axes.yaxis.set_major_locator(MaxNLocator(5))
-    axes.yaxis.set_major_formatter(_PERCENT)
+    axes.yaxis.set_major_formatter(percent)
     axes.set(ylim=(min(0, *np.ravel(intervals)), None), ylabel=ylabel)
-    theme.legend(figure)
+    legend(figure)
     return figure
 
 
-def _observed(
+def _draw_observed(
     axes: Axes,
     at: Sequence[float],
     observed: Sequence[float],
@@ -80,20 +91,12 @@ def _observed(
 ) -> None:
     """Points with their intervals. Only amber and red ones take the colour of their light."""
     x, y = np.array(at), np.array(observed)
-    axes.vlines(x, *np.transpose(intervals), color=theme.MUTED, linewidth=0.8)
-    style: dict[str, Any] = {
-        "linestyle": "",
-        "markersize": 5 if len(x) < 40 else 3,
-        "clip_on": False,
-        "zorder": 3,
-    }
-    plain = ~np.isin(statuses, ("amber", "red"))
-    if plain.any():
-        axes.plot(x[plain], y[plain], marker="o", color=theme.PRIMARY, label=name, **style)
-    for status in sorted({*statuses} & {"amber", "red"}):
-        chosen, label = np.isin(statuses, status), f"{name}, {STATUS_WORDS[status].lower()}"
-        marker, colour = theme.STATUS_MARKERS[status], theme.STATUS_COLOURS[status]
-        axes.plot(x[chosen], y[chosen], marker=marker, color=colour, label=label, **style)
+    axes.vlines(x, *np.transpose(intervals), color=MUTED, linewidth=0.8)
+    style: dict[str, Any] = {"markersize": 5 if len(x) < 40 else 3, "clip_on": False, "zorder": 3}
+    if (plain := ~np.isin(statuses, ALARMS)).any():
+        axes.plot(x[plain], y[plain], "o", color=PRIMARY, label=name, **style)
+    for status in ALARMS:
+        mark_status(axes, x, y, statuses, status, label=f"{name}, {status}", **style)
 
 
 def _root_ticks(end: float) -> list[float]:

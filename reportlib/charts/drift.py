@@ -9,47 +9,55 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
-from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from reportlib.charts import canvas as theme
-from reportlib.charts.canvas import themed
-from reportlib.formats import STATUS_WORDS, Status
-
-Points = Sequence[tuple[float | None, Status | None]]
-
-REFERENCE_COLOUR = "#aab3c0"
+from reportlib.charts.canvas import WIDTH, Chart, canvas
+from reportlib.charts.labels import (
+    label_periods,
+    legend,
+    percent,
+    round_ticks,
+    shorten,
+)
+from reportlib.charts.marks import (
+    ALARMS,
+    STATUS_MARKERS,
+    Points,
+    draw_line_with_lights,
+)
+from reportlib.charts.style import LIGHT_GREY, SERIES, themed
+from reportlib.formats import STATUS_WORDS
+from reportlib.theme import MUTED, PRIMARY, STATUS_COLOURS
 
 # Each shade is darker than the one before, so the map reads the same in greyscale.
 SHADES = {
-    "green": ("Green", theme.PRIMARY, 0.07),
-    "amber": ("Amber", theme.STATUS_COLOURS["amber"], 0.9),
-    "red": ("Red", theme.STATUS_COLOURS["red"], 1.0),
+    "green": ("Green", PRIMARY, 0.07),
+    "amber": ("Amber", STATUS_COLOURS["amber"], 0.9),
+    "red": ("Red", STATUS_COLOURS["red"], 1.0),
 }
 
 _CHARACTER_WIDTH = 0.06  # inches
 _ROW_HEIGHT = 0.16  # inches: a bin of a distribution, or a feature of the heat map
-_ALARMS: tuple[Status, ...] = ("amber", "red")
 
 
 @themed
 def bin_panels(titles: Sequence[str], labels: Sequence[Sequence[str]]) -> tuple[Figure, list[Axes]]:
     """Panels side by side, each with its bins down the side and a percent axis."""
-    names = [[theme.shorten(label, 24) for label in panel] for panel in labels]
+    names = [[shorten(label, 24) for label in panel] for panel in labels]
     margin = 0.2 + _CHARACTER_WIDTH * max(len(name) for panel in names for name in panel)
     inches = min(_ROW_HEIGHT * max(4, *map(len, names)), 5)
-    height, width = inches + 0.85, theme.WIDTH / len(titles)
+    height, width = inches + 0.85, WIDTH / len(titles)
     inner = width - margin - 0.2
-    figure = theme.Chart(figsize=(theme.WIDTH, height))
+    figure = Chart(figsize=(WIDTH, height))
     for index in range(len(titles)):
-        left = (index * width + margin) / theme.WIDTH
-        axes = figure.add_axes((left, 0.3 / height, inner / theme.WIDTH, inches / height))
+        left = (index * width + margin) / WIDTH
+        axes = figure.add_axes((left, 0.3 / height, inner / WIDTH, inches / height))
         axes.set_title(titles[index], x=(0.1 - margin) / inner, loc="left")
         step = int(np.ceil(0.12 * len(names[index]) / inches))  # a very long scale
         axes.set_yticks(range(0, len(names[index]), step), names[index][::step])
         axes.set_ylim(max(len(names[index]), 3) - 0.5, -0.5)
         axes.grid(axis="x")
-        axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-        axes.xaxis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:.4g}%"))
+        axes.xaxis.set_major_locator(round_ticks(4))
+        axes.xaxis.set_major_formatter(percent)
     return figure, figure.axes
 
 
@@ -58,15 +66,15 @@ def distributions(
     panels: Sequence[tuple[str, str, Sequence[str], Sequence[float], Sequence[float]]], period: str
 ) -> Figure:
     """For each (name, remark, bins, reference shares, current shares), a panel of paired bars."""
-    titles = [f"{theme.shorten(name, 38)} ({remark})" for name, remark, *_ in panels]
+    titles = [f"{shorten(name, 38)} ({remark})" for name, remark, *_ in panels]
     figure, all_axes = bin_panels(titles, [panel[2] for panel in panels])
     for axes, (*_, before, after) in zip(all_axes, panels, strict=True):
-        series = ((before, -0.38, REFERENCE_COLOUR, "Reference"), (after, 0, theme.PRIMARY, period))
+        series = ((before, -0.38, LIGHT_GREY, "Reference"), (after, 0, PRIMARY, period))
         for shares, offset, colour, label in series:
             boxes = [(0, row + offset, share, 0.38) for row, share in enumerate(shares)]
             _fill(axes, boxes, facecolor=colour, label=label)
         axes.set_xlim(0, min(1.08 * max(*before, *after), 1))
-    theme.legend(figure)
+    legend(figure)
     return figure
 
 
@@ -78,17 +86,22 @@ def psi_by_period(
     limits: tuple[float, float],
 ) -> Figure:
     """A line of (PSI, light) for each name, with the amber and the red limit."""
-    figure, (axes,) = theme.canvas(2.1, right=0.75, bottom=0.3)
+    figure, (axes,) = canvas(2.1, right=0.75, bottom=0.3)
     top = limits[1]
-    for (name, points), colour, style in zip(series.items(), theme.SERIES, "-:", strict=False):
+    for (name, points), colour, style in zip(series.items(), SERIES, "-:", strict=False):
         label = f"PSI of the {name.lower()}"
         top = np.nanmax(
-            [top, *line_with_lights(axes, positions, points, color=colour, ls=style, label=label)]
+            [
+                top,
+                *draw_line_with_lights(
+                    axes, positions, points, color=colour, ls=style, label=label
+                ),
+            ]
         )
     axes.set(xlim=(positions[0] - 0.5, positions[-1] + 0.5), ylim=(0, 1.1 * top or 1), ylabel="PSI")
-    _limits(axes, limits)
-    theme.label_periods(axes, labels, positions)
-    theme.legend(figure)
+    _label_limits(axes, limits)
+    label_periods(axes, labels, positions)
+    legend(figure)
     return figure
 
 
@@ -103,22 +116,22 @@ def joint_by_period(
 ) -> Figure:
     """The domain classifier's AUC beside the PCA error, whose level in the reference is `usual`."""
     columns = 1 if usual is None else 2
-    figure, panels = theme.canvas(2.2, columns=columns, left=0.45, right=0.75, bottom=0.3, gap=1.15)
-    values = line_with_lights(panels[0], positions, aucs, color=theme.PRIMARY, label="Each period")
+    figure, panels = canvas(2.2, columns=columns, left=0.45, right=0.75, bottom=0.3, gap=1.15)
+    values = draw_line_with_lights(panels[0], positions, aucs, color=PRIMARY, label="Each period")
     low, high = np.nanmin([0.5, *values]) - 0.03, np.nanmax([limits[1], *values]) + 0.03
     panels[0].set_ylim(max(low, 0), min(high, 1.01))
     panels[0].set_title("AUC of the classifier")
-    _limits(panels[0], limits)
+    _label_limits(panels[0], limits)
     if usual is not None:
-        values = line_with_lights(panels[1], positions, errors, color=theme.PRIMARY)
+        values = draw_line_with_lights(panels[1], positions, errors, color=PRIMARY)
         low, high = np.nanmin([usual, *values]), np.nanmax([usual, *values])
         panels[1].set_ylim(0.85 * low, max(1.15 * high, 0.01))
         panels[1].set_title("Reconstruction error")
-        _level(panels[1], usual, "Reference", theme.MUTED)
+        _label_level(panels[1], usual, "Reference", MUTED)
     for axes in panels:
         axes.set_xlim(positions[0] - 0.5, positions[-1] + 0.5)
-        theme.label_periods(axes, labels, positions)
-    theme.legend(figure)
+        label_periods(axes, labels, positions)
+    legend(figure)
     return figure
 
 
@@ -133,11 +146,11 @@ def heat_map(
 
     A cell with any other shade is hatched as inconclusive.
     """
-    names = [theme.shorten(name, 60) for name in features]
+    names = [shorten(name, 60) for name in features]
     left = 0.2 + _CHARACTER_WIDTH * max(6, *map(len, names))
-    inner = min(theme.WIDTH - left - 0.55, 0.6 * len(periods))
-    figure, (axes,) = theme.canvas(
-        _ROW_HEIGHT * len(names) + 0.7, left=left, right=theme.WIDTH - left - inner, bottom=0.3
+    inner = min(WIDTH - left - 0.55, 0.6 * len(periods))
+    figure, (axes,) = canvas(
+        _ROW_HEIGHT * len(names) + 0.7, left=left, right=WIDTH - left - inner, bottom=0.3
     )
     cell = inner / len(periods)
     boxes: dict[str, list[tuple[float, float, float, float]]] = {}
@@ -149,23 +162,23 @@ def heat_map(
         if shade in boxes:
             _fill(axes, boxes.pop(shade), facecolor=colour, alpha=alpha, label=label)
     for rest in boxes.values():
-        style = {"facecolor": "none", "hatch": "////", "edgecolor": REFERENCE_COLOUR}
+        style = {"facecolor": "none", "hatch": "////", "edgecolor": LIGHT_GREY}
         _fill(axes, rest, label=STATUS_WORDS["not_assessable"], **style)
     if cell > 0.1:
         edges = np.arange(1, len(periods)) - 0.5
         axes.vlines(edges, -0.5, len(names) - 0.5, color="white", linewidth=1.1, zorder=2)
-        for status in _ALARMS:
+        for status in ALARMS:
             rows, columns = np.nonzero(np.array(shades) == status)
-            axes.plot(columns, rows, theme.STATUS_MARKERS[status], color="white", ms=3.2, mew=0)
+            axes.plot(columns, rows, STATUS_MARKERS[status], color="white", ms=3.2, mew=0)
     beside: dict[str, Any] = {"ha": "right", "va": "center_baseline", "size": 8.5}
     beside["transform"] = axes.get_yaxis_transform()
     for row, (name, remark) in enumerate(zip(names, remarks, strict=True)):
         axes.text(-0.08 / inner, row, name, **beside)
-        axes.text(1 + 0.45 / inner, row, remark, color=theme.MUTED, **beside)
+        axes.text(1 + 0.45 / inner, row, remark, color=MUTED, **beside)
     axes.set(xlim=(-0.5, len(periods) - 0.5), ylim=(len(names) - 0.5, -0.5), yticks=[])
     axes.spines["bottom"].set_visible(False)
-    theme.label_periods(axes, periods)
-    theme.legend(figure)
+    label_periods(axes, periods)
+    legend(figure)
     return figure
 
 
@@ -176,30 +189,14 @@ def _fill(axes: Axes, boxes: Sequence[tuple[float, float, float, float]], **styl
     axes.add_artist(PathPatch(shape, linewidth=0, **style))
 
 
-def line_with_lights(
-    axes: Axes, positions: Sequence[int], points: Points, **style: Any
-) -> np.ndarray:
-    """Draw and return the values. Amber and red ones take the shape and colour of their light."""
-    at = np.array(positions)
-    values = np.array([None if light == "not_assessable" else x for x, light in points], float)
-    is_crowded = len(at) > 12 * axes.get_position().width * theme.WIDTH
-    axes.plot(at, values, marker="o", ms=1.5 if is_crowded else 3, **style)
-    for status in _ALARMS:
-        if (chosen := np.array([light == status for _, light in points])).any():
-            marker, colour = theme.STATUS_MARKERS[status], theme.STATUS_COLOURS[status]
-            size, label = 3.5 if is_crowded else 5.5, f"{STATUS_WORDS[status]} period"
-            axes.plot(at[chosen], values[chosen], marker, color=colour, ms=size, label=label)
-    return values
-
-
-def _limits(axes: Axes, limits: tuple[float, float]) -> None:
+def _label_limits(axes: Axes, limits: tuple[float, float]) -> None:
     are_close = limits[1] - limits[0] < 0.1 * np.ptp(axes.get_ylim())
-    for status, limit, side in zip(_ALARMS, limits, ("top", "bottom"), strict=True):
-        text, colour = f"{STATUS_WORDS[status]} limit", theme.STATUS_COLOURS[status]
-        _level(axes, limit, text, colour, side if are_close else "center")
+    for status, limit, side in zip(ALARMS, limits, ("top", "bottom"), strict=True):
+        text, colour = f"{STATUS_WORDS[status]} limit", STATUS_COLOURS[status]
+        _label_level(axes, limit, text, colour, side if are_close else "center")
 
 
-def _level(axes: Axes, level: float, text: str, colour: str, side: str = "center") -> None:
+def _label_level(axes: Axes, level: float, text: str, colour: str, side: str = "center") -> None:
     axes.axhline(level, color=colour, linewidth=0.8, linestyle="--", zorder=1.8)
     place = axes.get_yaxis_transform()
-    axes.text(1.01, level, text, transform=place, color=theme.MUTED, size=8, va=side)
+    axes.text(1.01, level, text, transform=place, color=MUTED, size=8, va=side)

@@ -8,22 +8,20 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from reportlib.charts.canvas import (
-    ACCENT,
-    BARS,
-    MUTED,
-    PRIMARY,
-    STATUS_COLOURS,
-    canvas,
+from reportlib.charts.canvas import canvas, with_pyplot
+from reportlib.charts.labels import (
     label_periods,
     legend,
-    themed,
-    with_pyplot,
 )
-from reportlib.charts.periods import MAX_MARKERS, draw_line
+from reportlib.charts.marks import (
+    MAX_MARKERS,
+    draw_line,
+)
+from reportlib.charts.style import BARS, themed
 from reportlib.errors import InputError, UndefinedError
 from reportlib.formats import in_words
 from reportlib.metrics.inputs import Floats, Integers, frame_column
+from reportlib.theme import ACCENT, MUTED, PRIMARY, STATUS_COLOURS
 
 _FIGURES = ("estimate", "lower", "upper", "realised", "reference")
 _METRIC_LABELS = {"auc": "AUC"}

@@ -3,18 +3,20 @@
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, StrMethodFormatter
-from numpy.typing import ArrayLike
 
-from reportlib.charts.canvas import BARS, SERIES, canvas, label_periods, legend, themed, with_pyplot
+from reportlib.charts.canvas import canvas, with_pyplot
+from reportlib.charts.labels import (
+    label_periods,
+    legend,
+)
+from reportlib.charts.marks import (
+    add_count_bars,
+    draw_line,
+)
+from reportlib.charts.style import themed
 from reportlib.errors import InputError
 from reportlib.metrics.inputs import Column, Floats, as_series, as_weights, check_lengths
-
-BAR_SHARE = 0.3  # of the panel's height
-MAX_MARKERS = 40
-_MARKERS = "osD^vPX"
 
 
 @with_pyplot
@@ -74,37 +76,6 @@ def plot_metric_by_period(
     label_periods(axes, names)
     legend(figure)
     return figure
-
-
-def draw_line(axes: Axes, places: ArrayLike, values: Floats, index: int, label: str) -> str:
-    """Draw the `index`-th line of a chart, told apart by marker too. Returns its colour."""
-    colour = SERIES[index % len(SERIES)]
-    size = 4 if len(values) <= MAX_MARKERS else 1.5
-    marker = _MARKERS[index % len(_MARKERS)]
-    axes.plot(places, values, color=colour, marker=marker, markersize=size, label=label)
-    return colour
-
-
-def add_count_bars(axes: Axes, places: ArrayLike, counts: ArrayLike) -> None:
-    """Put bars of counts along the foot of finished axes, with a scale of their own."""
-    low, high = axes.get_ylim()
-    axes.set_ylim(low - (high - low) * BAR_SHARE / (1 - BAR_SHARE), high)
-    ticks = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, high)
-    axes.set_yticks([tick for tick in ticks if low <= tick <= high])
-
-    bars = axes.twinx()
-    step = np.diff(np.asarray(places)).min() if np.size(places) > 1 else 1
-    bars.bar(places, counts, width=0.7 * step, color=BARS, linewidth=0)
-    max_count = np.max(counts, initial=1)
-    bars.set_ylim(0, max_count / BAR_SHARE * 1.1)
-    ticks = MaxNLocator(3, steps=[1, 2, 5, 10], integer=True).tick_values(0, max_count)
-    bars.set_yticks([tick for tick in ticks if tick <= 1.1 * max_count])
-    bars.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-    bars.set_ylabel("Rows", y=BAR_SHARE / 2)
-    if np.size(places) == 1:
-        axes.set_xlim(np.min(places) - 2, np.max(places) + 2)
-    axes.set_zorder(bars.get_zorder() + 1)
-    axes.patch.set_visible(False)
 
 
 def _values(values: Column, name: str) -> Floats:

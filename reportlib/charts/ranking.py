@@ -6,19 +6,22 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from reportlib.charts.canvas import (
-    MUTED,
-    PRIMARY,
-    STATUS_COLOURS,
-    STATUS_MARKERS,
-    canvas,
+from reportlib.charts.canvas import canvas
+from reportlib.charts.labels import (
     label_periods,
     legend,
     shorten,
-    themed,
 )
-from reportlib.charts.periods import MAX_MARKERS, add_count_bars
+from reportlib.charts.marks import (
+    ALARMS,
+    MAX_MARKERS,
+    add_count_bars,
+    draw_limits,
+    mark_status,
+)
+from reportlib.charts.style import themed
 from reportlib.formats import STATUS_WORDS, Status
+from reportlib.theme import MUTED, PRIMARY
 
 Interval = tuple[float, float] | None
 
@@ -45,21 +48,11 @@ def gini_over_time(
     axes.plot(places, values, color=PRIMARY, marker="o", markersize=size - 1, label=label, zorder=3)
     if reference is not None:
         axes.axhline(reference, color=MUTED, linewidth=1, label="Reference")
-    lights: tuple[Status, ...] = ("amber", "red", "not_assessable")
-    for status, limit, dashes in zip(lights, limits or (), ("--", ":"), strict=False):
-        name = f"{STATUS_WORDS[status]} limit"
-        axes.axhline(limit, color=STATUS_COLOURS[status], linewidth=1, linestyle=dashes, label=name)
-    for status in lights:
-        if (chosen := np.array([s == status for s in statuses]) & ~np.isnan(values)).any():
-            axes.plot(
-                places[chosen],
-                values[chosen],
-                STATUS_MARKERS[status],
-                color=STATUS_COLOURS[status],
-                markersize=size + 1.5,
-                label=STATUS_WORDS[status],
-                zorder=4,
-            )
+    if limits:
+        draw_limits(axes.axhline, limits)
+    for status in (*ALARMS, "not_assessable"):
+        name = STATUS_WORDS[status]
+        mark_status(axes, places, values, statuses, status, ms=size + 1.5, label=name, zorder=4)
     axes.set_ylabel(label)
     add_count_bars(axes, places, counts)
     label_periods(axes, periods, positions)
@@ -96,7 +89,7 @@ def gini_intervals(
     """A row for each name, with the Gini and interval of the reference and of a later sample."""
     shown = [shorten(name, 38) for name in names]
     left = 0.3 + 0.062 * max(map(len, shown))
-    figure, (axes,) = canvas(0.95 + 0.3 * len(names), left=left)
+    figure, (axes,) = canvas(0.95 + 0.3 * len(names), left=left, grid="x")
     for index, (name, results) in enumerate(series.items()):
         drawn = [(row, gini, *ends) for row, (gini, ends) in enumerate(results) if ends]
         rows, ginis, lower, upper = np.array(drawn, dtype=np.float64).reshape(-1, 4).T
@@ -106,7 +99,5 @@ def gini_intervals(
         axes.plot(ginis, rows, marker, color=colour, label=name)
     axes.set_yticks(range(len(names)), shown)
     axes.set(ylim=(len(names) - 0.5, -0.5), xlabel=label)
-    axes.grid(False, axis="y")
-    axes.grid(axis="x")
     legend(figure)
     return figure

@@ -5,38 +5,45 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import PercentFormatter
 
-from reportlib.charts import canvas as theme
+from reportlib.charts.canvas import canvas
+from reportlib.charts.labels import (
+    legend,
+    round_ticks,
+    shorten,
+)
+from reportlib.charts.style import BARS, themed
 from reportlib.metrics.inputs import Floats
+from reportlib.theme import ACCENT, INK, MUTED, PRIMARY
 
 
-@theme.themed
+@themed
 def grade_shares(
     grades: Sequence[str], shares: Mapping[str, Floats], xlabel: str = "Grade, safest first"
 ) -> Figure:
     """Bars for the share of each grade, one series beside the other."""
-    figure, (axes,) = theme.canvas(2.1)
+    figure, (axes,) = canvas(2.1)
     places, width = np.arange(len(grades)), 0.8 / len(shares)
-    colours = iter((theme.PRIMARY, theme.ACCENT))
+    colours = iter((PRIMARY, ACCENT))
     for k, (label, values) in enumerate(shares.items()):
-        colour = theme.BARS if label == "Reference" else next(colours)
+        colour = BARS if label == "Reference" else next(colours)
         left = places - 0.4 + k * width
         # One stepped outline for a series draws much faster than a patch for each bar.
         edges = np.column_stack([left, left + width]).ravel()
         heights = np.column_stack([values, np.zeros(len(values))]).ravel()[:-1]
         axes.stairs(heights, edges, fill=True, color=colour, linewidth=0, label=label)
-    names = [theme.shorten(grade, 12) for grade in grades]
+    names = [shorten(grade, 12) for grade in grades]
     step = -(-len(names) * (max(map(len, names)) + 1) // 90)
     axes.set_xticks(places[::step], names[::step])
-    axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_locator(round_ticks(4))
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.set(xlabel=xlabel, ylabel="Share", xlim=(-0.6, len(grades) - 0.4))
-    theme.legend(figure)
+    legend(figure)
     return figure
 
 
-@theme.themed
+@themed
 def migration_map(
     origins: Sequence[str], grades: Sequence[str], exits: Sequence[str], shares: Floats
 ) -> Figure:
@@ -45,27 +52,29 @@ def migration_map(
     Its rows are `origins`, and its columns the `grades` and then the `exits`.
     """
     rows, columns = (
+<<<<<<< HEAD
         [theme.shorten(name, 12) for name in names] for names in (origins, [*grades, *exits])
+=======
+        [shorten(name, 12) for name in names] for names in (origins, [*grades, *exits])
+>>>>>>> 2305d27 (Draw lights, limits and round ticks in one place)
     )
     upright = len(columns) * max(map(len, columns)) > 90
     top, row_height = (0.85 if upright else 0.45), (0.2 if len(rows) < 15 else 0.16)
     height = top + 0.1 + row_height * max(len(rows), 5)
-    figure, (axes,) = theme.canvas(height, left=0.5 + 0.065 * max(map(len, rows)))
+    figure, (axes,) = canvas(height, left=0.5 + 0.065 * max(map(len, rows)))
     figure.subplots_adjust(bottom=0.1 / height, top=1 - top / height)
     i, j = np.nonzero(shares)
     depth = np.sqrt(shares[i, j] / shares.max())
     corners = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) * 0.48
     cells = [centre + corners for centre in np.column_stack([j, i])]
-    axes.add_collection(PolyCollection(cells, color=theme.PRIMARY, alpha=depth, linewidth=0))
+    axes.add_collection(PolyCollection(cells, color=PRIMARY, alpha=depth, linewidth=0))
     size, digits = (8, 1) if len(columns) <= 16 else (7, 0)
     for x, y, share, dark in zip(
         j.tolist(), i.tolist(), 100 * shares[i, j], depth > 0.6, strict=True
     ):
         text = f"{share:.{digits}f}" if share >= 0.5 / 10**digits else "·"
-        axes.text(
-            x, y, text, ha="center", va="center", size=size, color="white" if dark else theme.INK
-        )
-    axes.axvline(len(grades) - 0.5, color=theme.MUTED, linewidth=0.8)
+        axes.text(x, y, text, ha="center", va="center", size=size, color="white" if dark else INK)
+    axes.axvline(len(grades) - 0.5, color=MUTED, linewidth=0.8)
     axes.set_xticks(range(len(columns)), columns, rotation=90 if upright else 0)
     axes.set_yticks(range(len(rows)), rows)
     axes.tick_params(length=0, labeltop=True, labelbottom=False)

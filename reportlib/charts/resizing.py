@@ -7,18 +7,19 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
-from matplotlib.ticker import FixedLocator, MaxNLocator
+from matplotlib.ticker import FixedLocator
 from matplotlib.transforms import Bbox
 
-from reportlib.charts.canvas import (
+from reportlib.charts.labels import (
     LINE_HEIGHT,
     PERIOD_AXIS,
     add_legend,
     label_periods,
     legend_entries,
-    themed,
-    to_svg,
+    round_ticks,
 )
+from reportlib.charts.style import themed
+from reportlib.charts.svg import to_svg
 
 # All lengths are in inches.
 NARROW_WIDTH = 4.0
@@ -65,13 +66,13 @@ def make_narrow(figure: Figure) -> bool:
     below = extent.y0 + max(turned[axes] * (not is_on_top[axes]) for axes in boxes)
     above = max(turned[axes] * is_on_top[axes] for axes in boxes)
     if figure.legends:
-        figure.legends[0].remove()
-        legend = add_legend(figure, legend_entries(figure), 0, NARROW_WIDTH)
+        figure.legends.clear()
+        legend_height = add_legend(figure, legend_entries(figure), 0, NARROW_WIDTH)
         above += LINE_HEIGHT * any(axes.get_title("left") for axes in boxes)
     else:
-        legend, above = 0, above + figure.get_figheight() - extent.y1
+        legend_height, above = 0, above + figure.get_figheight() - extent.y1
     pitch = above + max(box.height for box in boxes.values()) + below
-    height = legend + pitch * len(corners)
+    height = legend_height + pitch * len(corners)
     figure.set_size_inches(NARROW_WIDTH, height)
     for axes, box in boxes.items():
         bottom = below + pitch * (len(corners) - 1 - corners.index((-box.y0, box.x0)))
@@ -90,14 +91,13 @@ def make_small(figure: Figure) -> None:
     if others:  # the scale left room for their bars
         axes.autoscale(axis="y")
     if axes.get_yscale() == "linear":
-        axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        axes.yaxis.set_major_locator(round_ticks(4))
     for axis in (axes.xaxis, axes.yaxis):
         if isinstance(axis.get_major_locator(), FixedLocator) and axis.get_gid() != PERIOD_AXIS:
             axis.set_ticks(axis.get_majorticklocs()[::-2])
     for text in list(axes.texts):
         text.remove()
-    for legend in list(figure.legends):
-        legend.remove()
+    figure.legends.clear()
 
     width, height = SMALL_SIZE
     figure.set_size_inches(width, height)

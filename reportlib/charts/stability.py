@@ -5,20 +5,21 @@ from collections.abc import Mapping, Sequence
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from reportlib.charts.canvas import (
-    ACCENT,
-    MUTED,
-    canvas,
+from reportlib.charts.canvas import canvas, with_pyplot
+from reportlib.charts.labels import (
     label_periods,
     legend,
     shorten,
-    themed,
-    with_pyplot,
 )
-from reportlib.charts.periods import add_count_bars, draw_line
+from reportlib.charts.marks import (
+    add_count_bars,
+    draw_line,
+)
+from reportlib.charts.style import themed
 from reportlib.errors import InputError
 from reportlib.formats import show
 from reportlib.metrics.stability import AUCStability, AucTrend
+from reportlib.theme import ACCENT, MUTED
 
 
 @with_pyplot

@@ -5,7 +5,12 @@ from collections.abc import Mapping, Sequence
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from reportlib.charts.canvas import BARS, INK, MUTED, SERIES, canvas, legend, themed
+from reportlib.charts.canvas import canvas
+from reportlib.charts.labels import (
+    legend,
+)
+from reportlib.charts.style import BARS, SERIES, themed
+from reportlib.theme import INK, MUTED
 
 _COLOURS = [colour for colour in SERIES if colour != MUTED]
 

@@ -1,5 +1,5 @@
 from reportlib.charts.calibration import calibration_plot, over_time
-from reportlib.charts.canvas import to_svg
+from reportlib.charts.svg import to_svg
 
 SERIES = [0.01, 0.1], [0.0, 0.3], [(0.0, 0.02), (0.2, 0.4)], ["green", "red"]
 

@@ -5,7 +5,10 @@ from xml.etree import ElementTree
 import matplotlib as mpl
 import pytest
 
-from reportlib.charts.canvas import canvas, label_periods, legend, themed, to_svg
+from reportlib.charts.canvas import canvas
+from reportlib.charts.labels import label_periods, legend
+from reportlib.charts.style import themed
+from reportlib.charts.svg import to_svg
 from reportlib.results import from_bundle
 
 LABELS = ["$5m to *about* $7m", r"$\nonsense$", "_score", "<b> 0.123456", "Łódź Жук ≥ β"]

@@ -7,7 +7,7 @@ from matplotlib.colors import to_rgb
 from matplotlib.text import Text
 
 from reportlib.charts import drift, features
-from reportlib.charts.canvas import to_svg
+from reportlib.charts.svg import to_svg
 
 STRANGE = ["$5m to *about* $7m", "<script>", "{{ x }}", "_hidden", "Zażółć β ≥ Ж", "=1+1"]
 LONG = "months_since_the_most_recent_delinquency_on_any_revolving_a"

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from reportlib.charts.canvas import to_svg
 from reportlib.charts.periods import plot_metric_by_period
+from reportlib.charts.svg import to_svg
 from reportlib.errors import InputError
 
 

@@ -10,8 +10,11 @@ from nbformat import v4
 from PIL import Image
 from pypdf import PdfReader
 
-from reportlib.charts.canvas import canvas, legend, themed, to_svg
+from reportlib.charts.canvas import canvas
+from reportlib.charts.labels import legend
 from reportlib.charts.resizing import make_narrow
+from reportlib.charts.style import themed
+from reportlib.charts.svg import to_svg
 from reportlib.render.write import write_report
 from reportlib.results import Cover, Figure, Light, to_bundle
 
