@@ -52,11 +52,7 @@ def migration_map(
     Its rows are `origins`, and its columns the `grades` and then the `exits`.
     """
     rows, columns = (
-<<<<<<< HEAD
-        [theme.shorten(name, 12) for name in names] for names in (origins, [*grades, *exits])
-=======
         [shorten(name, 12) for name in names] for names in (origins, [*grades, *exits])
->>>>>>> 2305d27 (Draw lights, limits and round ticks in one place)
     )
     upright = len(columns) * max(map(len, columns)) > 90
     top, row_height = (0.85 if upright else 0.45), (0.2 if len(rows) < 15 else 0.16)
