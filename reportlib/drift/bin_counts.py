@@ -38,7 +38,10 @@ class BinCounts:
 
     def merged(self, groups: Integers, n_groups: int) -> "BinCounts":
         """The bins added up, given the group of each."""
-        return count_bins(groups, n_groups, Design(self.counts, variances=self.variances))
+        counts = np.bincount(groups, self.counts, n_groups).astype(np.float64, copy=False)
+        if self.variances is self.counts:
+            return BinCounts(counts, counts)
+        return BinCounts(counts, np.bincount(groups, self.variances, n_groups).astype(np.float64))
 
     def split(self, chosen: Any) -> "BinCounts":
         """Two bins: those that the index `chosen` picks, and the rest."""

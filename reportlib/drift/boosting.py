@@ -1,33 +1,66 @@
 """Gradient-boosted symmetric trees on feature codes: the learner that tells samples apart.
 
 LightGBM's wheels need an OpenMP library from the system, and importing scikit-learn takes longer
-than all the fits of a report. This learner needs NumPy alone, and sums in a fixed order.
+than all the fits of a report. This learner needs NumPy alone.
+
+A record's gradient and Hessian are one complex number, so that one pass adds up both. They are
+rounded until their sums are exact, so no split depends on the order of a sum or on threads.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from reportlib.drift.encode import N_CODES, Codes
-from reportlib.metrics.inputs import Floats
+from reportlib.metrics.inputs import Flags, Floats, Integers
+
+Derivatives = NDArray[np.complex128]
 
 _CANDIDATES = 8  # features tried below a tree's root: half the strongest, half in rotation
-_STEPS = 256  # curvature is rounded to this many steps of its mean when splits are compared
+_HESSIAN_STEPS = 256  # in the mean Hessian
+_GRADIENT_STEPS = 2.0**30  # in a gradient of one
+_CODES = np.arange(N_CODES)
+# For the code of each rank: is it left of each cut? And then: is it right of each cut?
+_SIDES = np.hstack([np.tri(N_CODES).T, np.tri(N_CODES, k=-1)])
+
+
+@dataclass(frozen=True, slots=True)
+class Hyperparameters:
+    """How many trees, how deep (8 at most), their shrinkage and the ridge penalty on the leaves."""
+
+    n_trees: int
+    depth: int
+    rate: float
+    penalty: float
+
+
+@dataclass(frozen=True, slots=True)
+class _Split:
+    """Codes above `cut` go right, or for a category those whose bit is set in `code_set`."""
+
+    feature: int
+    cut: int
+    code_set: np.uint32 | None
+
+    def goes_right(self, codes: Codes) -> Flags:
+        if self.code_set is None:
+            return codes[self.feature] > self.cut
+        return ((self.code_set >> codes[self.feature]) & 1).astype(bool)
 
 
 @dataclass(frozen=True, slots=True)
 class _Tree:
-    """Each level asks every record the same question: is this feature's code in this set?"""
+    """One split for each level, which sets that bit of a record's leaf, and the leaves' values."""
 
-    features: list[int]
-    code_sets: list[np.uint32]  # one bit for each code
+    splits: list[_Split]
     values: Floats
 
     def predict(self, codes: Codes) -> Floats:
-        leaves = np.zeros(codes.shape[1], np.uint32)
-        for feature, code_set in zip(self.features, self.code_sets, strict=True):
-            leaves = _descend(leaves, codes[feature], code_set)
+        leaves = np.zeros(codes.shape[1], np.uint8)
+        for level, split in enumerate(self.splits):
+            leaves += split.goes_right(codes).view(np.uint8) * (1 << level)
         return self.values.take(leaves)
 
 
@@ -45,108 +78,127 @@ class Trees:
         return total
 
 
-def _probabilities(log_odds: Floats) -> Floats:
-    """Log-odds as probabilities, never 0 or 1, so that every record has a curvature."""
-    return 1 / (1 + np.exp(-np.clip(log_odds, -30, 30)))
-
-
-@dataclass(frozen=True, slots=True)
-class Growth:
-    """How many trees, how deep, each step's shrinkage and the ridge penalty on the leaves."""
-
-    n_trees: int
-    depth: int
-    rate: float
-    penalty: float
+def fit_density_ratio(
+    codes: Sequence[Codes],
+    weights: Sequence[Floats],
+    categorical: Flags,
+    settings: Hyperparameters,
+) -> Trees:
+    """Trees that predict the log of the second sample's density over the first's."""
+    label = np.repeat([0.0, 1.0], [side.size for side in weights])
+    prior = float(np.log(weights[1].sum() / weights[0].sum()))
+    return fit_trees(np.hstack(codes), categorical, label, prior, np.hstack(weights), settings)
 
 
 def fit_trees(
     codes: Codes,
-    categorical: NDArray[np.bool_],
+    categorical: Flags,
     label: Floats,
     offset: Floats | float,
     weight: Floats | float,
-    growth: Growth,
+    settings: Hyperparameters,
 ) -> Trees:
     """Boost the log-odds of a 0/1 `label` from `offset`, by Newton steps on the log loss."""
-    cells = np.add(codes, N_CODES * np.arange(len(codes))[:, None], order="C")
+    codes = np.ascontiguousarray(codes)
+    pairs = _paired(codes)
     log_odds = np.zeros(len(label)) + offset
     trees = []
-    for turn in range(growth.n_trees):
-        chance = _probabilities(log_odds)
-        residual, curvature = weight * (label - chance), weight * chance * (1 - chance)
-        sums = _Sums(residual, curvature)
-        features, code_sets, leaves = _split(codes, cells, categorical, sums, turn, growth)
-        gradient, hessian = (np.bincount(leaves, v, 2**growth.depth) for v in (residual, curvature))
-        values = growth.rate * np.clip(gradient / (hessian + growth.penalty), -3, 3)
+    for turn in range(settings.n_trees):
+        chance = 1 / (1 + np.exp(-np.clip(log_odds, -30, 30)))  # never 0 or 1: no Hessian is 0
+        gradient, hessian = weight * (label - chance), weight * chance * (1 - chance)
+        step = hessian.mean() / _HESSIAN_STEPS
+        rounded = np.empty(len(label), np.complex128)
+        rounded.real, rounded.imag = np.rint(gradient * _GRADIENT_STEPS), np.rint(hessian / step)
+        root = _root_histogram(pairs, rounded)[: len(codes)]
+        splits, leaves = _grow(
+            codes, categorical, rounded, root, turn, settings.depth, settings.penalty / step
+        )
+        sums = [np.bincount(leaves, terms, 2**settings.depth) for terms in (gradient, hessian)]
+        values = settings.rate * np.clip(sums[0] / (sums[1] + settings.penalty), -3, 3)
         log_odds += values.take(leaves)
-        trees.append(_Tree(features, code_sets, values))
+        trees.append(_Tree(splits, values))
     return Trees(trees)
 
 
-class _Sums:
-    """Adds up residuals and curvatures in one pass: both are packed into one number a record."""
-
-    def __init__(self, residual: Floats, curvature: Floats) -> None:
-        self.step = curvature.mean() / _STEPS
-        self.shift = 4 * np.abs(residual).sum() + 1  # no sum of residuals reaches half of this
-        self.packed = np.rint(curvature / self.step) * self.shift + residual
-
-    def unpack(self, packed: Floats) -> tuple[Floats, Floats]:
-        steps = np.rint(packed / self.shift)
-        return packed - steps * self.shift, steps * self.step
-
-    def packed_by_cell(self, cells: NDArray[np.int64], size: int) -> Floats:
-        return np.asarray(np.bincount(cells.ravel(), np.tile(self.packed, len(cells)), size), float)
-
-    def gains(self, packed: Floats, penalty: float) -> Floats:
-        """The fall in loss from each cut, given sums by leaf, feature and code."""
-        left = packed.cumsum(axis=-1)
-        gradient, hessian = self.unpack(np.stack([left, left[..., -1:] - left]))
-        return (gradient**2 / (hessian + penalty)).sum(axis=(0, 1))
+def _paired(codes: Codes) -> Integers:
+    """One code for each two features, which halves the passes over the records at a root."""
+    pairs = N_CODES * codes[::2].astype(np.intp)
+    pairs[: len(codes) // 2] += codes[1::2]
+    return pairs
 
 
-def _split(
+def _histogram(cells: Integers, derivatives: Derivatives, size: int) -> Derivatives:
+    """For each row of `cells`, the sum of the records' derivatives in each of `size` cells."""
+    sums = np.zeros((len(cells), size), np.complex128)
+    for row, of_records in zip(sums, cells, strict=True):
+        np.add.at(row, of_records, derivatives)
+    return sums
+
+
+def _root_histogram(pairs: Integers, derivatives: Derivatives) -> Derivatives:
+    """The sums by feature and code."""
+    joint = _histogram(pairs, derivatives, N_CODES**2).reshape(-1, N_CODES, N_CODES)
+    return np.hstack([joint.sum(axis=2), joint.sum(axis=1)]).reshape(-1, N_CODES)
+
+
+def _grow(
     codes: Codes,
-    cells: NDArray[np.int64],
-    categorical: NDArray[np.bool_],
-    sums: _Sums,
+    categorical: Flags,
+    derivatives: Derivatives,
+    root: Derivatives,
     turn: int,
-    growth: Growth,
-) -> tuple[list[int], list[np.uint32], NDArray[np.uint32]]:
-    """One tree's questions, chosen greedily level by level, and the leaf of each record."""
-    at_root = sums.packed_by_cell(cells, len(codes) * N_CODES).reshape(-1, N_CODES)
-    gradient, hessian = sums.unpack(at_root)
+    depth: int,
+    penalty: float,
+) -> tuple[list[_Split], Integers]:
+    """One tree's splits, chosen greedily level by level, and the leaf of each record."""
     # Codes are cut along an order: their own for numbers, that of their Newton step for categories.
-    by_step = np.argsort(gradient / (hessian + growth.penalty), kind="stable")
-    order = np.where(categorical[:, None], by_step, np.arange(N_CODES))
-    gains = sums.gains(np.take_along_axis(at_root, order, axis=1)[None], growth.penalty)
+    by_step = np.argsort(root.real / (root.imag + penalty), kind="stable")
+    ranks = np.where(categorical[:, None], by_step.argsort(), _CODES)
+    sides = _SIDES[ranks]
+    sums = _side_sums(root, sides)
+    tried = _candidates(_gains(sums, penalty).max(axis=1), turn)
+    sums, sides, tried_codes = sums.take(tried, axis=2), sides[tried], codes[tried]
 
-    tried = _candidates(gains.max(axis=1), turn)
-    gains, order = gains[tried], order[tried]
-    starts = N_CODES * np.arange(len(tried))[:, None]
-    cells, width = codes[tried] + starts, len(tried) * N_CODES
-    leaves = np.zeros(codes.shape[1], np.uint32)
-    features, code_sets = [], []
-    for level in range(growth.depth):
-        if level:
-            packed = sums.packed_by_cell(cells + leaves * np.int64(width), width << level)
-            gains = sums.gains(packed.reshape(-1, width)[:, order + starts], growth.penalty)
-        best, cut = divmod(int(gains.argmax()), N_CODES)
-        features.append(int(tried[best]))
-        code_sets.append(np.uint32((1 << order[best, cut + 1 :]).sum()))
-        leaves = _descend(leaves, codes[features[-1]], code_sets[-1])
-    return features, code_sets, leaves
+    leaves = np.zeros(codes.shape[1], np.uint8)
+    splits = []
+    for level in range(depth):
+        best, cut = divmod(int(_gains(sums, penalty).argmax()), N_CODES)
+        feature = int(tried[best])
+        code_set = np.uint32(2**_CODES @ (ranks[feature] > cut)) if categorical[feature] else None
+        splits.append(_Split(feature, cut, code_set))
+        right = splits[-1].goes_right(codes)
+        if level + 1 < depth:
+            # Only the smaller side is added up. The other is what is left of its parent.
+            is_right_smaller = 2 * np.count_nonzero(right) < right.size
+            rows = np.flatnonzero(right if is_right_smaller else ~right)
+            cells = tried_codes.take(rows, axis=1) * np.uint16(1 << level) + leaves.take(rows)
+            counted = _histogram(cells.astype(np.intp), derivatives.take(rows), N_CODES << level)
+            smaller = _side_sums(counted, sides)
+            children = [sums - smaller, smaller]
+            sums = np.concatenate(children if is_right_smaller else children[::-1], axis=1)
+        leaves += right.view(np.uint8) * (1 << level)
+    return splits, leaves.astype(np.intp)
 
 
-def _candidates(gains: Floats, turn: int) -> NDArray[np.int64]:
-    """The rotation lets a tree find features that matter only together."""
+def _side_sums(histogram: Derivatives, sides: Floats) -> Floats:
+    """From sums by feature, code and leaf: gradients and Hessians by leaf, feature and `_SIDES`."""
+    by_code = histogram.view(np.float64).reshape(len(sides), N_CODES, -1)
+    sums = by_code.transpose(0, 2, 1) @ sides
+    return sums.reshape(len(sides), -1, 2, 2 * N_CODES).transpose(2, 1, 0, 3).copy()
+
+
+def _gains(sums: Floats, penalty: float) -> Floats:
+    """The fall in loss from each cut of each feature, up to a factor."""
+    gradient, hessian = sums
+    by_leaf = gradient * gradient
+    by_leaf /= hessian + penalty
+    by_side = by_leaf.sum(axis=0)
+    return by_side[:, :N_CODES] + by_side[:, N_CODES:]
+
+
+def _candidates(gains: Floats, turn: int) -> Integers:
+    """The features that a tree may use. The rotation finds those that matter only together."""
     half = _CANDIDATES // 2
-    strongest = np.argsort(-gains, kind="stable")[:half]
-    others = np.setdiff1d(np.arange(len(gains)), strongest)
-    return np.concatenate([strongest, np.roll(others, -half * turn)[:half]])
-
-
-def _descend(leaves: NDArray[np.uint32], codes: Codes, code_set: np.uint32) -> NDArray[np.uint32]:
-    one = np.uint32(1)
-    return (leaves << one) | ((code_set >> codes) & one)
+    by_gain = np.argsort(-gains, kind="stable")
+    others = np.roll(np.sort(by_gain[half:]), -half * turn)
+    return np.concatenate([by_gain[:half], others[:half]])

@@ -1,15 +1,12 @@
 """How far apart two distributions lie: Jensen-Shannon, chi-square and Kolmogorov-Smirnov."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import chdtrc, kolmogorov, rel_entr
 
+from reportlib.metrics.ecdf import Ecdf
 from reportlib.metrics.inputs import Floats, Integers
-from reportlib.metrics.ordering import run_starts, stable_order
-
-_BLOCK = 16
 
 
 def jensen_shannon(reference_counts: Floats, current_counts: Floats) -> float:
@@ -42,65 +39,35 @@ def chi_square(reference_counts: Floats, current_counts: Floats) -> tuple[float,
     return statistic, float(chdtrc(table.shape[1] - 1, statistic))
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Ecdf:
-    """An empirical distribution function. Made by `ecdf`.
-
-    Attributes
-    ----------
-    values
-        In order, with repeats.
-    reached
-        The weight before each position, and last the total. None if every row weighs one.
-    """
-
-    values: Floats
-    reached: Floats | None
-
-    def share(self, positions: Integers) -> Floats:
-        """The share of the weight that lies before each position."""
-        if self.reached is None:
-            return positions / self.values.size
-        return self.reached[positions] / self.reached[-1]
-
-
-def ecdf(numbers: Floats, weights: Floats | None = None) -> Ecdf:
-    """The distribution of the numbers that are not NaN and carry weight."""
-    if weights is None:
-        ordered = np.sort(numbers)  # NaN sorts last
-        return Ecdf(ordered[: ordered.searchsorted(np.inf, "right")], None)
-    kept = ~np.isnan(numbers) & (weights > 0)
-    order, ordered = stable_order(np.nan_to_num(numbers[kept]))
-    return Ecdf(ordered, np.append(0.0, np.cumsum(weights[kept][order])))
-
-
 def kolmogorov_smirnov(reference: Ecdf, current: Ecdf) -> float:
     """The largest gap between two distribution functions, exact on the raw values.
 
     Examples
     --------
+    >>> from reportlib.metrics.ecdf import ecdf
     >>> kolmogorov_smirnov(ecdf(np.array([1.0, 2, 3, 4])), ecdf(np.array([3.0, 4, 5, 6])))
     0.5
     """
     # The gap peaks at or just under a value of `current`. Both functions rise, so their values at
     # the ends of a block bound the gap inside it, and most blocks need no closer look.
-    bounds = np.append(run_starts(current.values), current.values.size)
+    size = current.values.size
+    block = math.isqrt(size) // 4 + 1  # a block then holds a share well under the usual gap
 
-    def steps(runs: Integers) -> tuple[Floats, Floats, Floats, Floats]:
-        values = current.values[bounds[runs]]
+    def steps(rows: Integers) -> tuple[Floats, Floats, Floats, Floats]:
+        values = current.values[rows]
         return (
             reference.share(reference.values.searchsorted(values, "left")),
             reference.share(reference.values.searchsorted(values, "right")),
-            current.share(bounds[runs]),
-            current.share(bounds[runs + 1]),
+            current.share(current.values.searchsorted(values, "left")),
+            current.share(current.values.searchsorted(values, "right")),
         )
 
-    ends = np.append(np.arange(0, bounds.size - 1, _BLOCK), bounds.size - 2)
+    ends = np.minimum(np.arange(0, size + block - 1, block), size - 1)
     old_under, old_at, new_under, new_at = steps(ends)
     gap = max((new_at - old_at).max(), (old_under - new_under).max())
     ceilings = np.maximum(new_under[1:] - old_at[:-1], old_under[1:] - new_at[:-1])
-    inside = (ends[:-1][ceilings > gap, None] + np.arange(1, _BLOCK)).ravel()
-    old_under, old_at, new_under, new_at = steps(inside[inside < ends[-1]])
+    inside = (ends[:-1][ceilings > gap, None] + np.arange(1, block)).ravel()
+    old_under, old_at, new_under, new_at = steps(inside[inside < size])
     return float(np.maximum(new_at - old_at, old_under - new_under).max(initial=gap))
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 from scipy.special import ndtri
 
-from reportlib.drift.boosting import Growth, Trees, fit_trees
+from reportlib.drift.boosting import Hyperparameters, fit_density_ratio
 from reportlib.drift.draws import Draw, arrange, encode_rows, random_rows
 from reportlib.drift.encode import Encoder, fit_encoder
 from reportlib.errors import UndefinedError
@@ -23,7 +23,7 @@ REFERENCE_CAP = 12_000
 PERIOD_CAP = 8_000
 MIN_ROWS = 20
 
-_TREES = Growth(n_trees=12, depth=6, rate=0.45, penalty=1.0)
+_TREES = Hyperparameters(n_trees=12, depth=6, rate=0.45, penalty=1.0)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -114,7 +114,12 @@ def fit_domain(
         raise UndefinedError(f"It needs {MIN_ROWS} rows in the reference and in the period.")
     if any(min(side.split, side.rows.size - side.split) < 2 for side in sides):
         raise UndefinedError("There are too few customers to hold some out.")
-    trees = _train(reference.encoder, sides)
+    trees = fit_density_ratio(
+        [side.codes[:, side.training] for side in sides],
+        [side.weights[side.training] for side in sides],
+        reference.encoder.categorical,
+        _TREES,
+    )
 
     odds = [trees.predict(side.codes[:, side.held_out]) for side in sides]
     weights = [side.weights[side.held_out] for side in sides]
@@ -137,12 +142,3 @@ def fit_domain(
         uncovered=max(float(np.average(odds[1] > usual, weights=weights[1])) - 0.01, 0.0),
         sample=sides[1],
     )
-
-
-def _train(encoder: Encoder, sides: Sequence[Draw]) -> Trees:
-    """The offset is the prior log-odds, so the trees give the log of the density ratio."""
-    codes = np.hstack([side.codes[:, side.training] for side in sides])
-    old, new = (side.weights[side.training] for side in sides)
-    label = np.repeat([0.0, 1.0], [old.size, new.size])
-    offset = math.log(new.sum() / old.sum())
-    return fit_trees(codes, encoder.categorical, label, offset, np.append(old, new), _TREES)

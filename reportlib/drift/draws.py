@@ -1,12 +1,14 @@
 """Seeded samples of rows for the learners: a part to learn from, and a part held out."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from zlib import crc32
 
 import numpy as np
 import polars as pl
 
-from reportlib.drift.encode import Codes, Encoder
+from reportlib.drift.encode import N_CODES, Codes, Encoder
 from reportlib.metrics.design import Design
 from reportlib.metrics.inputs import Column, Floats, Integers, as_series
 
@@ -15,7 +17,7 @@ _HELD_OUT_CAP = 5_000
 _TRAINING_SHARE = 0.7
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Draw:
     """Rows in random order, a customer's together. Those from `split` on are held out.
 
@@ -39,6 +41,12 @@ class Draw:
         """The rows to test on."""
         return slice(self.split, self.split + _HELD_OUT_CAP)
 
+    @cached_property
+    def code_shares(self) -> Floats:
+        """For each feature, the share of the weight that has each code."""
+        sums = [np.bincount(feature, self.weights, N_CODES) for feature in self.codes]
+        return np.array(sums) / self.rows.size
+
 
 def sample_rows(n_rows: int, cap: int, seed: int) -> Integers:
     """The positions of at most `cap` rows, drawn without replacement, in random order."""
@@ -47,7 +55,9 @@ def sample_rows(n_rows: int, cap: int, seed: int) -> Integers:
 
 def random_rows(n_rows: int, design: Design, cap: int, seed: int) -> Integers:
     """At most `cap` of the rows that carry weight, in random order."""
-    usable = np.arange(n_rows) if design.weights is None else np.flatnonzero(design.weights)
+    if design.weights is None:
+        return sample_rows(n_rows, cap, seed)
+    usable = np.flatnonzero(design.weights)
     return usable[sample_rows(usable.size, cap, seed)]
 
 
@@ -84,6 +94,12 @@ def arrange(rows: Integers, customers: Column | None, seed: int) -> tuple[Intege
     return rows[np.argsort(uniforms, kind="stable")], int(np.sum(uniforms < _TRAINING_SHARE))
 
 
+def take_rows(frame: pl.DataFrame, names: Sequence[str], rows: Integers) -> pl.DataFrame:
+    """Some rows of some columns. Indexing each column is quicker than indexing the frame."""
+    positions = rows.astype(np.uint32)
+    return pl.DataFrame([frame[name][positions] for name in names])
+
+
 def encode_rows(
     frame: pl.DataFrame, rows: Integers, split: int, design: Design, encoder: Encoder
 ) -> Draw:
@@ -96,6 +112,5 @@ def encode_rows(
     variances = weights**2
     if part.variances is not None:
         variances = np.maximum(variances, part.variances / scale**2)
-    picked = pl.Series(rows, dtype=pl.UInt32)
-    features = pl.DataFrame([frame[name].gather(picked) for name in encoder.columns])
+    features = take_rows(frame, list(encoder.columns), rows)
     return Draw(rows, split, encoder.codes(features), weights, variances)

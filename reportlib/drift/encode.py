@@ -8,6 +8,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from reportlib.errors import InputError
+from reportlib.metrics.binning import category_counts
+from reportlib.metrics.codes import category_codes, range_codes
 from reportlib.metrics.inputs import as_series, frame_column
 
 Codes = NDArray[np.uint8]
@@ -24,25 +26,21 @@ class _Numeric:
 
     def codes(self, column: pl.Series) -> Codes:
         values = _numbers(column)
-        codes = np.ones(len(values), np.uint8)
-        for edge in self.edges:  # with so few edges, faster than a binary search
-            codes += (values >= edge).view(np.uint8)
+        codes = range_codes(values, np.nextafter(self.edges, -np.inf)) + 1  # an edge starts a bin
         codes[np.isnan(values)] = _EMPTY
-        return codes
+        return codes.astype(np.uint8, copy=False)
 
 
 @dataclass(frozen=True, slots=True)
 class _Categorical:
     """Empty, unseen in the reference, rare in it, then its commonest categories."""
 
-    categories: pl.Series
+    categories: pl.Enum
 
     def codes(self, column: pl.Series) -> Codes:
-        ranks = np.arange(self.categories.len())
-        known = np.where(ranks < N_CODES - _FIRST_COMMON, ranks + _FIRST_COMMON, _RARE)
-        text = column.cast(pl.String)
-        codes = text.replace_strict(self.categories, known, default=_UNSEEN, return_dtype=pl.UInt8)
-        return np.where(text.is_null().to_numpy(), np.uint8(_EMPTY), codes.to_numpy())
+        known = np.arange(len(self.categories.categories)) + _FIRST_COMMON
+        table = np.append(np.where(known < N_CODES, known, _RARE), [_UNSEEN, _EMPTY])
+        return table.astype(np.uint8).take(category_codes(column, self.categories))
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,8 +94,8 @@ def _fit_column(column: pl.Series) -> _Numeric | _Categorical | None:
     if column.null_count() == column.len():
         return None
     if not _is_numeric(column):
-        counts = column.cast(pl.String).drop_nulls().rename("category").value_counts()
-        return _Categorical(counts.sort("count", "category", descending=True)["category"])
+        counts = category_counts(column).sort("rows", "category", descending=True)
+        return _Categorical(pl.Enum(counts["category"]))
     values = _numbers(column)
     values = np.sort(values[np.isfinite(values)])
     if not values.size:
@@ -116,4 +114,5 @@ def _is_numeric(column: pl.Series) -> bool:
 
 
 def _numbers(column: pl.Series) -> NDArray[np.float64]:
-    return column.to_physical().cast(pl.Float64).to_numpy()
+    numbers = column.to_physical() if column.dtype.is_temporal() else column
+    return numbers.cast(pl.Float64).to_numpy()

@@ -8,11 +8,13 @@ import numpy as np
 import polars as pl
 from threadpoolctl import ThreadpoolController
 
-from reportlib.drift.draws import random_halves, sample_rows
+from reportlib.drift.draws import random_halves, random_rows, take_rows
 from reportlib.drift.univariate import Baseline, fit_baseline
 from reportlib.errors import InputError, UndefinedError
+from reportlib.metrics.binning import category_counts
+from reportlib.metrics.codes import category_codes
 from reportlib.metrics.design import UNWEIGHTED, Design
-from reportlib.metrics.inputs import Floats, Integers
+from reportlib.metrics.inputs import Floats
 
 EXPLAINED_VARIANCE = 0.65
 MAX_DEVIATIONS = 5.0
@@ -137,21 +139,23 @@ def _drawn(
 ) -> tuple[pl.DataFrame, Design]:
     """At most `MAX_ROWS` of the rows that carry weight, and their design."""
     design = design.by_row
-    rows = np.arange(frame.height) if design.weights is None else np.flatnonzero(design.weights)
-    if rows.size > MAX_ROWS:
-        rows = rows[np.sort(sample_rows(rows.size, MAX_ROWS, seed))]
-        if design.weights is not None and design.variances is not None:
-            # Once rows are drawn, one that stands for many records is still a single draw.
-            design = replace(design, variances=np.maximum(design.variances, design.weights**2))
-    return pl.DataFrame([frame[name].gather(rows) for name in names]), design.take(rows)
+    rows = np.sort(random_rows(frame.height, design, MAX_ROWS, seed))
+    part = design.take(rows)
+    if design.weights is not None and np.count_nonzero(design.weights) > MAX_ROWS:
+        # Once rows are drawn, one that stands for many records is still a single draw.
+        squares = part.row_weights(rows.size) ** 2
+        if part.variances is not None:
+            part = replace(part, variances=np.maximum(part.variances, squares))
+    return take_rows(frame, names, rows), part
 
 
 def _fit_scale(column: pl.Series, weights: Floats) -> Scale | None:
     categories, shares = None, np.empty(0)
     if not (column.dtype.is_numeric() or column.dtype.is_temporal()):
-        categories = pl.Enum(column.cast(pl.String).fill_null("").unique().sort())
-        codes = _codes(column, categories)
-        shares = np.bincount(codes, weights, len(categories.categories) + 1).astype(np.float64)
+        categories = pl.Enum(category_counts(column)["category"].sort())
+        # Empty is a category, and new ones have no share.
+        codes = category_codes(column, categories)
+        shares = np.bincount(codes, weights, len(categories.categories) + 2).astype(np.float64)
     numbers = _as_numbers(column, categories, shares)
     finite = np.isfinite(numbers)
     numbers, weights = numbers[finite], weights[finite]
@@ -164,16 +168,10 @@ def _fit_scale(column: pl.Series, weights: Floats) -> Scale | None:
 
 def _as_numbers(column: pl.Series, categories: pl.Enum | None, shares: Floats) -> Floats:
     if categories is not None:
-        return shares[_codes(column, categories)]
+        return shares.take(category_codes(column, categories))
     if not (column.dtype.is_numeric() or column.dtype.is_temporal() or column.is_null().all()):
         raise InputError(
             f"{column.name} holds categories, but the reference holds numbers. Give both the same "
             "type."
         )
     return column.cast(pl.Float64).to_numpy()
-
-
-def _codes(column: pl.Series, categories: pl.Enum) -> Integers:
-    """Empty is a category. New ones share the code after the last."""
-    known = column.cast(pl.String).fill_null("").cast(categories, strict=False)
-    return known.to_physical().cast(pl.Int64).fill_null(len(categories.categories)).to_numpy()

@@ -8,17 +8,24 @@ import polars as pl
 
 from reportlib.drift.bin_counts import BinCounts, count_bins
 from reportlib.drift.distances import (
-    Ecdf,
     chi_square,
-    ecdf,
     jensen_shannon,
     kolmogorov_p_value,
     kolmogorov_smirnov,
 )
 from reportlib.drift.shift import shift_p_value
 from reportlib.errors import InputError, UndefinedError
-from reportlib.metrics.binning import Bins, as_floats, fit_bins
+from reportlib.metrics.binning import (
+    Bins,
+    as_floats,
+    category_counts,
+    fit_bins,
+    fit_ranges,
+    is_ordered,
+)
+from reportlib.metrics.codes import category_codes
 from reportlib.metrics.design import UNWEIGHTED, Design
+from reportlib.metrics.ecdf import Ecdf, ecdf
 from reportlib.metrics.inputs import Column, Integers, as_series
 from reportlib.metrics.psi import psi_from_counts
 
@@ -85,16 +92,13 @@ class NumericBaseline:
         """The drift of `current`, whose rows count as `design` says."""
         series, design = _checked(current, self.name, design), design.by_row
         before = self.histogram
-        after = count_bins(self.bins.assign(series, self.name), len(self.bins.labels), design)
-        numbers = as_floats(series)
-        distribution = ecdf(numbers, design.weights)
+        distribution, after = self._measure(series, design)
         gap = gap_p_value = np.nan
         if distribution.values.size:
             gap = kolmogorov_smirnov(self.distribution, distribution)
             sizes = (BinCounts(t.counts[:-1], t.variances[:-1]).size for t in (before, after))
             gap_p_value = kolmogorov_p_value(gap, *sizes)
-        low, high = self.distribution.values[[0, -1]]
-        beyond = np.flatnonzero((numbers < low) | (numbers > high))
+        beyond = self._beyond(series, distribution)
         return ColumnDrift(
             is_numeric=True,
             psi=psi_from_counts(before.counts, after.counts),
@@ -108,6 +112,27 @@ class NumericBaseline:
             was_constant=_is_constant(self.distribution, before),
             is_constant=_is_constant(distribution, after),
         )
+
+    def distances(self, current: Column, design: Design = UNWEIGHTED) -> tuple[float, float]:
+        """`jensen_shannon` and `statistic` of `compare`, without its tests."""
+        distribution, after = self._measure(_checked(current, self.name, design), design.by_row)
+        has_numbers = distribution.values.size
+        gap = kolmogorov_smirnov(self.distribution, distribution) if has_numbers else np.nan
+        return jensen_shannon(self.histogram.counts, after.counts), gap
+
+    def _measure(self, series: pl.Series, design: Design) -> tuple[Ecdf, BinCounts]:
+        self.bins.check_type(series, self.name)
+        distribution = ecdf(as_floats(series), design.weights)
+        return distribution, _histogram(self.bins, series, distribution, design)
+
+    def _beyond(self, series: pl.Series, distribution: Ecdf) -> Integers:
+        """The rows outside the reference's range."""
+        low, high = self.distribution.values[[0, -1]]
+        values = distribution.values
+        if not values.size or low <= values[0] <= values[-1] <= high:
+            return np.empty(0, np.intp)
+        numbers = as_floats(series)
+        return np.flatnonzero((numbers < low) | (numbers > high))
 
     def _extremes(self) -> BinCounts:
         """Of n rows, two lie beyond all the others: so many new ones will, with no drift."""
@@ -131,16 +156,7 @@ class CategoricalBaseline:
 
     def compare(self, current: Column, design: Design = UNWEIGHTED) -> ColumnDrift:
         """The drift of `current`, whose rows count as `design` says."""
-        series, design = _checked(current, self.name, design), design.by_row
-        known = self.bin_of.size
-        self.bins.assign(series.drop_nulls().head(1), self.name)  # refuses another type
-        after = count_bins(_cells(series.cast(pl.String), self.categories), known, design)
-        before = self.histogram.padded(after.counts.size)
-        new_bin = np.full(after.counts.size - known, self.bins.missing - 1)
-        bin_of = np.append(self.bin_of, new_bin)
-        old, new = (
-            histogram.merged(bin_of, len(self.bins.labels)) for histogram in (before, after)
-        )
+        before, after, old, new = self._measure(current, design)
         statistic, statistic_p_value = chi_square(old.effective, new.effective)
         # Categories that the reference has once foretell the share of new ones (Good-Turing).
         once = before.counts**2 < 1.999 * before.variances
@@ -159,6 +175,22 @@ class CategoricalBaseline:
             was_constant=bool(np.count_nonzero(before.counts) == 1),
             is_constant=bool(np.count_nonzero(after.counts) == 1),
         )
+
+    def distances(self, current: Column, design: Design = UNWEIGHTED) -> tuple[float, float]:
+        """`jensen_shannon` and `statistic` of `compare`, without its tests."""
+        _, _, old, new = self._measure(current, design)
+        return jensen_shannon(old.counts, new.counts), chi_square(old.effective, new.effective)[0]
+
+    def _measure(self, current: Column, design: Design) -> tuple[BinCounts, ...]:
+        """The reference and `current` by cell, and then both by bin."""
+        series = _checked(current, self.name, design)
+        self.bins.check_type(series, self.name)
+        known = self.bin_of.size
+        after = count_bins(_cells(series, self.categories), known, design)
+        before = self.histogram.padded(after.counts.size)
+        bin_of = np.append(self.bin_of, np.full(after.counts.size - known, self.bins.missing - 1))
+        n_bins = len(self.bins.labels)
+        return before, after, before.merged(bin_of, n_bins), after.merged(bin_of, n_bins)
 
 
 Baseline = NumericBaseline | CategoricalBaseline
@@ -184,16 +216,18 @@ def fit_baseline(
     (0.5, 0.25, 0.25)
     """
     series, design = _checked(reference, name, design), design.by_row
-    bins = fit_bins(
-        series, n_bins=n_bins, edges=edges, sample_weight=design.weights, special=special, name=name
-    )
-    if bins.is_numeric:
-        histogram = count_bins(bins.assign(series), len(bins.labels), design)
-        return NumericBaseline(name, bins, histogram, ecdf(as_floats(series), design.weights))
-    texts = series.cast(pl.String)
-    names = texts.drop_nulls().unique().sort()
+    if is_ordered(series.dtype):
+        distribution = ecdf(as_floats(series), design.weights)
+        if distribution.values.size:
+            bins = fit_ranges(
+                distribution, series.dtype, n_bins=n_bins, edges=edges, special=special
+            )
+            histogram = _histogram(bins, series, distribution, design)
+            return NumericBaseline(name, bins, histogram, distribution)
+    bins = fit_bins(series, sample_weight=design.weights, name=name)
+    names = category_counts(series)["category"].sort()
     categories = pl.Enum(names)
-    histogram = count_bins(_cells(texts, categories), names.len() + 1, design)
+    histogram = count_bins(_cells(series, categories), names.len() + 1, design)
     bin_of = np.concatenate([[bins.missing], bins.assign(names)])
     return CategoricalBaseline(name, bins, histogram, categories, bin_of)
 
@@ -207,14 +241,22 @@ def _checked(values: Column, name: str, design: Design) -> pl.Series:
     return series
 
 
-def _cells(texts: pl.Series, categories: pl.Enum) -> Integers:
+def _histogram(bins: Bins, series: pl.Series, distribution: Ecdf, design: Design) -> BinCounts:
+    if design.weights is None and design.variances is None:
+        counts = bins.count_sorted(distribution, len(series))
+        return BinCounts(counts, counts)
+    return count_bins(bins.assign(series), len(bins.labels), design)
+
+
+def _cells(series: pl.Series, categories: pl.Enum) -> Integers:
     """0 for an empty value, then the known categories, then one code for each new one."""
-    known = texts.cast(categories, strict=False)
-    cells = (known.to_physical().cast(pl.Int64) + 1).fill_null(0).to_numpy(writable=True)
-    if known.null_count() > texts.null_count():
-        new = known.is_null() & texts.is_not_null()
-        ranks = texts.filter(new).rank("dense").to_numpy()
-        cells[new.to_numpy()] = categories.categories.len() + ranks
+    n_known = len(categories.categories)
+    codes = category_codes(series, categories)
+    cells = np.add(codes, 1, dtype=np.intp)
+    if series.has_nulls():
+        cells[codes > n_known] = 0
+    if (is_new := codes == n_known).any():
+        cells[is_new] = n_known + series.filter(is_new).cast(pl.String).rank("dense").to_numpy()
     return cells
 
 

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import isotonic_regression
 from scipy.special import ndtri
 
 from reportlib.estimation.expected import ScoredRows
-from reportlib.metrics.inputs import Floats
+from reportlib.metrics.inputs import Floats, Integers
 from reportlib.metrics.logistic import fit_logistic
 
+_POOLING_PASSES = 8
 _KNOTS = np.linspace(-2.5, 2.5, 10)  # in standard deviations of the reference's normal scores
 _KNOT_PENALTY = 5.0  # the ridge penalty on each knot's departure from a straight line
 _LINE_PENALTY = 0.01  # keeps the line finite where the classes do not overlap
@@ -40,9 +40,27 @@ def fit_isotonic(rows: ScoredRows, y: Floats) -> Lookup:
     >>> fit_isotonic(rows, np.array([0.0, 1, 0, 1]))(rows.score).tolist()
     [0.0, 0.5, 0.5, 1.0]
     """
-    fit = isotonic_regression(rows.mean_by_score(y), weights=rows.mass)
-    ends = np.union1d(fit.blocks[:-1], fit.blocks[1:] - 1)  # of each level stretch
-    return Lookup(rows.ties[0][ends], fit.x[ends])
+    starts, means = _pool_violators(rows.mean_by_score(y), rows.mass)
+    ends = np.union1d(starts, np.append(starts[1:], rows.mass.size) - 1)  # of each level stretch
+    return Lookup(rows.ties[0][ends], means[starts.searchsorted(ends, "right") - 1])
+
+
+def _pool_violators(values: Floats, weights: Floats) -> tuple[Integers, Floats]:
+    """Where each level stretch starts, and its mean. SciPy's optimisers are slow to import."""
+    starts, sums = np.arange(values.size), values * weights
+    for _ in range(_POOLING_PASSES):  # these pool whole falling runs, and leave little to the loop
+        rising = np.flatnonzero(np.diff(sums / weights, prepend=-np.inf) > 0)
+        starts = starts[rising]
+        sums, weights = np.add.reduceat(sums, rising), np.add.reduceat(weights, rising)
+    pools: list[tuple[int, float, float]] = []
+    for pool in zip(starts.tolist(), sums.tolist(), weights.tolist(), strict=True):
+        start, total, weight = pool
+        while pools and pools[-1][1] / pools[-1][2] >= total / weight:
+            start, earlier_total, earlier_weight = pools.pop()
+            total, weight = total + earlier_total, weight + earlier_weight
+        pools.append((start, total, weight))
+    starts, sums, weights = map(np.array, zip(*pools, strict=True))
+    return starts, sums / weights
 
 
 def normal_scores(rows: ScoredRows) -> Lookup:

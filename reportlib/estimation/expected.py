@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from reportlib.drift.draws import take_rows
 from reportlib.metrics.design import UNWEIGHTED, Design, kish_size
 from reportlib.metrics.inputs import Floats, Integers
 from reportlib.metrics.ordering import place_counts, run_starts, stable_order, weighted_sum
@@ -50,6 +51,9 @@ class ScoredRows:
         order, ordered = stable_order(self.score)
         starts = run_starts(ordered)
         positions = np.empty(order.size, np.intp)
+        if starts.size == order.size:
+            positions[order] = starts
+            return ordered, positions
         positions[order] = np.repeat(np.arange(starts.size), np.diff(starts, append=order.size))
         return ordered[starts], positions
 
@@ -68,7 +72,7 @@ class ScoredRows:
 
     def take(self, rows: Integers, *, features: bool = False) -> "ScoredRows":
         """Some of the rows, by default without their features."""
-        frame = self.frame[rows] if features else pl.DataFrame()
+        frame = take_rows(self.frame, self.frame.columns if features else (), rows)
         return ScoredRows(self.score[rows], frame, self.design.by_row.take(rows))
 
 

@@ -10,7 +10,7 @@ from scipy.special import expit
 from reportlib.drift.domain import DomainFit
 from reportlib.drift.draws import Draw
 from reportlib.estimation.expected import ScoredRows, expected_metrics, sampling_variances
-from reportlib.estimation.reference import Reference, code_shares
+from reportlib.estimation.reference import Reference
 from reportlib.metrics.inputs import Floats
 
 _NO_DRIFT = 0.1  # above this p-value of the domain classifier, weights would be mere noise
@@ -88,11 +88,12 @@ def forecast(
 ) -> Forecast:
     """The forecast for a period. The reference is reweighted if `domain` finds drift."""
     cutoff, scores = reference.cutoff, rows.ties[0]
-    log_odds = reference.curve(reference.normal_score(scores))
+    z = reference.normal_score(scores)
+    log_odds = reference.curve(z)
     sampling_variance = sampling_variances(rows, expit(log_odds), cutoff)
     per_slope, per_level = _sensitivities(rows, log_odds, cutoff)
 
-    weighted = _reweighted(reference, rows, domain)
+    weighted = _reweighted(reference, rows, z, domain)
     pape = expected_metrics(rows, expit(log_odds + weighted.added), cutoff)
     by_method = {"constant": reference.realised, "pape": pape}
     best = pape - _FADING * weighted.shift**2 * per_slope
@@ -145,7 +146,9 @@ def _sensitivities(rows: ScoredRows, log_odds: Floats, cutoff: float | None) -> 
     ]
 
 
-def _reweighted(reference: Reference, rows: ScoredRows, domain: DomainFit | None) -> _Reweighted:
+def _reweighted(
+    reference: Reference, rows: ScoredRows, z: Floats, domain: DomainFit | None
+) -> _Reweighted:
     if domain is None or domain.p_value > _NO_DRIFT or not reference.reweighting.encoder.columns:
         return _Reweighted()
     reweighting = reference.reweighting
@@ -154,7 +157,7 @@ def _reweighted(reference: Reference, rows: ScoredRows, domain: DomainFit | None
     # Over the reference, density ratios average to the share of the period that overlaps with it.
     overlap = float(np.average(ratios, weights=reweighting.sample.weights))
     return _Reweighted(
-        added=reweighting.correction(ratios)(reference.normal_score(rows.ties[0])),
+        added=reweighting.correction(ratios)(z),
         cost=max(1 / reweighting.size(ratios) - 1 / reweighting.size(), 0.0),
         shift=_rough_separation(reweighting.sample, draw),
         unmatched=max(1 - overlap, 0.0),
@@ -166,8 +169,8 @@ def _uncovered(
 ) -> tuple[float, str | None]:
     shares = {"": scores_beyond}
     if draw:
-        now = code_shares(draw)
-        beyond = np.where(now > _RARER * reference.code_shares, now, 0).sum(axis=1)
+        now = draw.code_shares
+        beyond = np.where(now > _RARER * reference.domain.sample.code_shares, now, 0).sum(axis=1)
         shares |= dict(zip(reference.features, beyond.tolist(), strict=True))
     name = max(shares, key=shares.__getitem__)
     share = max(shares[name], unusual)
@@ -176,7 +179,7 @@ def _uncovered(
 
 def _rough_separation(reference: Draw, draw: Draw) -> float:
     """The Gini that a classifier would reach if the features were independent and normal."""
-    old, new = code_shares(reference), code_shares(draw)
+    old, new = reference.code_shares, draw.code_shares
     filled = old + new > 0
     divergence = np.sum(2 * (old - new)[filled] ** 2 / (old + new)[filled])
     noise = sum(d.variances.mean() / d.rows.size for d in (reference, draw))

@@ -7,8 +7,6 @@ import numpy as np
 import polars as pl
 
 from reportlib.drift.domain import DomainReference, domain_reference
-from reportlib.drift.draws import Draw
-from reportlib.drift.encode import N_CODES
 from reportlib.estimation.calibrators import Lookup, fit_curve, fit_isotonic, normal_scores
 from reportlib.estimation.expected import ScoredRows, realised_metrics
 from reportlib.estimation.reweighting import Reweighting, fit_reweighting
@@ -78,21 +76,9 @@ class Reference:
         )
 
     @cached_property
-    def code_shares(self) -> Floats:
-        """For each feature, the share of each code."""
-        return code_shares(self.domain.sample)
-
-    @cached_property
     def reweighting(self) -> Reweighting:
         """The sample that is weighted to resemble each period."""
         z = self.normal_score.values[self.rows.ties[1]]
         return fit_reweighting(
             self.rows, self.y, z, self.curve, self.features, self.dates, self.seed
         )
-
-
-def code_shares(draw: Draw) -> Floats:
-    """For each feature, the share of a sample's weight that has each code."""
-    return (
-        np.array([np.bincount(row, draw.weights, N_CODES) for row in draw.codes]) / draw.rows.size
-    )

@@ -8,8 +8,8 @@ from itertools import compress
 import numpy as np
 import polars as pl
 
-from reportlib.drift.boosting import Growth, fit_trees
-from reportlib.drift.draws import Draw, encode_rows, random_rows, sample_rows
+from reportlib.drift.boosting import Hyperparameters, fit_density_ratio
+from reportlib.drift.draws import Draw, encode_rows, random_rows, sample_rows, take_rows
 from reportlib.drift.encode import Encoder, fit_encoder
 from reportlib.estimation.calibrators import Lookup, fit_curve
 from reportlib.estimation.date_features import MAX_DATE_SHARE, date_groups, date_shares
@@ -21,7 +21,7 @@ SAMPLE_CAP = 40_000  # rows of the reference that are reweighted
 PERIOD_CAP = 4_000
 
 _TRAINING_CAP = 16_000  # rows of both that the classifier learns from
-_TREES = Growth(n_trees=14, depth=6, rate=0.5, penalty=5.0)
+_TREES = Hyperparameters(n_trees=14, depth=6, rate=0.5, penalty=5.0)
 _MAX_RATIO = 100.0
 
 
@@ -47,13 +47,9 @@ class Reweighting:
     def density_ratios(self, period: Draw) -> Floats:
         """How much likelier each row of the sample is in the period than in the reference."""
         learnt = slice(_TRAINING_CAP - period.rows.size)
-        codes = np.hstack([self.sample.codes[:, learnt], period.codes])
-        old, new = self.sample.weights[learnt], period.weights
-        label = np.repeat([0.0, 1.0], [old.size, new.size])
-        prior = np.log(new.sum() / old.sum())  # with this offset, the trees give the log ratio
-        trees = fit_trees(
-            codes, self.encoder.categorical, label, prior, np.append(old, new), _TREES
-        )
+        codes = self.sample.codes[:, learnt], period.codes
+        weights = self.sample.weights[learnt], period.weights
+        trees = fit_density_ratio(codes, weights, self.encoder.categorical, _TREES)
         return np.minimum(np.exp(trees.predict(self.sample.codes)), _MAX_RATIO)
 
     def size(self, ratios: Floats | float = 1.0) -> float:
@@ -92,7 +88,7 @@ def fit_reweighting(
 ) -> Reweighting:
     """From the reference's rows, with their normal scores `z` and the log-odds `curve` of those."""
     chosen, design = _oversampled(rows, y, seed)
-    encoder = fit_encoder(rows.frame[chosen], features)
+    encoder = fit_encoder(take_rows(rows.frame, features, chosen), features)
     sample = encode_rows(rows.frame, chosen, chosen.size, design, encoder)
     groups = np.zeros(chosen.size, np.intp) if dates is None else date_groups(dates.gather(chosen))
     kept = date_shares(sample.codes, encoder.categorical, groups) <= MAX_DATE_SHARE

@@ -115,10 +115,9 @@ class SignalModel:
         return [rows.score, *(rows.frame[name] for name in self.reference.features)]
 
     def _signals(self, rows: ScoredRows) -> Floats:
-        values = []
+        values: list[float] = []
         for baseline, column in zip(self.baselines, self._columns(rows), strict=False):
-            drift = baseline.compare(column, rows.design)
-            values += [drift.jensen_shannon, drift.statistic]
+            values += baseline.distances(column, rows.design)
         if self.pca:
             values.append(self.pca.compare(rows.frame, rows.design).error)
         if self.with_domain:

@@ -1,7 +1,7 @@
 """Bins fitted on a reference column, and the bin of any other value."""
 
 from bisect import bisect
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -9,7 +9,9 @@ import numpy as np
 import polars as pl
 
 from reportlib.errors import InputError
+from reportlib.metrics.codes import category_codes, range_codes
 from reportlib.metrics.display import shows
+from reportlib.metrics.ecdf import Ecdf, ecdf
 from reportlib.metrics.inputs import (
     Column,
     Floats,
@@ -71,18 +73,13 @@ class Bins:
         code_type = np.min_scalar_type(self.missing)
         if series.null_count() == len(series):
             return np.full(len(series), self.missing, code_type)
-        if _kind(series.dtype) != _kind(self.dtype) and self.dtype != pl.Null:
-            raise InputError(
-                f"{name} holds {_kind(series.dtype)}, but the reference holds "
-                f"{_kind(self.dtype)}. Give both the same type."
-            )
+        self.check_type(series, name)
         if self.edges is None:
-            return self._category_codes(series.cast(pl.String)).astype(code_type)
+            return self._category_codes(series).astype(code_type, copy=False)
         numbers = as_floats(series)
         n_before = _count_low(self.special, self.edges)
-        codes = np.full(len(numbers), n_before, code_type)
-        for edge in self.edges:  # with few edges this is several times as fast as a binary search
-            codes += (numbers > edge).view(np.uint8)
+        codes = range_codes(numbers, self.edges, code_type)
+        codes += n_before
         for at, value in enumerate(self.special):
             codes[numbers == value] = at if at < n_before else at + len(self.edges) + 1
         if series.has_nulls():
@@ -95,14 +92,30 @@ class Bins:
         check_lengths(values=codes, sample_weight=weights)
         return np.bincount(codes, weights, len(self.labels)).astype(np.float64)
 
-    def _category_codes(self, texts: pl.Series) -> Integers:
-        known = texts.cast(pl.Enum(self.categories), strict=False).to_physical().cast(pl.UInt32)
-        codes = known.fill_null(self.missing - 1).to_numpy(writable=True)
-        if self.pooled is not None:
-            codes[texts.is_in(self.pooled.implode()).fill_null(False).to_numpy()] = self.missing - 2
-        if texts.has_nulls():
-            codes[texts.is_null().to_numpy()] = self.missing
-        return codes
+    def count_sorted(self, distribution: Ecdf, n_rows: int) -> Floats:
+        """`count` without weights, read from the sorted numbers of a column of `n_rows`."""
+        edges = np.empty(0) if self.edges is None else self.edges
+        counts = distribution.row_counts(edges, self.special)
+        ranges, codes = counts[: len(edges) + 1], counts[len(edges) + 1 :]
+        n_before, n_empty = _count_low(self.special, edges), n_rows - distribution.values.size
+        return np.concatenate([codes[:n_before], ranges, codes[n_before:], [n_empty]])
+
+    def check_type(self, series: pl.Series, name: str) -> None:
+        """Refuse numbers, dates or categories where the reference had another of the three."""
+        found, expected = _kind(series.dtype), _kind(self.dtype)
+        if found != expected and self.dtype != pl.Null and series.null_count() < len(series):
+            raise InputError(
+                f"{name} holds {found}, but the reference holds {expected}. "
+                "Give both the same type."
+            )
+
+    def _category_codes(self, series: pl.Series) -> Integers:
+        if self.pooled is None:
+            return category_codes(series, pl.Enum(self.categories))
+        known = pl.concat([pl.Series(self.categories, dtype=pl.String), self.pooled])
+        n_named = len(self.categories)
+        bins = np.append(np.minimum(np.arange(len(known)), n_named), [n_named + 1, n_named + 2])
+        return bins.astype(np.min_scalar_type(self.missing))[category_codes(series, pl.Enum(known))]
 
 
 def fit_bins(
@@ -161,32 +174,50 @@ def fit_bins(
         series, weights = series.filter(weights > 0), weights[weights > 0]
     if series.null_count() == len(series):
         return Bins((UNSEEN, MISSING), None, pl.Null())
-    if _kind(series.dtype) == "categories":
+    if not is_ordered(series.dtype):
         return _fit_categories(once_each(series, customers), min_cell, max_categories)
-    counted = None if customers is None else as_floats(once_each(series, customers))
-    if not isinstance(special, Iterable) or isinstance(special, str):
-        raise InputError(f"special must list codes, as in [-9999], but is {special!r}.")
-    declared = [float(code) for code in special]
-    numbers = as_floats(series)
-    cuts, whole, codes = quantile_edges(numbers, weights, n_bins, min_cell, counted, declared)
+    return fit_ranges(
+        ecdf(as_floats(series), weights),
+        series.dtype,
+        n_bins=n_bins,
+        edges=edges,
+        special=special,
+        min_cell=min_cell,
+        counted=None if customers is None else ecdf(as_floats(once_each(series, customers))),
+    )
+
+
+def fit_ranges(
+    distribution: Ecdf,
+    dtype: pl.DataType,
+    *,
+    n_bins: int,
+    edges: Sequence[float] = (),
+    special: Sequence[float] = (),
+    min_cell: int = 1,
+    counted: Ecdf | None = None,
+) -> Bins:
+    """`fit_bins` for sorted numbers. `counted` are those that count towards `min_cell`."""
+    cuts, whole, codes = quantile_edges(distribution, n_bins, min_cell, counted, special)
     if len(edges):
-        cuts = _filled(edges, numbers if counted is None else counted, codes, min_cell)
+        cuts = _merge_small_ranges(edges, counted or distribution, codes, min_cell)
         whole = whole and len(set(np.floor(cuts))) == len(cuts)
-    if _kind(series.dtype) == "dates":
+    if _kind(dtype) == "dates":
         ranges, names = _date_labels(cuts), [str(np.datetime64(int(day), "D")) for day in codes]
     else:
         ranges, names = edge_labels(cuts, whole), [f"Code {code:.15g}" for code in codes]
     n_before = _count_low(codes, cuts)
     labels = (*names[:n_before], *ranges, *names[n_before:], MISSING)
-    return Bins(labels, cuts, series.dtype, special=tuple(codes))
+    return Bins(labels, cuts, dtype, special=tuple(codes))
 
 
-def _filled(edges: Sequence[float], numbers: Floats, codes: list[float], min_cell: int) -> Floats:
+def _merge_small_ranges(
+    edges: Sequence[float], numbers: Ecdf, codes: list[float], min_cell: int
+) -> Floats:
     """The edges that are left once each range with some numbers, but too few, joins the next."""
     cuts = np.unique(np.asarray(edges, np.float64))
-    ordered = np.sort(numbers[~np.isnan(numbers) & ~np.isin(numbers, codes)])
     while cuts.size:
-        sizes = np.diff(ordered.searchsorted(cuts, "right"), prepend=0, append=ordered.size)
+        sizes = numbers.row_counts(cuts, codes)[: cuts.size + 1]
         if not (small := np.flatnonzero((sizes > 0) & (sizes < min_cell))).size:
             break
         cuts = np.delete(cuts, min(small[0], cuts.size - 1))
@@ -203,6 +234,11 @@ def once_each(values: pl.Series, customers: pl.Series | Integers | None) -> pl.S
     if customers is None:
         return values
     return pl.DataFrame({"value": values, "customer": customers}).unique()["value"]
+
+
+def is_ordered(dtype: pl.DataType) -> bool:
+    """Whether a column of this type is cut into ranges: it holds numbers or dates."""
+    return _kind(dtype) != "categories"
 
 
 def _kind(dtype: pl.DataType) -> str:
@@ -229,8 +265,17 @@ def _date_labels(edges: Floats) -> list[str]:
     return [f"Until {days[0]}", *inner, f"From {days[-1] + day}"]
 
 
+def category_counts(series: pl.Series) -> pl.DataFrame:
+    """Each `category` as text, and its number of `rows`, in no particular order."""
+    series = series.drop_nulls() if series.has_nulls() else series
+    if series.dtype not in (pl.Enum, pl.Categorical):  # those are quicker to count by their codes
+        series = series.cast(pl.String)
+    categories, rows = series.rename("category").value_counts(name="rows")
+    return pl.DataFrame([categories.cast(pl.String), rows])
+
+
 def _fit_categories(series: pl.Series, min_cell: int, max_categories: int) -> Bins:
-    counts = series.drop_nulls().cast(pl.String).rename("category").value_counts(name="rows")
+    counts = category_counts(series)
     named = counts.filter(pl.col("rows") >= min_cell).top_k(
         max_categories, by=["rows", "category"], reverse=[False, True]
     )["category"]

@@ -20,8 +20,10 @@ from reportlib.metrics.inputs import (
     distinct_codes,
 )
 from reportlib.metrics.ordering import (
+    Placements,
     check_both_classes,
     place_counts,
+    place_events,
     run_starts,
     run_sums,
     stable_order,
@@ -145,8 +147,12 @@ def delong(
     """
     design = as_design(sample_weight, weight_kind, cluster)
     events, scores, weights = as_sample(y, score, design.weights)
-    area, deviations = placement_deviations(events, scores, weights)
-    uncertainty = uncertainty_of(deviations, events, design)
+    if weights is None and design.clusters is None:
+        placed = place_events(events, scores)
+        area, uncertainty = float(placed.auc), _unweighted_uncertainty(placed)
+    else:
+        area, deviations = placement_deviations(events, scores, weights)
+        uncertainty = uncertainty_of(deviations, events, design)
     return AucEstimate(area, len(events), int(np.count_nonzero(events)), uncertainty)
 
 
@@ -221,6 +227,25 @@ def uncertainty_of(deviations: Floats, events: Flags, design: Design) -> Uncerta
     variance = weighted_sum(influence, influence)
     factor = sum(adjusted) / sum(part.variance for part in parts) if variance else 1.0
     return Uncertainty(variance, sqrt(variance * factor), degrees, *sizes, customers, influence)
+
+
+def _unweighted_uncertainty(placed: Placements) -> Uncertainty:
+    """`uncertainty_of` for plain rows. The non-events between two events share one placement."""
+    sizes = float(placed.total_events), float(placed.total_non_events)
+    if min(sizes) < 2:
+        unit = "events" if sizes[0] < 2 else "non-events"
+        raise UndefinedError(f"An interval or a test needs at least two {unit}.")
+    area, outranked = placed.auc, placed.of_non_events
+    between = np.append(placed.below, sizes[1]) - np.append(0, placed.below + placed.tied)
+    of_between = np.append(outranked + placed.events / (2 * sizes[0]), 0)
+    squares = (
+        weighted_sum(placed.events, (placed.of_events - area) ** 2),
+        weighted_sum(placed.tied, (outranked - area) ** 2)
+        + weighted_sum(between, (of_between - area) ** 2),
+    )
+    variances = [part / (size * (size - 1)) for part, size in zip(squares, sizes, strict=True)]
+    degrees = satterthwaite(variances, [size - 1 for size in sizes])
+    return Uncertainty(sum(variances), sqrt(sum(variances)), degrees, *sizes)
 
 
 def satterthwaite(variances: list[float], degrees: list[float]) -> float:

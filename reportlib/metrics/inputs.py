@@ -1,6 +1,7 @@
 """Checks that turn lists, NumPy arrays and Polars or pandas series into arrays fit for use."""
 
 from collections.abc import Iterable, Sized
+from math import isnan
 from numbers import Integral, Real
 from typing import Any, Literal, TypeAlias, get_args
 
@@ -24,7 +25,8 @@ def as_series(values: Column, name: str) -> pl.Series:
     series = values if isinstance(values, pl.Series) else _to_series(values, name)
     if series.dtype.is_nested() or series.dtype in (pl.Object, pl.Binary):
         raise InputError(f"{name} must hold numbers, text or dates, but holds {series.dtype}.")
-    return series.fill_nan(None) if series.dtype.is_float() and series.is_nan().any() else series
+    may_hold_nan = series.dtype.is_float() and isnan(series.sum())  # far quicker than `is_nan`
+    return series.fill_nan(None) if may_hold_nan else series
 
 
 def frame_column(frame: Any, column: str, name: str) -> pl.Series:

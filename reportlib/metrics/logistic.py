@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
 
+from reportlib.metrics.codes import blocks
 from reportlib.metrics.inputs import Flags, Floats, Integers
 from reportlib.metrics.ordering import weighted_sum
 
@@ -57,31 +57,39 @@ def fit_logistic(
     step: np.ndarray = np.zeros(len(features))
     best = -np.inf
     penalties = np.zeros(len(features)) if penalties is None else penalties
+    offset = np.broadcast_to(offset, len(y))
+    fitted = np.empty(len(y))
     for _ in range(_MAX_ITERATIONS):
         tried = coefficients + step
-        linear = np.einsum("ij,i->j", features, tried)
-        log_odds = offset + (linear if cells is None else linear.take(cells))
+        likelihood = -float(penalties @ tried**2) / 2
+        gradient, hessian = -penalties * tried, np.diag(penalties)
+        for rows in blocks(len(y)):
+            terms, own_cells = (
+                (features[:, rows], None) if cells is None else (features, cells[rows])
+            )
+            linear = np.einsum("ij,i->j", terms, tried)
+            log_odds = offset[rows] + (linear if own_cells is None else linear.take(own_cells))
+            odds = np.exp(-np.abs(log_odds))  # of the less likely outcome, so they cannot overflow
+            fitted[rows] = np.maximum(odds, log_odds > 0) / (1 + odds)
+            if max_step is None:
+                softplus = np.maximum(log_odds, 0) + np.log1p(odds)
+                likelihood += weighted_sum(weights[rows], y[rows] * log_odds - softplus)
+            first, second = _derivatives(terms, y[rows], weights[rows], fitted[rows], own_cells)
+            gradient, hessian = gradient + first, hessian + second
         if max_step is None:
-            likelihood = _log_likelihood(log_odds, y, weights) - float(penalties @ tried**2) / 2
             if likelihood < best * (1 + 1e-12):
                 step /= 2
                 continue
             best = likelihood
-        coefficients, fitted = tried, expit(log_odds)
-        gradient, hessian = _derivatives(features, y, weights, fitted, cells)
+        coefficients = tried
         try:
-            step = np.linalg.solve(hessian + np.diag(penalties), gradient - penalties * tried)
+            step = np.linalg.solve(hessian, gradient)
         except np.linalg.LinAlgError:
             break
         if (longest := np.abs(step).max()) < tolerance:
             return LogisticFit(coefficients + step, fitted, best, converged=True)
         step /= max(1, longest / (max_step or 5 + np.abs(coefficients).max()))
     return LogisticFit(coefficients, fitted, best, converged=False)
-
-
-def _log_likelihood(log_odds: Floats, y: Floats | Flags, weights: Floats) -> float:
-    softplus = np.maximum(log_odds, 0) + np.log1p(np.exp(-np.abs(log_odds)))
-    return weighted_sum(weights, y * log_odds - softplus)
 
 
 def _derivatives(

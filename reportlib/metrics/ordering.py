@@ -78,7 +78,7 @@ def place_events(events: Flags, scores: Floats, weights: Floats | None = None) -
     non_events[rows] = 0
     reached = np.zeros(len(order) + 1)
     np.cumsum(non_events, out=reached[1:])
-    first, stop = _tie_bounds(ordered, rows[starts])
+    first, stop = tie_bounds(ordered, rows[starts])
     below = reached[first]
     return Placements(event_weight, below, reached[stop] - below, event_weight.sum(), reached[-1])
 
@@ -97,7 +97,7 @@ def check_both_classes(events: Flags, weights: Floats | None = None) -> None:
 
 
 def stable_order(scores: Floats) -> tuple[Integers, Floats]:
-    """The order that sorts finite scores, ties staying in row order, and the sorted scores."""
+    """The order that sorts scores without NaN, ties in row order, and the sorted scores."""
     if not scores.size:
         return np.empty(0, np.intp), scores
     row_mask = (1 << len(scores).bit_length()) - 1
@@ -160,7 +160,7 @@ def run_bounds(ordered: NDArray[Any], breaks: Integers | None = None) -> Integer
     np.not_equal(ordered[1:], ordered[:-1], out=is_new[1:-1])
     if breaks is not None:
         is_new[breaks] = True
-    return is_new.nonzero()[0]
+    return np.arange(len(is_new)) if is_new.all() else is_new.nonzero()[0]
 
 
 def run_sums(values: Floats, starts: Integers) -> Floats:
@@ -205,7 +205,7 @@ def _place_by_count(keys: Integers) -> Placements:
     return Placements(counts, rows, tied, n_events, len(keys) - n_events)
 
 
-def _tie_bounds(ordered: Floats, rows: Integers) -> tuple[Integers, Integers]:
+def tie_bounds(ordered: Floats, rows: Integers) -> tuple[Integers, Integers]:
     """For each of `rows`, the start and the end of the run of equal scores that holds it."""
     values = ordered[rows]
     first, stop = rows.copy(), rows + 1

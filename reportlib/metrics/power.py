@@ -7,8 +7,10 @@ import numpy as np
 import polars as pl
 
 from reportlib.errors import InputError
-from reportlib.metrics.binning import Bins, fit_bins
+from reportlib.metrics.binning import Bins, as_floats, fit_bins, fit_ranges, is_ordered
+from reportlib.metrics.codes import blocks
 from reportlib.metrics.design import in_rows
+from reportlib.metrics.ecdf import ecdf
 from reportlib.metrics.inputs import (
     Column,
     Flags,
@@ -16,13 +18,16 @@ from reportlib.metrics.inputs import (
     as_binary,
     as_series,
     as_weights,
+    check_count,
     check_lengths,
     distinct_codes,
 )
 from reportlib.metrics.ordering import check_both_classes, place_counts
 from reportlib.metrics.psi import psi_from_counts
-from reportlib.metrics.rank_sums import auc_of_sample
+from reportlib.metrics.quantile_edges import quantile_edges
+from reportlib.metrics.rank_sums import auc_of_sample, net_concordant_pairs
 
+_MIN_CELL = 2  # so that no value of an identifier has a bin
 _SCHEMA = {"feature": pl.String, "gini": pl.Float64, "direction": pl.Int64, "iv": pl.Float64}
 
 
@@ -89,6 +94,8 @@ def feature_power(
     check_both_classes(events, weights)
     if not isinstance(special, Mapping | None):
         raise InputError('special must map columns to their codes, as in {"income": [-9999]}.')
+    check_count(n_bins, "n_bins", 2)
+    check_count(max_categories, "max_categories")
     rows = []
     for name, values in _columns(X):
         series = as_series(values, f"Column {name!r} of X")
@@ -97,20 +104,16 @@ def feature_power(
             series = series.cast(pl.Int8)
         elif str(getattr(values, "dtype", "")) == "category":  # pandas' codes may be numbers
             series = series.cast(pl.String)
-        bins = fit_bins(
-            series,
-            n_bins=n_bins,
-            min_cell=2,
-            max_categories=max_categories,
-            sample_weight=weights,
-            special=(special or {}).get(name, ()),
-        )
-        non_events, event_counts = class_counts(bins, series, events, weights)
-        if bins.is_numeric:
-            power, direction = _numeric_gini(series, events, weights, non_events, event_counts)
+        codes = (special or {}).get(name, ())
+        if is_ordered(series.dtype):
+            figures = _numeric_power(series, events, weights, n_bins, codes)
         else:
-            power, direction = _gini_by_rate(non_events, event_counts), 0
-        rows.append((name, power, direction, psi_from_counts(non_events, event_counts)))
+            bins = fit_bins(
+                series, min_cell=_MIN_CELL, max_categories=max_categories, sample_weight=weights
+            )
+            counts = class_counts(bins, series, events, weights)
+            figures = _gini_by_rate(*counts), 0, psi_from_counts(*counts)
+        rows.append((name, *figures))
     table = pl.DataFrame(rows, schema=_SCHEMA, orient="row")
     return table.sort("gini", "iv", descending=True, maintain_order=True)
 
@@ -119,10 +122,11 @@ def class_counts(
     bins: Bins, values: Column, events: Flags, weights: Floats | None = None
 ) -> tuple[Floats, Floats]:
     """The non-events and the events in each bin, in rows or in weight."""
-    codes = bins.assign(values).astype(np.intp)
-    codes <<= 1
-    codes |= events
-    counts = np.bincount(codes, weights, 2 * len(bins.labels)).astype(np.float64)
+    codes = bins.assign(values)
+    counts = np.zeros(2 * len(bins.labels))
+    for rows in blocks(len(codes)):
+        cells = 2 * codes[rows].astype(np.intp) + events[rows]
+        counts += np.bincount(cells, None if weights is None else weights[rows], counts.size)
     return counts[::2], counts[1::2]
 
 
@@ -139,23 +143,44 @@ def _columns(X: Any) -> list[tuple[str, Column]]:
     )
 
 
-def _numeric_gini(
-    series: pl.Series, events: Flags, weights: Floats | None, non_events: Floats, counts: Floats
-) -> tuple[float, int]:
-    """Concordant less discordant pairs: among known values, then between known and empty."""
-    known_events, known_others = counts[:-1].sum(), non_events[:-1].sum()
-    among_known = 0.0
-    if known_events and known_others:
-        if series.has_nulls():
-            known = np.flatnonzero(series.is_not_null().to_numpy())
-            series, events = series.drop_nulls(), events.take(known)
-            weights = None if weights is None else weights.take(known)
-        numbers = series.to_physical() if series.dtype.is_temporal() else series
-        area = auc_of_sample(events, numbers.cast(pl.Float64).to_numpy(), weights)
-        among_known = (2 * area - 1) * known_events * known_others
-    with_empty = counts[-1] * known_others - non_events[-1] * known_events
-    power = (abs(among_known) + abs(with_empty)) / (counts.sum() * non_events.sum())
-    return min(float(power), 1.0), int(np.sign(among_known))
+def _numeric_power(
+    series: pl.Series, events: Flags, weights: Floats | None, n_bins: int, special: Sequence[float]
+) -> tuple[float, int, float]:
+    """The Gini, its direction and the IV of a column of numbers or dates."""
+    numbers = as_floats(series)
+    everyone = ecdf(numbers, weights)
+    if not everyone.values.size:
+        return 0.0, 0, 0.0
+    if weights is None and series.dtype.is_numeric():  # all follows from the sorted values
+        edges, _, codes = quantile_edges(everyone, n_bins, _MIN_CELL, None, special)
+        of_events = ecdf(numbers.compress(events))
+        rows, event_counts = (
+            np.append(sample.row_counts(edges, codes), size - sample.values.size)
+            for sample, size in ((everyone, len(events)), (of_events, np.count_nonzero(events)))
+        )
+        non_events = rows - event_counts
+        among_known = net_concordant_pairs(of_events.values, everyone.values)
+    else:
+        bins = fit_ranges(
+            everyone, series.dtype, n_bins=n_bins, special=special, min_cell=_MIN_CELL
+        )
+        non_events, event_counts = class_counts(bins, series, events, weights)
+        pairs = event_counts[:-1].sum() * non_events[:-1].sum()
+        among_known = (2 * _auc_of_known(series, events, weights) - 1) * pairs if pairs else 0.0
+    # Concordant less discordant pairs: among known values, then between known and empty.
+    with_empty = event_counts[-1] * non_events[:-1].sum() - non_events[-1] * event_counts[:-1].sum()
+    power = (abs(among_known) + abs(with_empty)) / (event_counts.sum() * non_events.sum())
+    direction = int(np.sign(among_known))
+    return min(float(power), 1.0), direction, psi_from_counts(non_events, event_counts)
+
+
+def _auc_of_known(series: pl.Series, events: Flags, weights: Floats | None) -> float:
+    if series.has_nulls():
+        known = np.flatnonzero(series.is_not_null().to_numpy())
+        series, events = series.drop_nulls(), events.take(known)
+        weights = None if weights is None else weights.take(known)
+    numbers = series.to_physical() if series.dtype.is_temporal() else series
+    return auc_of_sample(events, numbers.cast(pl.Float64).to_numpy(), weights)
 
 
 def _gini_by_rate(non_events: Floats, events: Floats) -> float:

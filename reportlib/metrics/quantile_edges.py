@@ -1,14 +1,17 @@
 """Where to cut a numeric column into bins, and what to call them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise, product
+from math import floor, inf, nextafter
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from reportlib.errors import InputError
+from reportlib.metrics.ecdf import Ecdf
 from reportlib.metrics.inputs import Floats, Integers
-from reportlib.metrics.ordering import run_bounds, stable_order
+from reportlib.metrics.ordering import run_bounds, run_starts
 
 # A frequent value's bin is this much wider than the value, so that single precision fits in it.
 _TOLERANCE = 1e-6
@@ -18,11 +21,10 @@ _MIN_CODE_ROWS = 3  # a value in fewer rows is an outlier
 
 
 def quantile_edges(
-    numbers: Floats,
-    weights: Floats | None,
+    distribution: Ecdf,
     n_bins: int,
     min_cell: int,
-    counted: Floats | None,
+    counted: Ecdf | None,
     special: Sequence[float] = (),
 ) -> tuple[Floats, bool, list[float]]:
     """The edges of about `n_bins` equally full bins, whether all numbers are whole, and the codes.
@@ -33,10 +35,13 @@ def quantile_edges(
     by on both sides, so that values which the reference never had do not hide in its bin.
     `counted` are those of the numbers that count towards `min_cell`, if not all do.
     """
-    values, rows_reached, mass_reached = _distinct(numbers, weights)
+    if not isinstance(special, Iterable) or isinstance(special, str):
+        raise InputError(f"special must list codes, as in [-9999], but is {special!r}.")
+    values, rows_reached, mass_reached = _distinct(distribution)
     if counted is not None:
-        rows_reached = _distinct(counted, None)[1]
-    codes = sorted({*special, *_far_codes(values, rows_reached, mass_reached, n_bins, min_cell)})
+        rows_reached = _distinct(counted)[1]
+    found = _far_codes(values, rows_reached, mass_reached, n_bins, min_cell)
+    codes = sorted({*map(float, special), *found})
     if codes:
         kept = ~np.isin(values, codes)
         values = values[kept]
@@ -57,13 +62,10 @@ def quantile_edges(
         if stop - start == 1 and start in alone:
             edges += _around(values, start, whole)
         elif stop < len(values) and not (stop in alone and stop + 1 in (*cuts, len(values))):
-            middle = values[stop - 1] / 2 + values[stop] / 2
-            edges.append(
-                np.floor(middle) + 0.5
-                if whole
-                else min(middle, np.nextafter(values[stop], -np.inf))
-            )
-    return np.unique(edges), whole, codes
+            below, above = values[stop - 1 : stop + 1].tolist()
+            middle = below / 2 + above / 2
+            edges.append(floor(middle) + 0.5 if whole else min(middle, nextafter(above, -inf)))
+    return np.array(sorted(set(edges)), np.float64), whole, codes
 
 
 def edge_labels(edges: Floats, whole: bool) -> list[str]:
@@ -91,18 +93,14 @@ def _number(value: float, digits: int) -> str:
     return f"{float(f'{value:.{digits}g}') + 0.0:,.{max(digits, 15)}g}"
 
 
-def _distinct(numbers: Floats, weights: Floats | None) -> tuple[Floats, Integers, NDArray[Any]]:
+def _distinct(distribution: Ecdf) -> tuple[Floats, Integers, NDArray[Any]]:
     """The distinct finite values in order, and the rows and weight below each and in all."""
-    if weights is None:
-        ordered = np.sort(numbers)  # NaN sorts last
-        ordered = ordered[ordered.searchsorted(-np.inf, "right") : ordered.searchsorted(np.inf)]
-    else:
-        finite = np.isfinite(numbers)
-        order, ordered = stable_order(numbers[finite])
-        weights = np.concatenate([[0], np.cumsum(weights[finite][order])])
+    ordered, reached = distribution.values, distribution.reached
+    start, stop = ordered.searchsorted(-np.inf, "right"), ordered.searchsorted(np.inf)
+    ordered = ordered[start:stop]
     bounds = run_bounds(ordered)
     values = ordered if len(bounds) > len(ordered) else ordered[bounds[:-1]]
-    return values, bounds, bounds if weights is None else weights[bounds]
+    return values, bounds, bounds if reached is None else reached[start + bounds] - reached[start]
 
 
 def _far_codes(
@@ -117,13 +115,13 @@ def _far_codes(
     if count <= n_bins:
         return []
     n_low = n_high = 0
+    lowest, highest = values[: _MAX_CODES + 1].tolist(), values[: -_MAX_CODES - 2 : -1].tolist()
     for low, high in product(range(_MAX_CODES + 1), repeat=2):
-        rest = values[low : max(count - high, 0)]
-        if len(rest) <= _MAX_CODES:
+        if count - low - high <= _MAX_CODES:
             continue
-        reach = rest[-1] / 2 - rest[0] / 2
-        is_low_apart = not low or values[low - 1] < rest[0] - reach
-        is_high_apart = not high or values[-high] > rest[-1] + reach
+        reach = highest[high] / 2 - lowest[low] / 2
+        is_low_apart = not low or lowest[low - 1] < lowest[low] - reach
+        is_high_apart = not high or highest[high - 1] > highest[high] + reach
         if is_low_apart and is_high_apart and low + high > n_low + n_high:
             n_low, n_high = low, high
     if (negatives := int(values.searchsorted(0))) <= _MAX_CODES:
@@ -142,19 +140,20 @@ def _frequent(reached: NDArray[Any], n_bins: int) -> tuple[list[int], float]:
     The other values share the bins that are left, but none is under a quarter of the usual size.
     """
     total = float(reached[-1])
-    floor = total / n_bins / 4
+    smallest = total / n_bins / 4
     if len(reached) - 1 <= n_bins:
-        return list(range(len(reached) - 1)), floor
-    # A value that weighs `floor` or more holds one of these marks.
-    marks = np.linspace(0, total, 8 * n_bins, endpoint=False).astype(reached.dtype)
-    candidates = np.unique(reached.searchsorted(marks, "right") - 1)
+        return list(range(len(reached) - 1)), smallest
+    # A value that weighs `smallest` or more holds one of these marks.
+    marks = (np.arange(8 * n_bins) * (total / (8 * n_bins))).astype(reached.dtype)
+    candidates = reached.searchsorted(marks, "right") - 1
+    candidates = candidates[run_starts(candidates)]
     mass = reached[candidates + 1] - reached[candidates]
     bins_left = n_bins
     for heaviest in np.sort(mass)[::-1]:
         if bins_left == 1 or heaviest < total / bins_left:
             break
         total, bins_left = total - heaviest, bins_left - 1
-    size = max(total / bins_left, floor)
+    size = max(total / bins_left, smallest)
     return candidates[mass >= size].tolist(), size
 
 

@@ -15,6 +15,7 @@ from reportlib.metrics.ordering import (
     place_events,
     run_bounds,
     sort_keys,
+    tie_bounds,
 )
 
 
@@ -43,6 +44,15 @@ def aucs_of_groups(events: Flags, scores: Floats, bounds: Integers) -> Floats | 
     pairs = n_events * (bounds[1:] - bounds[:-1] - n_events)
     area = wins - _tied_pairs(keys, rows, bounds) / 2
     return np.divide(area, pairs, out=np.full(len(pairs), np.nan), where=pairs > 0)
+
+
+def net_concordant_pairs(of_events: Floats, of_all: Floats) -> int:
+    """The pairs in which the event has the higher value, less those in which it has the lower.
+
+    Both arrays are sorted. Pairs of two events cancel out.
+    """
+    first, stop = tie_bounds(of_all, of_all.searchsorted(of_events))
+    return int(first.sum() + stop.sum()) - len(of_events) * len(of_all)
 
 
 def _group_sums(values: Integers, bounds: Integers) -> Integers:

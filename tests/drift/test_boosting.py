@@ -4,7 +4,7 @@ from scipy.special import expit
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import log_loss
 
-from reportlib.drift.boosting import Growth, fit_trees
+from reportlib.drift.boosting import Hyperparameters, fit_trees
 
 
 def test_it_learns_about_as_well_as_scikit_learn():
@@ -14,7 +14,9 @@ def test_it_learns_about_as_well_as_scikit_learn():
     log_odds += 1.5 * ((codes[5] > 10) & (codes[9] > 20))
     y = (rng.random(8000) < expit(log_odds)).astype(float)
     categorical = np.arange(12) == 1
-    trees = fit_trees(codes[:, :5000], categorical, y[:5000], 0.0, 1.0, Growth(40, 3, 0.2, 10))
+    trees = fit_trees(
+        codes[:, :5000], categorical, y[:5000], 0.0, 1.0, Hyperparameters(40, 3, 0.2, 10)
+    )
     peer = HistGradientBoostingClassifier(
         max_iter=40, max_depth=3, categorical_features=categorical
     )
@@ -26,5 +28,5 @@ def test_it_learns_about_as_well_as_scikit_learn():
 def test_weights_count_as_repeated_rows():
     codes = np.array([[0, 0, 1, 1]], np.uint8)
     y, weights = np.array([0.0, 1, 0, 1]), np.array([30.0, 10, 10, 40])
-    trees = fit_trees(codes, np.array([False]), y, 0.0, weights, Growth(20, 1, 1.0, 1e-3))
+    trees = fit_trees(codes, np.array([False]), y, 0.0, weights, Hyperparameters(20, 1, 1.0, 1e-3))
     assert expit(trees.predict(codes)) == pytest.approx([0.25, 0.25, 0.8, 0.8])

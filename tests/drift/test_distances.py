@@ -5,11 +5,11 @@ from scipy.spatial.distance import jensenshannon
 
 from reportlib.drift.distances import (
     chi_square,
-    ecdf,
     jensen_shannon,
     kolmogorov_p_value,
     kolmogorov_smirnov,
 )
+from reportlib.metrics.ecdf import ecdf
 
 
 @pytest.mark.parametrize("seed", range(60))

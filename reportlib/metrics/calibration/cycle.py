@@ -1,11 +1,11 @@
 """How much the economic cycle moves a default rate that is averaged over several years."""
 
 import numpy as np
-from scipy.optimize import brentq
 from scipy.special import ndtr, ndtri
 
 from reportlib.metrics.calibration.effective import CERTAINTY_MARGIN
 from reportlib.metrics.inputs import Floats
+from reportlib.metrics.roots import find_root
 
 _FACTORS, _FACTOR_WEIGHTS = np.polynomial.hermite_e.hermegauss(40)
 _STEP = 0.02  # PDs this close on the probit scale are taken as one
@@ -34,7 +34,7 @@ def equivalent_correlation(pd: Floats, weights: Floats, rho: float, years: float
     def excess(correlation: float) -> float:
         return _variance(mean, np.ones(1), correlation) - variance
 
-    return float(brentq(excess, 0, 0.99)) if excess(0) < 0 < excess(0.99) else rho
+    return find_root(excess, 0, 0.99) if excess(0) < 0 < excess(0.99) else rho
 
 
 def at_rate(pd: Floats, weights: Floats, rate: float) -> Floats:
@@ -46,7 +46,7 @@ def at_rate(pd: Floats, weights: Floats, rate: float) -> Floats:
     array([0.024, 0.096])
     """
     probits = ndtri(np.clip(pd, CERTAINTY_MARGIN, 1 - CERTAINTY_MARGIN))
-    shift = brentq(lambda by: np.average(ndtr(probits + by), weights=weights) - rate, -20, 20)
+    shift = find_root(lambda by: np.average(ndtr(probits + by), weights=weights) - rate, -20, 20)
     return ndtr(probits + shift)
 
 

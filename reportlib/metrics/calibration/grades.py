@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from dataclasses import dataclass
+from functools import lru_cache
 from math import floor, sqrt
 
 import numpy as np
@@ -11,7 +12,7 @@ from scipy.special import betainc, betaincinv, chdtrc, ndtr, ndtri, owens_t
 from reportlib.errors import UndefinedError
 from reportlib.metrics.counts import as_group, as_groups, check_fraction
 from reportlib.metrics.display import shows
-from reportlib.metrics.inputs import check_level
+from reportlib.metrics.inputs import Floats, check_level
 
 _NODES, _NODE_WEIGHTS = np.polynomial.legendre.leggauss(10)
 _FACTOR_EDGES = np.arange(-14.0, 9.0)
@@ -184,10 +185,15 @@ def at_least(defaults: float, n: float, pd: float, rho: float) -> float:
     if rho == 0 or pd in (0, 1):
         return float(betainc(a, b, pd))
     # For large n the integrand is nearly a step in the factor, so panels are packed around it.
-    step = (ndtri(pd) - sqrt(1 - rho) * ndtri(betaincinv(a, b, _STEP_QUANTILES))) / sqrt(rho)
+    step = (ndtri(pd) - sqrt(1 - rho) * _step_probits(a, b)) / sqrt(rho)
     edges = np.union1d(_FACTOR_EDGES, step[(step > _FACTOR_EDGES[0]) & (step < _FACTOR_EDGES[-1])])
     half_widths = np.diff(edges)[:, None] / 2
     factor = edges[:-1, None] + half_widths * (1 + _NODES)
     tail = betainc(a, b, ndtr((ndtri(pd) - sqrt(rho) * factor) / sqrt(1 - rho)))
     density = np.exp(-(factor**2) / 2) / sqrt(2 * np.pi)
     return min(1.0, float(np.sum(tail * density * half_widths * _NODE_WEIGHTS)))
+
+
+@lru_cache(maxsize=1)  # a search for the PD asks for the same ones at every step
+def _step_probits(a: float, b: float) -> Floats:
+    return ndtri(betaincinv(a, b, _STEP_QUANTILES))

@@ -2,12 +2,12 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.optimize import brentq
 from scipy.special import betaincinv, ndtr
 
 from reportlib.metrics.calibration.grades import at_least
 from reportlib.metrics.counts import as_defaults, check_fraction
 from reportlib.metrics.inputs import Floats
+from reportlib.metrics.roots import find_root
 
 
 def pluto_tasche(
@@ -40,4 +40,4 @@ def _bound(defaults: float, n: float, confidence: float, rho: float) -> float:
     def excess(probit: float) -> float:
         return at_least(defaults + 1, n, ndtr(probit), rho) - confidence
 
-    return float(ndtr(brentq(excess, -40, 9)))  # these probits are PDs of exactly 0 and 1
+    return float(ndtr(find_root(excess, -40, 9)))  # these probits are PDs of exactly 0 and 1

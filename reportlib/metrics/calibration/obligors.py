@@ -165,21 +165,33 @@ def calibration_line(
     0.5
     """
     cohort = as_cohort(y, pd, sample_weight, weight_kind, cluster)
+    # The features of the line: a one, and the log-odds less their mean.
+    features = np.ones((2, cohort.pd.size))
     x = logit(cohort.pd)
-    x = np.where(np.isinf(x), -np.sign(x) * logit(CERTAINTY_MARGIN), x)
+    certain = np.isinf(x)
+    x[certain] = -np.sign(x[certain]) * logit(CERTAINTY_MARGIN)
     _check_overlap(cohort, x)
-    ones, centre = np.ones(x.size), float(np.average(x, weights=cohort.weights))
-    held = _fit(cohort, ones[None], x)
-    level = float(held.coefficients[0])
-    free = _fit(cohort, np.array([ones, x - centre]), x + level)
+    level, held_likelihood, level_variance = _fit_level(cohort, features[:1], x)
+
+    centre = weighted_sum(cohort.weights, x) / float(cohort.weights.sum())
+    np.subtract(x, centre, out=features[1])
+    x += level
+    free = _fit(cohort, features, x)
+    del features  # on a large book, memory is short
     shift, turn = free.coefficients.tolist()
     information = cohort.weights * free.fitted * (1 - free.fitted)
-    centred = x - weighted_sum(information, x) / information.sum()
-    slope_variance, effect = _variance(cohort, free.fitted, centred)
-    level_variance, _ = _variance(cohort, held.fitted, ones)
-    p_value = float(chdtrc(1, max(0.0, 2 * (free.log_likelihood - held.log_likelihood)) / effect))
+    x -= weighted_sum(information, x) / information.sum()
+    del information
+    slope_variance, effect = _variance(cohort, free.fitted, x)
+    p_value = float(chdtrc(1, max(0.0, 2 * (free.log_likelihood - held_likelihood)) / effect))
     errors = sqrt(slope_variance), sqrt(level_variance)
     return CalibrationLine(level + shift - turn * centre, 1 + turn, level, *errors, p_value)
+
+
+def _fit_level(cohort: Cohort, ones: Floats, x: Floats) -> tuple[float, float, float]:
+    """With the slope held at 1: the intercept, the log-likelihood and the intercept's variance."""
+    fit = _fit(cohort, ones, x)
+    return float(fit.coefficients[0]), fit.log_likelihood, _variance(cohort, fit.fitted, ones[0])[0]
 
 
 def _check_overlap(cohort: Cohort, x: Floats) -> None:
@@ -187,7 +199,7 @@ def _check_overlap(cohort: Cohort, x: Floats) -> None:
     bad, good = x[counted & cohort.events], x[counted & ~cohort.events]
     if not bad.size or not good.size:
         raise UndefinedError("A calibration line needs both defaults and survivors.")
-    if np.ptp(x[counted]) < 1e-9:
+    if max(bad.max(), good.max()) - min(bad.min(), good.min()) < 1e-9:
         raise UndefinedError("Every obligor has the same PD.")
     if bad.min() >= good.max() or bad.max() <= good.min():
         raise UndefinedError("The PDs part defaults from survivors fully, so no slope is finite.")

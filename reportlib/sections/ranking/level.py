@@ -4,7 +4,6 @@ from collections.abc import Callable
 from math import sqrt
 
 import numpy as np
-from scipy.optimize import brentq
 from scipy.special import ndtr
 
 from reportlib.checks import Check, Gap, Rule, judge
@@ -12,6 +11,7 @@ from reportlib.config import Limit
 from reportlib.data.portfolio import Portfolio
 from reportlib.findings import finding
 from reportlib.formats import listed, show, show_plain
+from reportlib.metrics.roots import find_root
 from reportlib.results import Finding, Section
 from reportlib.sections.common import measure, named, section
 from reportlib.sections.ranking.gauc import gauc_floor
@@ -115,7 +115,7 @@ def _chance_below(interval: Callable[[float], tuple[float, float]], value: float
 
     if excess(-7) >= 0 or excess(7) <= 0:
         return float(excess(-7) < 0)
-    return float(ndtr(brentq(excess, -7, 7, xtol=1e-10)))
+    return float(ndtr(find_root(excess, -7, 7, 1e-10)))
 
 
 def _direction(portfolio: Portfolio, results: list[Measured]) -> Finding | None:
