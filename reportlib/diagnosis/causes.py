@@ -10,7 +10,7 @@ import polars as pl
 from scipy.special import expit
 
 from reportlib.diagnosis.features import Feature
-from reportlib.diagnosis.feeds import Spike, find_spike
+from reportlib.diagnosis.feeds import Spike, find_spikes, steady_features
 from reportlib.diagnosis.mix import raked
 from reportlib.diagnosis.rows import Rows
 from reportlib.diagnosis.terms import Term, candidate_terms, fits_of, select_terms
@@ -111,13 +111,11 @@ def explain(
 ) -> Explanation:
     """The steps between two samples, which may be thinned. `ends` are those of all their rows."""
     before, after = ends
-    found = (find_spike(feature.name, reference, current) for feature in features)
-    spikes = {spike.feature: spike for spike in found if spike}
+    spikes = find_spikes(features, reference, current)
     used = [feature.name for feature in features if feature.contribution is not None]
     broken = [spikes[name] for name in used if name in spikes and spikes[name].is_clear]
     intact, feeds, total_loss = _split_off(reference, current, broken, before)
-    steady = [f for f in features if not (f.name in spikes and spikes[f.name].is_clear)]
-    matched, moved = raked(reference, intact, steady)
+    matched, moved = raked(reference, intact, steady_features(features, spikes))
     mix = _mix(reference, matched, before, after)
     changes = _changes([matched, intact], features)
     steps = [mix, *feeds, *(replace(step, spike=spikes.get(step.name)) for step in changes)]

@@ -1,14 +1,14 @@
 """Why, where and since when, together: each answer sharpens the others."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit
 
 from reportlib.diagnosis.causes import Explanation, Step, explain, measured
 from reportlib.diagnosis.features import Feature, fit_features, with_contributions
-from reportlib.diagnosis.feeds import find_spike
+from reportlib.diagnosis.feeds import find_spikes, steady_features
 from reportlib.diagnosis.mix import raked
 from reportlib.diagnosis.onset import SIGNIFICANCE, Onset, onset_of_outcomes, onset_of_values
 from reportlib.diagnosis.rows import Rows
@@ -41,7 +41,7 @@ def diagnose(
             chosen = history.periods >= start
             rows = history.thinned(seed, chosen)
             rows.require_events("The window")
-            after = measured(replace(history, features=history.features.select()).take(chosen))
+            after = measured(history.without_features().take(chosen))
             explanations[start] = rows, explain(old, rows, features, (before, after))
         return explanations[start]
 
@@ -73,8 +73,7 @@ def fall_by_mix(reference: Rows, current: Rows, min_cell: int, seed: int) -> flo
     """The share of the reference's Gini that the mix of `current` would cost."""
     old, new = reference.thinned(seed), current.thinned(seed)
     features = with_contributions(fit_features([old, new], min_cell), old)
-    spikes = [(each, find_spike(each.name, old, new)) for each in features]
-    steady = [feature for feature, spike in spikes if not (spike and spike.is_clear)]
+    steady = steady_features(features, find_spikes(features, old, new))
     return float(1 - measured(raked(old, new, steady)[0]).values[0] / measured(old).values[0])
 
 

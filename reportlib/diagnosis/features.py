@@ -46,10 +46,10 @@ class Feature:
 
 def fit_features(samples: Sequence[Rows], min_cell: int) -> list[Feature]:
     """The features, in bins that suit all `samples`."""
-    columns = (
-        pl.concat([r.features[name] for r in samples]) for name in samples[0].features.columns
-    )
-    return [Feature(values.name, _bins(values, min_cell)) for values in columns]
+    return [
+        Feature(name, _bins(pl.concat([rows.features[name] for rows in samples]), min_cell))
+        for name in samples[0].features.columns
+    ]
 
 
 def _bins(values: pl.Series, min_cell: int) -> Bins:

@@ -1,11 +1,13 @@
 """Signs of a broken feed: one value of a feature, or none, in far more rows than before."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from reportlib.diagnosis.features import Feature
 from reportlib.diagnosis.rows import Rows
 from reportlib.metrics.inputs import Flags
 
@@ -31,7 +33,19 @@ class Spike:
         return _has(rows.features[self.feature], self.value)
 
 
-def find_spike(name: str, reference: Rows, current: Rows) -> Spike | None:
+def find_spikes(features: Sequence[Feature], reference: Rows, current: Rows) -> dict[str, Spike]:
+    """The spike of each feature that has one, by the feature's name."""
+    found = (_find_spike(feature.name, reference, current) for feature in features)
+    return {spike.feature: spike for spike in found if spike}
+
+
+def steady_features(features: Sequence[Feature], spikes: dict[str, Spike]) -> list[Feature]:
+    """The features whose feed is not clearly broken."""
+    broken = {name for name, spike in spikes.items() if spike.is_clear}
+    return [feature for feature in features if feature.name not in broken]
+
+
+def _find_spike(name: str, reference: Rows, current: Rows) -> Spike | None:
     """The value of a feature that has taken the most rows from the others, if that is many."""
     old, new = reference.features[name], current.features[name]
     commonest = new.drop_nulls().rename("value").value_counts().top_k(3, by=["count", "value"])

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from scipy.special import expit, logit
 
+from reportlib.drift.frames import Frame, FrameView, take_rows
 from reportlib.errors import UndefinedError
 from reportlib.metrics.delong import placement_deviations
 from reportlib.metrics.design import Design
@@ -34,7 +35,7 @@ class Rows:
     weights: Floats
     design: Design
     periods: Integers
-    features: pl.DataFrame
+    features: Frame
     red_gap: float = 0.5
 
     @cached_property
@@ -59,13 +60,17 @@ class Rows:
 
     def take(self, picked: Flags | Integers) -> "Rows":
         """Some of the rows."""
-        at = np.flatnonzero(picked) if picked.dtype == np.bool_ else picked
+        at = np.flatnonzero(picked) if picked.dtype == np.bool_ else picked.astype(np.intp)
         design = self.design.take(at)
         if design.clusters is not None:
             design = replace(design, clusters=np.unique(design.clusters, return_inverse=True)[1])
-        features = self.features[at] if self.features.width else self.features
+        features = take_rows(self.features, self.features.columns, at)
         columns = self.y[at], self.log_odds[at], self.weights[at]
         return Rows(*columns, design, self.periods[at], features, self.red_gap)
+
+    def without_features(self) -> "Rows":
+        """The same rows, from which some can be taken without reading a feature."""
+        return replace(self, features=pl.DataFrame())
 
     def as_events(self) -> "Rows":
         """With each outcome that is a share as an event and a non-event, weighted by that share.
@@ -76,10 +81,14 @@ class Rows:
         if has_event.size + has_none.size == self.y.size:
             return self
         clusters = np.arange(self.y.size) if self.design.clusters is None else self.design.clusters
-        paired = replace(self, design=replace(self.design, clusters=clusters))
-        rows = paired.take(np.append(has_event, has_none))
+        at = np.append(has_event, has_none)
+        rows = replace(
+            self.without_features(), design=replace(self.design, clusters=clusters)
+        ).take(at)
+        features = FrameView(lambda name: self.features[name][at], self.features.columns, at.size)
         y = np.repeat([1.0, 0.0], [has_event.size, has_none.size])
-        return replace(rows, y=y, weights=rows.weights * np.where(y, rows.y, 1 - rows.y))
+        weights = rows.weights * np.where(y, rows.y, 1 - rows.y)
+        return replace(rows, y=y, weights=weights, features=features)
 
     def thinned(self, seed: int, among: Flags | bool = True) -> "Rows":
         """A random part of the events and of the others, weighted to stand for all."""

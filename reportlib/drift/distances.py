@@ -6,7 +6,10 @@ import numpy as np
 from scipy.special import chdtrc, kolmogorov, rel_entr
 
 from reportlib.metrics.ecdf import Ecdf
-from reportlib.metrics.inputs import Floats, Integers
+from reportlib.metrics.inputs import Floats
+
+_PARTS = 8  # into which a block of sorted values is divided
+_MAX_UNDIVIDED = 1_000
 
 
 def jensen_shannon(reference_counts: Floats, current_counts: Floats) -> float:
@@ -49,26 +52,26 @@ def kolmogorov_smirnov(reference: Ecdf, current: Ecdf) -> float:
     0.5
     """
     # The gap peaks at or just under a value of `current`. Both functions rise, so their values at
-    # the ends of a block bound the gap inside it, and most blocks need no closer look.
-    size = current.values.size
-    block = math.isqrt(size) // 4 + 1  # a block then holds a share well under the usual gap
-
-    def steps(rows: Integers) -> tuple[Floats, Floats, Floats, Floats]:
-        values = current.values[rows]
-        return (
-            reference.share(reference.values.searchsorted(values, "left")),
-            reference.share(reference.values.searchsorted(values, "right")),
-            current.share(current.values.searchsorted(values, "left")),
-            current.share(current.values.searchsorted(values, "right")),
-        )
-
-    ends = np.minimum(np.arange(0, size + block - 1, block), size - 1)
-    old_under, old_at, new_under, new_at = steps(ends)
-    gap = max((new_at - old_at).max(), (old_under - new_under).max())
-    ceilings = np.maximum(new_under[1:] - old_at[:-1], old_under[1:] - new_at[:-1])
-    inside = (ends[:-1][ceilings > gap, None] + np.arange(1, block)).ravel()
-    old_under, old_at, new_under, new_at = steps(inside[inside < size])
-    return float(np.maximum(new_at - old_at, old_under - new_under).max(initial=gap))
+    # the ends of a block bound the gap inside it. Only a block that may hold the peak is divided.
+    size, gap = current.values.size, 0.0
+    block = _PARTS ** int(math.log(size, _PARTS) / 2) if size > _MAX_UNDIVIDED else 1
+    ends = np.minimum(np.arange(0, size + block - 1, block), size - 1)[None]
+    is_distinct = (current.values[1:] > current.values[:-1]).all()
+    while ends.size:
+        values = current.values[ends]
+        old_under, old_at = reference.shares_at(values)
+        if is_distinct:
+            new_under, new_at = current.share(ends), current.share(ends + 1)
+        else:
+            new_under, new_at = current.shares_at(values)
+        gap = max(gap, (new_at - old_at).max(), (old_under - new_under).max())
+        if block == 1:
+            break
+        ceilings = np.maximum(new_under[:, 1:] - old_at[:, :-1], old_under[:, 1:] - new_at[:, :-1])
+        block //= _PARTS
+        starts = ends[:, :-1][ceilings > gap]
+        ends = np.minimum(starts[:, None] + block * np.arange(_PARTS + 1), size - 1)
+    return float(gap)
 
 
 def kolmogorov_p_value(gap: float, reference_size: float, current_size: float) -> float:

@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 from scipy.special import ndtri
 
 from reportlib.drift.boosting import Hyperparameters, fit_density_ratio
 from reportlib.drift.draws import Draw, arrange, encode_rows, random_rows
 from reportlib.drift.encode import Encoder, fit_encoder
+from reportlib.drift.frames import Frame, take_rows
 from reportlib.errors import UndefinedError
 from reportlib.metrics.delong import delong, normal_tail
 from reportlib.metrics.design import UNWEIGHTED, Design
@@ -35,11 +35,13 @@ class DomainReference:
     seed: int
 
     def draw(
-        self, current: pl.DataFrame, design: Design = UNWEIGHTED, customers: Column | None = None
+        self, current: Frame, design: Design = UNWEIGHTED, customers: Column | None = None
     ) -> Draw:
         """At most `PERIOD_CAP` rows of a period, encoded as the reference is."""
         rows = random_rows(current.height, design, PERIOD_CAP, self.seed + 1)
-        return encode_rows(current, *arrange(rows, customers, self.seed), design, self.encoder)
+        rows, split = arrange(rows, customers, self.seed)
+        drawn = take_rows(current, list(self.encoder.columns), rows)
+        return encode_rows(drawn, rows, split, design, self.encoder)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -65,7 +67,7 @@ class DomainFit:
 
 
 def domain_reference(
-    reference: pl.DataFrame,
+    reference: Frame,
     features: Sequence[str],
     design: Design = UNWEIGHTED,
     *,
@@ -80,14 +82,15 @@ def domain_reference(
     rows, split = arrange(
         random_rows(reference.height, design, REFERENCE_CAP, seed), customers, seed
     )
+    drawn = take_rows(reference, features, rows)
     # Were held-out rows to define the codes, only a period's could be new or out of range.
-    encoder = fit_encoder(reference[rows[:split]], features)
-    return DomainReference(encoder, encode_rows(reference, rows, split, design, encoder), seed)
+    encoder = fit_encoder(drawn[:split], features)
+    return DomainReference(encoder, encode_rows(drawn, rows, split, design, encoder), seed)
 
 
 def fit_domain(
     reference: DomainReference,
-    current: pl.DataFrame,
+    current: Frame,
     design: Design = UNWEIGHTED,
     *,
     customers: Column | None = None,
@@ -102,6 +105,7 @@ def fit_domain(
 
     Examples
     --------
+    >>> import polars as pl
     >>> x = np.random.default_rng(0).normal(size=(2, 1000))
     >>> reference = domain_reference(pl.DataFrame({"x": x[0]}), ["x"])
     >>> round(fit_domain(reference, pl.DataFrame({"x": x[1] + 2})).auc, 1)

@@ -1,6 +1,5 @@
 """Seeded samples of rows for the learners: a part to learn from, and a part held out."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from zlib import crc32
@@ -71,13 +70,15 @@ def random_halves(design: Design, n_rows: int, seed: int) -> list[Design]:
     if design.frequencies is not None and design.clusters is None:
         dealt = rng.binomial(weights.astype(np.int64), 0.5) + weights % 1 / 2
         return [Design(half, "frequency") for half in (dealt, weights - dealt)]
-    units = np.arange(n_rows) if design.clusters is None else design.clusters
-    first = rng.permutation(units.max(initial=0) + 1)[units] % 2 == 0
-    variances = weights if design.variances is None else np.maximum(design.variances, weights**2)
-    return [
-        replace(design, weights=weights * half, variances=variances * half)
-        for half in (first, ~first)
-    ]
+    n_units = n_rows if design.clusters is None else design.clusters.max(initial=0) + 1
+    first = (rng.permutation(n_units) & 1) == 0
+    if design.clusters is not None:
+        first = first[design.clusters]
+    halves = [weights * first, weights * ~first]
+    if design.variances is None:
+        return [replace(design, weights=half, variances=half) for half in halves]
+    variances = np.maximum(design.variances, weights**2)
+    return [replace(design, weights=half, variances=variances * (half > 0)) for half in halves]
 
 
 def arrange(rows: Integers, customers: Column | None, seed: int) -> tuple[Integers, int]:
@@ -94,16 +95,10 @@ def arrange(rows: Integers, customers: Column | None, seed: int) -> tuple[Intege
     return rows[np.argsort(uniforms, kind="stable")], int(np.sum(uniforms < _TRAINING_SHARE))
 
 
-def take_rows(frame: pl.DataFrame, names: Sequence[str], rows: Integers) -> pl.DataFrame:
-    """Some rows of some columns. Indexing each column is quicker than indexing the frame."""
-    positions = rows.astype(np.uint32)
-    return pl.DataFrame([frame[name][positions] for name in names])
-
-
 def encode_rows(
-    frame: pl.DataFrame, rows: Integers, split: int, design: Design, encoder: Encoder
+    drawn: pl.DataFrame, rows: Integers, split: int, design: Design, encoder: Encoder
 ) -> Draw:
-    """The codes and weights of arranged rows."""
+    """The codes and weights of arranged `rows`, whose features are `drawn`."""
     part = design.by_row.take(rows)
     weights = part.row_weights(rows.size)
     scale = weights.mean() if rows.size else 1.0
@@ -112,5 +107,4 @@ def encode_rows(
     variances = weights**2
     if part.variances is not None:
         variances = np.maximum(variances, part.variances / scale**2)
-    features = take_rows(frame, list(encoder.columns), rows)
-    return Draw(rows, split, encoder.codes(features), weights, variances)
+    return Draw(rows, split, encoder.codes(drawn), weights, variances)

@@ -8,13 +8,14 @@ import numpy as np
 import polars as pl
 from threadpoolctl import ThreadpoolController
 
-from reportlib.drift.draws import random_halves, random_rows, take_rows
+from reportlib.drift.draws import random_halves, random_rows
+from reportlib.drift.frames import Frame, take_rows
 from reportlib.drift.univariate import Baseline, fit_baseline
 from reportlib.errors import InputError, UndefinedError
 from reportlib.metrics.binning import category_counts
 from reportlib.metrics.codes import category_codes
 from reportlib.metrics.design import UNWEIGHTED, Design
-from reportlib.metrics.inputs import Floats
+from reportlib.metrics.inputs import Floats, Integers
 
 EXPLAINED_VARIANCE = 0.65
 MAX_DEVIATIONS = 5.0
@@ -74,18 +75,18 @@ class PcaBaseline:
     held_out: Baseline
     seed: int
 
-    def compare(self, current: pl.DataFrame, design: Design = UNWEIGHTED) -> Reconstruction:
+    def compare(self, current: Frame, design: Design = UNWEIGHTED) -> Reconstruction:
         """The errors of at most `MAX_ROWS` rows of `current`."""
         names = [scale.name for scale in self.components.scales]
-        rows, design = _drawn(current, names, design, self.seed)
-        errors = self.components.errors(rows)
+        rows, design = _draw(current.height, design, self.seed)
+        errors = self.components.errors(take_rows(current, names, rows))
         drift = self.held_out.compare(errors, design)
         error = float(np.average(errors, weights=design.weights))
         return Reconstruction(error, drift.psi, drift.p_value)
 
 
 def fit_pca(
-    reference: pl.DataFrame,
+    reference: Frame,
     features: Sequence[str],
     design: Design = UNWEIGHTED,
     *,
@@ -103,11 +104,12 @@ def fit_pca(
     (0.0, True)
     """
     halves = random_halves(design, reference.height, seed)
-    (fitted, first), (held, design) = (_drawn(reference, features, half, seed) for half in halves)
-    if min(fitted.height, held.height) < MIN_ROWS:
+    (learnt, first), (held, design) = (_draw(reference.height, half, seed) for half in halves)
+    if min(learnt.size, held.size) < MIN_ROWS:
         raise UndefinedError(f"The reference needs about {2 * MIN_ROWS} rows or more.")
-    components = fit_components(fitted, first.weights)
-    errors = components.errors(held)
+    drawn = take_rows(reference, features, np.append(learnt, held))
+    components = fit_components(drawn[: learnt.size], first.weights)
+    errors = components.errors(drawn[learnt.size :])
     error = float(np.average(errors, weights=design.weights))
     return PcaBaseline(components, error, fit_baseline(errors, design), seed)
 
@@ -134,19 +136,17 @@ def _blas() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _drawn(
-    frame: pl.DataFrame, names: Sequence[str], design: Design, seed: int
-) -> tuple[pl.DataFrame, Design]:
+def _draw(n_rows: int, design: Design, seed: int) -> tuple[Integers, Design]:
     """At most `MAX_ROWS` of the rows that carry weight, and their design."""
     design = design.by_row
-    rows = np.sort(random_rows(frame.height, design, MAX_ROWS, seed))
+    rows = np.sort(random_rows(n_rows, design, MAX_ROWS, seed))
     part = design.take(rows)
     if design.weights is not None and np.count_nonzero(design.weights) > MAX_ROWS:
         # Once rows are drawn, one that stands for many records is still a single draw.
         squares = part.row_weights(rows.size) ** 2
         if part.variances is not None:
             part = replace(part, variances=np.maximum(part.variances, squares))
-    return take_rows(frame, names, rows), part
+    return rows, part
 
 
 def _fit_scale(column: pl.Series, weights: Floats) -> Scale | None:

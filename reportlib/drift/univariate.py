@@ -29,6 +29,9 @@ from reportlib.metrics.ecdf import Ecdf, ecdf
 from reportlib.metrics.inputs import Column, Integers, as_series
 from reportlib.metrics.psi import psi_from_counts
 
+# A larger reference than twice this keeps only so many quantiles: a KS then errs by under 0.00001.
+_QUANTILES = 1 << 17
+
 
 @dataclass(frozen=True, slots=True)
 class Share:
@@ -223,7 +226,7 @@ def fit_baseline(
                 distribution, series.dtype, n_bins=n_bins, edges=edges, special=special
             )
             histogram = _histogram(bins, series, distribution, design)
-            return NumericBaseline(name, bins, histogram, distribution)
+            return NumericBaseline(name, bins, histogram, distribution.condensed(_QUANTILES))
     bins = fit_bins(series, sample_weight=design.weights, name=name)
     names = category_counts(series)["category"].sort()
     categories = pl.Enum(names)

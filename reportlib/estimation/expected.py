@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from reportlib.drift.draws import take_rows
+from reportlib.drift.frames import Frame, take_rows
 from reportlib.metrics.design import UNWEIGHTED, Design, kish_size
 from reportlib.metrics.inputs import Floats, Integers
 from reportlib.metrics.ordering import place_counts, run_starts, stable_order, weighted_sum
@@ -25,7 +25,7 @@ class ScoredRows:
     """Scored rows: a higher score means the event. `frame` holds their features."""
 
     score: Floats
-    frame: pl.DataFrame
+    frame: Frame
     design: Design = UNWEIGHTED
     customers: pl.Series | None = None
 
@@ -68,11 +68,13 @@ class ScoredRows:
 
     def mean_by_score(self, values: Floats) -> Floats:
         """The weighted mean of `values` at each distinct score."""
+        if self.design.weights is None and self.ties[0].size == self.score.size:
+            return self.by_score(values)
         return self.by_score(self.weights * values) / self.by_score(self.weights)
 
-    def take(self, rows: Integers, *, features: bool = False) -> "ScoredRows":
-        """Some of the rows, by default without their features."""
-        frame = take_rows(self.frame, self.frame.columns if features else (), rows)
+    def take(self, rows: Integers, features: Sequence[str] = ()) -> "ScoredRows":
+        """Some of the rows, with the `features` named."""
+        frame = take_rows(self.frame, features, rows)
         return ScoredRows(self.score[rows], frame, self.design.by_row.take(rows))
 
 

@@ -81,7 +81,7 @@ class LabelFree:
         y = as_outcomes(outcomes.drop_nulls(), self.target or "", "current")
         expected = step.forecast
         if known.size < outcomes.len():
-            rows = rows.take(known, features=bool(reference.features))
+            rows = rows.take(known, reference.features)
             method = "auto" if self.method == "pape" else self.method  # few rows may be left
             expected = _forecast(reference, rows, method, None)
         return [Step(step.position, expected, realised_metrics(rows, y, reference.cutoff))]

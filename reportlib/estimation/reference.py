@@ -78,7 +78,6 @@ class Reference:
     @cached_property
     def reweighting(self) -> Reweighting:
         """The sample that is weighted to resemble each period."""
-        z = self.normal_score.values[self.rows.ties[1]]
         return fit_reweighting(
-            self.rows, self.y, z, self.curve, self.features, self.dates, self.seed
+            self.rows, self.y, self.normal_score, self.curve, self.features, self.dates, self.seed
         )

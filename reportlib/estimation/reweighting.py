@@ -9,8 +9,9 @@ import numpy as np
 import polars as pl
 
 from reportlib.drift.boosting import Hyperparameters, fit_density_ratio
-from reportlib.drift.draws import Draw, encode_rows, random_rows, sample_rows, take_rows
+from reportlib.drift.draws import Draw, encode_rows, random_rows, sample_rows
 from reportlib.drift.encode import Encoder, fit_encoder
+from reportlib.drift.frames import take_rows
 from reportlib.estimation.calibrators import Lookup, fit_curve
 from reportlib.estimation.date_features import MAX_DATE_SHARE, date_groups, date_shares
 from reportlib.estimation.expected import ScoredRows
@@ -42,7 +43,8 @@ class Reweighting:
     def draw(self, period: ScoredRows) -> Draw:
         """At most `PERIOD_CAP` rows of a period, coded as the sample is."""
         rows = random_rows(period.score.size, period.design, PERIOD_CAP, self.seed + 1)
-        return encode_rows(period.frame, rows, rows.size, period.design, self.encoder)
+        drawn = take_rows(period.frame, list(self.encoder.columns), rows)
+        return encode_rows(drawn, rows, rows.size, period.design, self.encoder)
 
     def density_ratios(self, period: Draw) -> Floats:
         """How much likelier each row of the sample is in the period than in the reference."""
@@ -80,21 +82,23 @@ class Reweighting:
 def fit_reweighting(
     rows: ScoredRows,
     y: Floats,
-    z: Floats,
+    normal_score: Lookup,
     curve: Lookup,
     features: Sequence[str],
     dates: pl.Series | None,
     seed: int,
 ) -> Reweighting:
-    """From the reference's rows, with their normal scores `z` and the log-odds `curve` of those."""
+    """From the reference's rows, the `normal_score` of a score and that one's log-odds `curve`."""
     chosen, design = _oversampled(rows, y, seed)
-    encoder = fit_encoder(take_rows(rows.frame, features, chosen), features)
-    sample = encode_rows(rows.frame, chosen, chosen.size, design, encoder)
+    drawn = take_rows(rows.frame, features, chosen)
+    encoder = fit_encoder(drawn, features)
+    sample = encode_rows(drawn, chosen, chosen.size, design, encoder)
     groups = np.zeros(chosen.size, np.intp) if dates is None else date_groups(dates.gather(chosen))
     kept = date_shares(sample.codes, encoder.categorical, groups) <= MAX_DATE_SHARE
     encoder = Encoder(dict(compress(encoder.columns.items(), kept)))
     sample = replace(sample, codes=sample.codes[kept])
-    return Reweighting(encoder, sample, y[chosen], z[chosen], curve(z[chosen]), seed)
+    z = normal_score.values[rows.ties[1][chosen]]
+    return Reweighting(encoder, sample, y[chosen], z, curve(z), seed)
 
 
 def _oversampled(rows: ScoredRows, y: Floats, seed: int) -> tuple[Integers, Design]:

@@ -14,7 +14,7 @@ from reportlib.errors import UndefinedError
 from reportlib.estimation.expected import METRICS, ScoredRows, realised_metrics
 from reportlib.estimation.reference import Reference
 from reportlib.formats import counted
-from reportlib.metrics.inputs import Floats
+from reportlib.metrics.inputs import Floats, Integers
 
 Signals = Literal["univariate", "multivariate", "both"]
 
@@ -75,20 +75,23 @@ class SignalModel:
                 f"The reference makes {counted(n_chunks, 'chunk')} of "
                 f"{counted(chunk_rows, 'row')}, and this method needs {MIN_CHUNKS}."
             )
+        firsts = np.linspace(0, n_chunks - 1, min(n_chunks, max_chunks)).astype(int) * chunk_rows
+        chunks = firsts[:, None] + np.arange(chunk_rows)
+        of_base = self._at_most(rows, _BASELINE_CAP)
+        drawn = rows.take(np.append(chunks, of_base), reference.features)  # one read of each column
+
         self.baselines, self.pca = [], None
         self.with_domain = signals != "univariate"
         if signals != "multivariate":
-            base = self._at_most(rows, _BASELINE_CAP)
+            base = drawn.take(chunks.size + np.arange(of_base.size), reference.features)
             self.baselines = [fit_baseline(c, base.design) for c in self._columns(base)]
         if self.with_domain:
             with suppress(UndefinedError):  # one feature has no components to drop
                 self.pca = fit_pca(rows.frame, reference.features, rows.design, seed=reference.seed)
 
-        firsts = np.linspace(0, n_chunks - 1, min(n_chunks, max_chunks)).astype(int) * chunk_rows
         table, realised = [], []
-        for first in firsts:
-            picked = np.arange(first, first + chunk_rows)
-            chunk = rows.take(picked, features=True)
+        for position, picked in enumerate(chunks):
+            chunk = drawn.take(position * chunk_rows + np.arange(chunk_rows), reference.features)
             table.append(self._signals(chunk))
             realised.append(realised_metrics(chunk, reference.y[picked], reference.cutoff))
         self.regressors = {}
@@ -101,15 +104,15 @@ class SignalModel:
     def predict(self, rows: ScoredRows) -> Floats:
         """Each of `METRICS` for a period, NaN where no regressor was fitted."""
         # Distances shrink as samples grow, so a large period is measured on a chunk's worth.
-        signals = self._signals(self._at_most(rows, self.chunk_rows))[None]
+        chunk = rows.take(self._at_most(rows, self.chunk_rows), self.reference.features)
+        signals = self._signals(chunk)[None]
         values = np.full(len(METRICS), np.nan)
         for metric, regressor in self.regressors.items():
             values[metric] = np.ravel(regressor.predict(signals))[0]
         return values
 
-    def _at_most(self, rows: ScoredRows, cap: int) -> ScoredRows:
-        picked = np.sort(sample_rows(rows.score.size, cap, self.reference.seed))
-        return rows.take(picked, features=True)
+    def _at_most(self, rows: ScoredRows, cap: int) -> Integers:
+        return np.sort(sample_rows(rows.score.size, cap, self.reference.seed))
 
     def _columns(self, rows: ScoredRows) -> list[Any]:
         return [rows.score, *(rows.frame[name] for name in self.reference.features)]

@@ -75,7 +75,7 @@ class Bins:
             return np.full(len(series), self.missing, code_type)
         self.check_type(series, name)
         if self.edges is None:
-            return self._category_codes(series).astype(code_type, copy=False)
+            return self._category_codes(series)
         numbers = as_floats(series)
         n_before = _count_low(self.special, self.edges)
         codes = range_codes(numbers, self.edges, code_type)
@@ -110,12 +110,13 @@ class Bins:
             )
 
     def _category_codes(self, series: pl.Series) -> Integers:
-        if self.pooled is None:
-            return category_codes(series, pl.Enum(self.categories))
-        known = pl.concat([pl.Series(self.categories, dtype=pl.String), self.pooled])
-        n_named = len(self.categories)
-        bins = np.append(np.minimum(np.arange(len(known)), n_named), [n_named + 1, n_named + 2])
-        return bins.astype(np.min_scalar_type(self.missing))[category_codes(series, pl.Enum(known))]
+        known = pl.Series(self.categories, dtype=pl.String)
+        if self.pooled is not None:
+            known = pl.concat([known, self.pooled])
+        of_known = np.minimum(np.arange(len(known)), len(self.categories))  # rare ones come next
+        bins = np.append(of_known, [self.missing - 1, self.missing])
+        codes = category_codes(series, pl.Enum(known))
+        return bins.astype(np.min_scalar_type(self.missing)).take(codes)
 
 
 def fit_bins(

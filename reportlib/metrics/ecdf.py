@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportlib.metrics.inputs import Floats, Integers
-from reportlib.metrics.ordering import stable_order
+from reportlib.metrics.ordering import stable_order, tie_bounds
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -29,6 +29,35 @@ class Ecdf:
         if self.reached is None:
             return positions / self.values.size
         return self.reached[positions] / self.reached[-1]
+
+    def shares_at(self, values: Floats) -> tuple[Floats, Floats]:
+        """The share of the weight that lies below each value, and that at or below it."""
+        below = self.values.searchsorted(values)
+        through = below.copy()
+        if (present := self.values.take(below, mode="clip") == values).any():
+            through[present] = self.values.searchsorted(values[present], "right")
+        return self.share(below), self.share(through)
+
+    def condensed(self, n_quantiles: int) -> "Ecdf":
+        """At most twice `n_quantiles` values, with the same range. No share errs by one quantile.
+
+        Examples
+        --------
+        >>> ecdf(np.repeat([1.0, 2.0], [30, 10])).condensed(4).reached.tolist()
+        [0.0, 30.0, 40.0]
+        """
+        size = self.values.size
+        if size <= 2 * n_quantiles:
+            return self
+        levels = np.arange(n_quantiles) / n_quantiles
+        if self.reached is None:
+            marks = (levels * size).astype(np.intp)
+        else:
+            marks = self.reached.searchsorted(levels * self.reached[-1], "right") - 1
+        # The value before a quantile is kept too, so that a frequent value keeps its exact step.
+        stops = np.unique(np.concatenate([*tie_bounds(self.values, marks), [size]]))
+        reached = stops.astype(np.float64) if self.reached is None else self.reached[stops]
+        return Ecdf(self.values[stops[1:] - 1], reached)
 
     def row_counts(self, edges: Floats, special: Sequence[float] = ()) -> Floats:
         """The rows in each range up to an edge, above the last, and then of each `special` code.

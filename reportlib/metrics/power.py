@@ -1,6 +1,6 @@
 """How much each feature tells about the outcome, taken alone."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -130,13 +130,14 @@ def class_counts(
     return counts[::2], counts[1::2]
 
 
-def _columns(X: Any) -> list[tuple[str, Column]]:
-    if isinstance(X, pl.DataFrame):
-        return [(column.name, column) for column in X]
+def _columns(X: Any) -> Iterable[tuple[str, Column]]:
+    """The names and columns, each read when its turn comes."""
+    if hasattr(X, "height") and hasattr(X, "columns"):
+        return ((name, X[name]) for name in X.columns)
     if isinstance(X, np.ndarray) and X.ndim == 2:
         return [(f"x{index}", column) for index, column in enumerate(X.T)]
     if isinstance(X, Mapping) or getattr(X, "ndim", None) == 2:
-        return [(str(name), column) for name, column in X.items()]
+        return ((str(name), column) for name, column in X.items())
     raise InputError(
         "X must be a Polars or pandas frame, a mapping of names to columns or a 2-D array, but is "
         f"of type {type(X).__name__}."
@@ -159,7 +160,7 @@ def _numeric_power(
             for sample, size in ((everyone, len(events)), (of_events, np.count_nonzero(events)))
         )
         non_events = rows - event_counts
-        among_known = net_concordant_pairs(of_events.values, everyone.values)
+        among_known = float(net_concordant_pairs(of_events.values, everyone.values))
     else:
         bins = fit_ranges(
             everyone, series.dtype, n_bins=n_bins, special=special, min_cell=_MIN_CELL

@@ -13,6 +13,7 @@ from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
 from reportlib.diagnosis.diagnose import Diagnosis, diagnose, fall_by_mix
 from reportlib.diagnosis.rows import Rows, as_log_odds, log_odds_by
+from reportlib.drift.frames import FrameView
 from reportlib.metrics.inputs import Floats
 
 _MIN_SHARE = 0.01  # an amount that is too small to matter
@@ -40,7 +41,8 @@ class Search:
 
     def rows(self, sample: Sample) -> Rows:
         """The rows of a tested sample. An LGD or CCF is held from 0 to 1."""
-        features = pl.DataFrame({name: sample[role] for name, role in self.columns})
+        role_of = dict(self.columns)
+        features = FrameView(lambda name: sample[role_of[name]], list(role_of), sample.n)
         rows = replace(_as_scored(sample), features=features)
         if sample.has_events and (self.is_probability or sample.scaling):
             return replace(rows, log_odds=as_log_odds(sample.pd))

@@ -95,3 +95,8 @@ def test_no_rows_or_no_weight_is_undefined():
             baseline.compare(values, Design(weights))
     with pytest.raises(InputError, match="2 rows, but 3 weights"):
         baseline.compare([1, 2], Design(np.ones(3)))
+
+
+def test_an_infinite_value_that_the_weighted_reference_had_is_not_outside_its_range():
+    values, design = [1.0, 2.0, np.inf], Design(np.array([1.0, 2.0, 3.0]))
+    assert fit_baseline(values, design).compare(values, design).outside.value == 0
