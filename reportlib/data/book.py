@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
@@ -16,11 +16,12 @@ from reportlib.data.decisions import DECLINED_EVENTS, check_cutoff
 from reportlib.data.follow_up import BOTH_DATES
 from reportlib.data.limits import MAX_PERIODS
 from reportlib.data.load import Loaded, load_rows
-from reportlib.data.ordering import in_own_order
+from reportlib.data.ordering import own_order
 from reportlib.data.outcomes import LOST_EVENTS
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
 from reportlib.data.slices import concealing
+from reportlib.data.spill import Spill, is_large
 from reportlib.errors import DataError, InputError, SettingsError
 from reportlib.periods import Period, add_months, find_period, parse_periods, periods_until
 from reportlib.results import REFERENCE
@@ -179,9 +180,10 @@ def _divide(setup: Setup, loaded: Loaded, format_1: bool) -> Book:
             "End the reference earlier, or add later rows."
         )
     check_cutoff((s[roles.SCORE] for s in (reference, *periods.values())), model)
-    if not format_1:
-        reference = _ordered(reference)
-        periods = {period: _ordered(sample) for period, sample in periods.items()}
+    holds_features = not is_large(loaded.rows.height, len(model.features))
+    finished = partial(_finished, spill=loaded.spill, holds=holds_features, ordered=not format_1)
+    reference = finished(reference)
+    periods = {period: finished(sample) for period, sample in periods.items()}
     earlier = in_reference.values() if model.reference.until else ()
     sizes = tuple(Sample.of(REFERENCE, rows, model, mature=True).records for rows in earlier)
     dated = [*parts.items(), *((None, rows) for rows in in_reference.values() if separate)]
@@ -191,8 +193,15 @@ def _divide(setup: Setup, loaded: Loaded, format_1: bool) -> Book:
     return Book(setup, reference, tuple(reference_periods), periods, excluded, counts, sizes, noted)
 
 
-def _ordered(sample: Sample) -> Sample:
-    return replace(sample, source=in_own_order(sample.source.collect(engine="in-memory")).lazy())
+def _finished(
+    sample: Sample, spill: Spill | None = None, *, holds: bool = True, ordered: bool = True
+) -> Sample:
+    """The sample in its own order, with the features that lie on disk."""
+    rows = sample.source.collect(engine="in-memory")
+    whole = spill.beside if spill and roles.POSITION in rows else pl.DataFrame.lazy
+    if ordered:
+        rows = rows[own_order(whole(rows), rows.height)]
+    return replace(sample, source=whole(rows), holds_features=holds)
 
 
 def _with_set_aside(sample: Sample, rows: pl.DataFrame, model: Model) -> Sample:
@@ -203,7 +212,7 @@ def _with_set_aside(sample: Sample, rows: pl.DataFrame, model: Model) -> Sample:
         rows = rows.with_columns(pl.lit(None, rows[roles.TARGET].dtype).alias(roles.TARGET))
         sample = replace(sample, source=sample.source.drop(roles.TECHNICAL_DEFAULT, strict=False))
     aside = Sample.of(sample.label, rows, model, mature=sample.mature, period=sample.period)
-    return replace(sample, set_aside=_ordered(aside))
+    return replace(sample, set_aside=_finished(aside))
 
 
 def _by_period(rows: pl.DataFrame, model: Model) -> dict[Period | None, pl.DataFrame]:

@@ -1,10 +1,11 @@
 """A model's source as typed, checked columns."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -23,9 +24,12 @@ from reportlib.data.scope import columns_in, in_scope
 from reportlib.data.sources.files import combine, read_files
 from reportlib.data.sources.sql import read_query
 from reportlib.data.sources.typed import read_frame
+from reportlib.data.spill import Spill, column_batches
 from reportlib.errors import DataError, nearest
 
 ONLY_PERIOD = "current"  # of a model whose settings name no period
+
+Typed = dict[str, pl.Series]  # by role
 
 
 @dataclass(frozen=True)
@@ -36,12 +40,14 @@ class Loaded:
     only the period is read. `reference` is the separate reference source, which may lack all but
     the target and score. `counts` are lines for the reconciliation that belong to no period, such
     as outcomes that match no row. `notes` say how the source was read, and quote no cell.
+    The features of a large book are in `spill`, at the places that `roles.POSITION` gives.
     """
 
     rows: pl.DataFrame
     reference: pl.DataFrame | None = None
     counts: dict[str, int] = field(default_factory=dict)
     notes: Sequence[str] = ()
+    spill: Spill | None = None
 
 
 def load_rows(setup: Setup, frame: Any = None) -> Loaded:
@@ -65,6 +71,11 @@ def load_rows(setup: Setup, frame: Any = None) -> Loaded:
     if loading.problems:
         raise DataError(*(f"{setup.name}: {text}" for text in dict.fromkeys(loading.problems)))
     return loaded
+
+
+class _Read(NamedTuple):
+    cells: Columns
+    typed: Typed
 
 
 @dataclass
@@ -95,9 +106,10 @@ class _Loading:
         keys = model.outcomes.key if model.outcomes else ()
         wanted = [*(use.column for use in uses), *columns_in(model.where), *keys]
         self.problems += _unused_settings(model, [*wanted, *joined.values()])
-        source = self._open(model.data if frame is None else frame, model.sheet, wanted)
+        data = model.data if frame is None else frame
+        source = self._open(data, model.sheet, wanted, _deferrable(model, wanted))
         self.problems += source.raw.missing_columns.values()
-        rows = self._typed(source, uses)
+        rows = self._scoped(source, uses)
         if not model.period:
             rows[roles.PERIOD] = _one_period(rows.get(roles.IN_REFERENCE), source.raw.frame.height)
         if model.outcomes:
@@ -113,19 +125,41 @@ class _Loading:
         rows, reference = without_declined_outcomes(rows, model), None
         if model.reference.data:
             with self.gathering("In the reference: "):
-                reference = pl.DataFrame(
-                    without_declined_outcomes(self._reference(source, rows), model)
-                )
+                reference = self._reference()
+                self._harmonise(_Read(source, rows), reference)
+        spill = self._spill(_Read(source, rows), uses, reference) if source.raw.deferred else None
         notes = [
             note for c in self.opened for note in (*c.raw.notes, *sorted(c.notes))
         ] + self.notes
-        return Loaded(pl.DataFrame(rows), reference, self.counts, list(dict.fromkeys(notes)))
+        separate = pl.DataFrame(reference.typed) if reference else None
+        return Loaded(pl.DataFrame(rows), separate, self.counts, list(dict.fromkeys(notes)), spill)
 
-    def _open(self, source: Any, sheet: str | None, wanted: Sequence[str]) -> Columns:
+    def _spill(
+        self, main: _Read, uses: Sequence[ColumnUse], reference: _Read | None
+    ) -> Spill | None:
+        """Read and type the deferred features a few at a time, and put them on disk."""
+        source, rows = main
+        spill = None if self.problems else Spill(rows[roles.PERIOD])
+        for batch in column_batches(source.raw.deferred, source.raw.frame.height):
+            columns = source.with_deferred(batch)
+            self.problems += columns.raw.missing_columns.values()
+            features = self._typed(columns, [use for use in uses if use.role in batch])
+            if reference:
+                self._harmonise(_Read(columns, features), reference)
+            if spill and not self.problems:
+                spill.add(pl.DataFrame(features))
+        rows |= {roles.POSITION: spill.positions} if spill else {}
+        return spill
+
+    def _open(
+        self, source: Any, sheet: str | None, wanted: Sequence[str], deferrable: Sequence[str] = ()
+    ) -> Columns:
         model, wanted = self.setup.model, list(dict.fromkeys(wanted))
         if isinstance(source, str):
             path = self.setup.locate(source)
-            table = read_files(path, wanted, encoding=model.encoding, sheet=sheet)
+            table = read_files(
+                path, wanted, encoding=model.encoding, sheet=sheet, deferrable=deferrable
+            )
         elif isinstance(source, Query):
             table = combine([read_query(source.query, source.url_env, wanted)], wanted)
         else:
@@ -143,14 +177,18 @@ class _Loading:
         )
         return self.opened[-1]
 
-    def _typed(self, source: Columns, uses: Sequence[ColumnUse]) -> dict[str, pl.Series]:
+    def _scoped(self, source: Columns, uses: Sequence[ColumnUse]) -> Typed:
+        """`_typed`, after the rows outside `where` have been emptied."""
         model, rows = self.setup.model, {}
         if model.where and not source.raw.missing_columns.keys() & columns_in(model.where):
             with self.gathering():
                 rows[roles.IN_SCOPE] = in_scope(model.where, _without_later_dates(source, model))
                 keys = model.outcomes.key if model.outcomes else ()
                 source.restrict(rows[roles.IN_SCOPE], but=[model.period or "", *keys])
-        present = [use for use in uses if use.column not in source.raw.missing_columns]
+        return rows | self._typed(source, uses)
+
+    def _typed(self, source: Columns, uses: Sequence[ColumnUse]) -> Typed:
+        rows, present = {}, [use for use in uses if use.column in source.raw.frame]
         with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
             typed = {use.role: pool.submit(use.read, source, use.column) for use in present}
         for role, column in typed.items():
@@ -158,7 +196,7 @@ class _Loading:
                 rows[role] = column.result()
         return rows
 
-    def _outcomes(self, source: Columns) -> dict[str, pl.Series]:
+    def _outcomes(self, source: Columns) -> Typed:
         model = self.setup.model
         assert model.outcomes
         wanted = [*model.outcomes.key, *(use.column for use in outcome_uses(model))]
@@ -170,8 +208,10 @@ class _Loading:
         self.counts |= joined.counts
         return joined.columns
 
-    def _reference(self, source: Columns, rows: dict[str, pl.Series]) -> dict[str, pl.Series]:
-        """The separate reference. A feature that is a category on one side is one on both."""
+    def _reference(
+        self,
+    ) -> _Read:
+        """The separate reference."""
         model = self.setup.model
         uses = uses_of(model)
         wanted = [*(use.column for use in uses), *columns_in(model.where)]
@@ -192,7 +232,16 @@ class _Loading:
                 )
             else:
                 self.notes.append(f"The reference has no column {name!r}.")
-        reference = self._typed(own, uses)
+        reference = self._scoped(own, uses)
+        if not (model.traits.has_events or self.problems):
+            reference = with_workouts(reference, model)
+        elif model.event_date:
+            reference = with_follow_up(reference, own, model)
+        return _Read(own, without_declined_outcomes(reference, model))
+
+    def _harmonise(self, main: _Read, separate: _Read) -> None:
+        """Make a feature that is a category on one side one on both, and spell labels alike."""
+        model, (source, rows), (own, reference) = self.setup.model, main, separate
         for name in model.features:
             if name in rows and name in reference and rows[name].dtype != reference[name].dtype:
                 rows[name], reference[name] = source.label(name), own.label(name)
@@ -202,9 +251,12 @@ class _Loading:
                 both, height = pl.concat([rows[role], reference[role]]), len(rows[role])
                 both = in_one_spelling(both)
                 rows[role], reference[role] = both[:height], both[height:]
-        if not (model.traits.has_events or self.problems):
-            return with_workouts(reference, model)
-        return with_follow_up(reference, own, model) if model.event_date else reference
+
+
+def _deferrable(model: Model, wanted: Sequence[str]) -> list[str]:
+    """The features that have no other use. An annual cohort is drawn on whole rows."""
+    uses = Counter(map(folded, wanted))
+    return [name for name in model.features if uses[folded(name)] == 1 and not model.cohort_month]
 
 
 def _without_later_dates(source: Columns, model: Model) -> Columns:

@@ -30,6 +30,7 @@ DECISION = "@decision"  # Boolean: approved; null where there is no decision
 DECLINED_EVENT = "@declined_event"  # Boolean: declined, and yet marked as an event
 IN_REFERENCE = "@in_reference"  # Boolean: with a reference named by column and value
 IN_SCOPE = "@in_scope"  # Boolean: with `where`
+POSITION = "@position"  # UInt32: the row in the files of a large book's features
 MATCHED = "@matched"  # Boolean: with a second source of outcomes
 EVENT_DATE = "@event_date"  # Date, null after the cut-off. Loading turns both into `FOLLOW_UP`
 EXIT_DATE = "@exit_date"

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from reportlib.config import Model
 from reportlib.config.model import Scaling
 from reportlib.data import roles
+from reportlib.data.spill import column_batches
 from reportlib.metrics.design import Design
 from reportlib.metrics.inputs import Floats, Integers, WeightKind
 from reportlib.periods import Period
@@ -43,6 +44,7 @@ class Sample:
     bins: Mapping[str, dict[str, Any]] = field(default_factory=dict, repr=False)  # for `fit_bins`
     edges: Mapping[str, Sequence[float]] = field(default_factory=dict, repr=False)  # the settings'
     scaling: Scaling | None = field(default=None, repr=False)
+    holds_features: bool = True  # those of a large book are read anew for each use
     withheld: int = 0
     in_default: tuple[int, int] = (0, 0)  # the rows left out for a PD of 1, and their known events
     set_aside: "Sample | None" = field(default=None, repr=False)  # by an annual cohort
@@ -77,11 +79,11 @@ class Sample:
         """A period keeps what it has loaded, and its pools share that."""
         if column not in self and not column.startswith("@"):
             return self.rows[column]
-        if not self.parents:
+        if not self.parents and (self.holds_features or column.startswith("@")):
             if column not in self._loaded:
                 self._loaded[column] = self._read(column).to_series()
             return self._loaded[column]
-        if not self.recipe and all(column in part for part in self.parents):
+        if self.parents and not self.recipe and all(column in part for part in self.parents):
             return pl.concat([part[column] for part in self.parents], rechunk=False)
         return self._read(column).to_series()
 
@@ -158,7 +160,12 @@ class Sample:
         """The number of rows, whatever their weights."""
         if self.parents and not self.recipe:
             return sum(part.n for part in self.parents)
-        return self._read(pl.len()).item()
+        return self._read(pl.first().len()).item()  # `pl.len` would read from every file
+
+    @property
+    def height(self) -> int:
+        """`n`, so that a sample can stand for a frame whose columns are loaded one by one."""
+        return self.n
 
     @cached_property
     def events(self) -> int:
@@ -248,15 +255,15 @@ class Sample:
     @cached_property
     def digest(self) -> str:
         """SHA-256 of the rows' values, the same for any file format and library version."""
-        texts = self._read(pl.col(pl.String).fill_null("\x00").str.join("\x1f"))
-        numbers = self._read(pl.exclude(pl.String).to_physical().cast(pl.Float64))
         digest = hashlib.sha256()
-        for name in sorted(self.columns):
-            digest.update(f"{name}\x1e{self.n}\x1e".encode())
-            if name in texts:
-                digest.update(texts[name].item().encode())
-            else:
-                digest.update(np.ascontiguousarray(numbers[name].to_numpy()).data)
+        for batch in column_batches(sorted(self.columns), self.n):
+            for column in self._read(*batch):
+                digest.update(f"{column.name}\x1e{self.n}\x1e".encode())
+                if column.dtype == pl.String:
+                    digest.update(column.fill_null("\x00").str.join("\x1f").item().encode())
+                else:
+                    numbers = column.to_physical().cast(pl.Float64).to_numpy()
+                    digest.update(np.ascontiguousarray(numbers).data)
         return digest.hexdigest()
 
     @cached_property

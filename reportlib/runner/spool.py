@@ -1,15 +1,17 @@
 """Hand a portfolio to a kernel through private files, so that the command need not keep it."""
 
 import pickle
-from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 from uuid import uuid4
 
 import polars as pl
 
-from reportlib.runner.plan import Planned
+from reportlib.data.spill import column_batches, side_by_side
 from reportlib.sections.prepared import Prepared
+
+if TYPE_CHECKING:  # a kernel imports this module to read the pickle
+    from reportlib.runner.plan import Planned
 
 
 class Spool:
@@ -21,9 +23,9 @@ class Spool:
     def __init__(self, folder: Path) -> None:
         self.size = 0
         self._folder = folder
-        self._written: dict[int, tuple[pl.LazyFrame, str]] = {}  # the frame keeps its id in use
+        self._written: dict[int, tuple[pl.LazyFrame, list[Path]]] = {}  # a frame keeps its id
 
-    def write(self, planned: Planned) -> Path:
+    def write(self, planned: "Planned") -> Path:
         """The pickle from which a kernel's `open_portfolio` gets the portfolio and its cover."""
         prepared = Prepared(planned.portfolio, planned.job.cover, planned.job.parameters)
         path = self._folder / f"{uuid4().hex}.pickle"
@@ -31,15 +33,21 @@ class Spool:
             _Pickler(file, self).dump(prepared)
         return path
 
-    def file_of(self, rows: pl.LazyFrame) -> str:
-        """The file that holds `rows`, in one batch, so that its columns are read in one piece."""
+    def files_of(self, rows: pl.LazyFrame) -> list[Path]:
+        """The files that hold the columns of `rows`: one, unless they are too many for memory."""
         if id(rows) not in self._written:
-            path = self._folder / f"{uuid4().hex}.arrow"
-            frame = rows.collect()
-            frame.write_ipc(path, record_batch_size=max(frame.height, 1))
-            self._written[id(rows)] = rows, str(path)
-            self.size += path.stat().st_size
+            height = rows.select(pl.first().len()).collect().item()
+            batches = column_batches(rows.collect_schema().names(), height)
+            self._written[id(rows)] = rows, [self._write(rows.select(batch)) for batch in batches]
         return self._written[id(rows)][1]
+
+    def _write(self, rows: pl.LazyFrame) -> Path:
+        """In one block, so that a column is read in one piece."""
+        path = self._folder / f"{uuid4().hex}.arrow"
+        frame = rows.collect(engine="in-memory")
+        frame.write_ipc(path, record_batch_size=max(frame.height, 1))
+        self.size += path.stat().st_size
+        return path
 
 
 class _Pickler(pickle.Pickler):
@@ -48,7 +56,11 @@ class _Pickler(pickle.Pickler):
         self._spool = spool
 
     def reducer_override(self, obj: Any) -> Any:
-        """Rows become a scan of their file, so that a kernel reads only the columns it uses."""
+        """Rows become a scan of their files, so that a kernel reads only the columns it uses."""
         if isinstance(obj, pl.LazyFrame):
-            return partial(pl.scan_ipc, glob=False), (self._spool.file_of(obj),)
+            return _scan, (self._spool.files_of(obj),)
         return NotImplemented
+
+
+def _scan(paths: list[Path]) -> pl.LazyFrame:
+    return side_by_side([pl.scan_ipc(path, glob=False) for path in paths])

@@ -69,7 +69,7 @@ def test_a_sound_model_raises_nothing_and_is_back_tested(chapter, book):
 
 
 def test_the_figures_are_the_librarys_on_rows_in_the_same_order(chapter, book, monkeypatch):
-    monkeypatch.setattr("reportlib.data.book.in_own_order", lambda rows: rows)
+    monkeypatch.setattr("reportlib.data.book.own_order", lambda _, height: np.arange(height))
     section = chapter(book)
     columns = {"target": "y", "score": "pd", "period": "month", "features": SETTINGS["features"]}
     for method in ("auto", "cbpe"):

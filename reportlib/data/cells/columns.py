@@ -231,6 +231,14 @@ class Columns:
         self.raw, self._scope = replace(self.raw, frame=pl.DataFrame(cells)), scope
         self._read.clear()
 
+    def with_deferred(self, names: Sequence[str]) -> "Columns":
+        """A copy that holds those of the deferred `names` too that the source has."""
+        assert self.raw.read
+        table, scope = self.raw.read(names), self._scope
+        cells = [c if scope is None else only_where(c, scope) for c in table.frame]
+        frame, missing = self.raw.frame.with_columns(cells), table.missing_columns
+        return replace(self, raw=replace(self.raw, frame=frame, missing_columns=missing), _read={})
+
     def refuse(self, name: str, rows: pl.Series | None, fault: str, fix: str) -> None:
         """Raise DataError, with the first rows and values, if any of `rows` is true."""
         if rows is not None and self._scope is not None:
@@ -267,12 +275,17 @@ class Columns:
     @cached_property
     def _proven_marks(self) -> set[str]:
         """The decimal marks that the columns of nothing but numbers show."""
-        types = self.raw.frame.schema
-        texts = [name for name in self.numeric if types.get(name) == pl.String]
-        marks = (
-            self.numbers(name)[0].decimal for name in texts if self.stray_words(name).is_empty()
-        )
+        on_disk = [name for name in self.raw.deferred if name not in self.raw.frame]
+        marks = {
+            (self.with_deferred([name]) if name in on_disk else self)._proven_mark(name)
+            for name in self.numeric
+        }
         return {mark for mark in marks if mark}
+
+    def _proven_mark(self, name: str) -> str | None:
+        is_text = self.raw.frame.schema.get(name) == pl.String
+        is_proof = is_text and self.stray_words(name).is_empty()
+        return self.numbers(name)[0].decimal if is_proof else None
 
     def _decimal(self, name: str, numbers: Numbers, text: pl.Series) -> str:
         """The decimal mark of a column that does not show it."""

@@ -4,6 +4,7 @@ import glob
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -14,7 +15,8 @@ from reportlib.data.limits import MAX_FILES, check_limit
 from reportlib.data.sources.delimited import read_delimited
 from reportlib.data.sources.headers import Wanted, find_columns
 from reportlib.data.sources.raw import Part, RawData, stacked
-from reportlib.data.sources.typed import read_parquet, read_sas
+from reportlib.data.sources.typed import parquet_rows, read_parquet, read_sas
+from reportlib.data.spill import is_large
 from reportlib.errors import DataError, nearest
 
 _PARQUET = (".parquet", ".parq", ".pq")
@@ -22,14 +24,46 @@ _OTHER_DATA = (".csv", ".tsv", ".gz", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods",
 
 
 def read_files(
-    path: Path, wanted: Wanted, *, encoding: str | None = None, sheet: str | None = None
+    path: Path,
+    wanted: Wanted,
+    *,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    deferrable: Sequence[str] = (),
 ) -> RawData:
-    """The wanted columns of every file at `path`. Folders named `column=value` add a column."""
+    """The wanted columns of every file at `path`. Folders named `column=value` add a column.
+
+    Of a large book in Parquet files, the `deferrable` ones are left to be read later.
+    """
     try:
         root, files = _find_files(path)
     except OSError as error:
         raise DataError(f"{path} cannot be reached ({error.strerror}). Check the path.") from None
     check_limit(len(files), MAX_FILES, path.name, "files", "Combine them into fewer.")
+    read = partial(_read_files, root, files, encoding, sheet)
+    keys = {folded(key) for file in files for key, _ in _partitions(file.relative_to(root))}
+    deferred = [name for name in deferrable if folded(name) not in keys]
+    if not (wanted and deferred and is_large(parquet_rows(files), len(deferred))):
+        return read(wanted)
+    stamps = _stamps(files)
+
+    def read_unchanged(names: Sequence[str]) -> RawData:
+        table = read(names)
+        if _stamps(files) != stamps:
+            raise DataError(f"{path.name} changed while it was being read. Run this again.")
+        return table
+
+    table = read_unchanged([name for name in wanted if name not in deferred])
+    return replace(table, deferred=deferred, read=read_unchanged)
+
+
+def _stamps(files: Sequence[Path]) -> list[tuple[int, int]]:
+    return [(stat.st_size, stat.st_mtime_ns) for stat in map(Path.stat, files)]
+
+
+def _read_files(
+    root: Path, files: Sequence[Path], encoding: str | None, sheet: str | None, wanted: Wanted
+) -> RawData:
     parts = []
     for file in files:
         relative = file.relative_to(root)
@@ -40,7 +74,7 @@ def read_files(
                 f"{relative.as_posix()} cannot be opened ({error.strerror or error}). If it is "
                 "open in Excel, close it."
             ) from None
-        parts.append(_with_partitions(part, relative.parent.parts, wanted))
+        parts.append(_with_partitions(part, _partitions(relative), wanted))
     return combine(parts, wanted)
 
 
@@ -114,8 +148,11 @@ def _read_file(
     return read_delimited(path, name, wanted, encoding)
 
 
-def _with_partitions(part: Part, folders: Sequence[str], wanted: Wanted) -> Part:
-    pairs = [unquote(folder).split("=", 1) for folder in folders if "=" in folder]
+def _partitions(relative: Path) -> list[list[str]]:
+    return [unquote(folder).split("=", 1) for folder in relative.parent.parts if "=" in folder]
+
+
+def _with_partitions(part: Part, pairs: Sequence[Sequence[str]], wanted: Wanted) -> Part:
     keys = [key for key, _ in pairs]
     frame = part.frame
     for name, position in find_columns(keys, wanted, part.name).items():

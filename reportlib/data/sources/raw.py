@@ -1,6 +1,6 @@
 """A source's untyped cells, with the file and row number of each for error messages."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
@@ -24,12 +24,17 @@ class Part:
 
 @dataclass(frozen=True, slots=True)
 class RawData:
-    """The parts of a source, one below the other. A column that a part lacks is left out."""
+    """The parts of a source, one below the other. A column that a part lacks is left out.
+
+    The `deferred` columns are too large to be held together, and `read` gives some of them.
+    """
 
     frame: pl.DataFrame
     parts: Sequence[Part]  # emptied of their cells
     heights: Sequence[int]
     missing_columns: Mapping[str, str]  # wanted columns that are not there, each with a message
+    deferred: Sequence[str] = ()
+    read: "Callable[[Sequence[str]], RawData] | None" = None
 
     @property
     def typed(self) -> bool:

@@ -1,6 +1,7 @@
 """Sources whose columns have types of their own: Parquet, SAS, and frames passed from Python."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,15 @@ def read_parquet(path: Path, name: str, wanted: Wanted) -> Part:
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         cause = str(error).splitlines()[0]
         raise DataError(f"{name} is damaged or cut short ({cause}). Copy it again.") from None
+
+
+def parquet_rows(files: Sequence[Path]) -> int:
+    """The rows of all `files`, by their footers. It is 0 if one is not Parquet, or is damaged."""
+    try:
+        scans = (pl.scan_parquet(path, glob=False, hive_partitioning=False) for path in files)
+        return sum(scan.select(pl.len()).collect().item() for scan in scans)
+    except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
+        return 0
 
 
 def read_sas(path: Path, name: str, wanted: Wanted, encoding: str | None) -> Part:

@@ -10,6 +10,7 @@ from reportlib.data import roles
 from reportlib.data.cohorts import COPY, left_out
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
+from reportlib.data.spill import column_batches
 from reportlib.findings import finding
 from reportlib.formats import counted, listed, show
 from reportlib.metrics.ordering import run_starts
@@ -34,6 +35,7 @@ DUPLICATES_METHOD = Note(
     "counts only the share above what the reference's own rate of look-alikes can explain. "
     "Duplicates stay in all figures, unless an annual cohort removes them.",
 )
+_ODD = np.uint64(0x9E3779B97F4A7C15)  # mixes the hashes of several batches of columns
 _NO_ROWS = "The periods that are judged have too few customers."
 
 
@@ -103,7 +105,10 @@ def duplicates(portfolio: Portfolio) -> Section:
 def count_repeats(sample: Sample, ignored: tuple[str, ...] = ()) -> Repeats:
     """Compare the rows in all columns but the `ignored`, by a 64-bit hash."""
     compared = [name for name in sample.columns if name not in ignored]
-    hashes = np.sort(sample.select(*compared).hash_rows().to_numpy())
+    hashes = np.zeros(sample.n, np.uint64)
+    for batch in column_batches(compared, sample.n):
+        hashes = hashes * _ODD + sample.select(*batch).hash_rows().to_numpy()
+    hashes.sort()
     sizes = np.diff(run_starts(hashes), append=hashes.size)
     return Repeats(hashes.size - sizes.size, int(np.sum(sizes * (sizes - 1) // 2)))
 

@@ -1,0 +1,68 @@
+"""Keep the features of a large book on disk, so that memory holds a few columns at a time."""
+
+import tempfile
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from reportlib.data import roles
+from reportlib.errors import DataError
+
+MAX_HELD_CELLS = 60_000_000  # values of features: a book with more is large
+BATCH_CELLS = 30_000_000  # values that are in memory together, in a pass over all columns
+_BLOCK_ROWS = 250_000  # a period's rows are read from a file in whole blocks
+
+
+def is_large(rows: int, features: int) -> bool:
+    """Whether so many features are not to be held in memory together."""
+    return rows * features > MAX_HELD_CELLS
+
+
+def column_batches(names: Sequence[str], rows: int) -> list[Sequence[str]]:
+    """`names` in runs that may be in memory together. Those of a small table are one run."""
+    size = max(1, BATCH_CELLS // max(rows, 1))
+    return [names[start : start + size] for start in range(0, len(names), size)]
+
+
+class Spill:
+    """Columns in temporary files that have no name, and so go when their last user does.
+
+    The files are in order of `periods`, so that a period's rows lie together. `positions` gives
+    each row's place in them.
+    """
+
+    def __init__(self, periods: pl.Series) -> None:
+        self.positions = pl.int_range(len(periods), dtype=pl.UInt32, eager=True)
+        self._scans: list[pl.LazyFrame] = []
+        self._order = None
+        if not periods.is_sorted():
+            self._order = np.argsort(periods.rank("dense").fill_null(0).to_numpy(), kind="stable")
+            self.positions = self.positions.clone().scatter(self._order, self.positions)
+
+    def add(self, columns: pl.DataFrame) -> None:
+        """Write further columns, which have a value for each of the periods' rows."""
+        columns = columns if self._order is None else columns[self._order]
+        try:
+            with tempfile.TemporaryFile() as file:
+                columns.write_ipc(file, record_batch_size=_BLOCK_ROWS)
+                file.seek(0)
+                self._scans.append(pl.scan_ipc(file))  # which keeps the file open for itself
+        except OSError as error:
+            raise DataError(
+                f"The features of a large book go into the temporary folder, which failed "
+                f"({error}). Set TMPDIR to a folder on a disk with room for them."
+            ) from None
+
+    def beside(self, rows: pl.DataFrame) -> pl.LazyFrame:
+        """`rows` with their columns from the files in place of `roles.POSITION`."""
+        positions = rows[roles.POSITION]
+        first, last = (int(end or 0) for end in (positions.min(), positions.max()))  # type: ignore[arg-type]
+        picked = pl.all().gather(pl.lit(positions - first))
+        columns = (scan.slice(first, last - first + 1).select(picked) for scan in self._scans)
+        return side_by_side([rows.drop(roles.POSITION).lazy(), *columns])
+
+
+def side_by_side(frames: Sequence[pl.LazyFrame]) -> pl.LazyFrame:
+    """Frames of one height as one, of which only those whose columns are used are read."""
+    return pl.concat(frames, how="horizontal")
