@@ -44,12 +44,15 @@ def check(config: Config, model: Models = None) -> None:
     """Check the settings and the data, and run nothing."""
     from reportlib.config import load_setups
     from reportlib.data.check import check_model
+    from reportlib.data.wanted import shared_sources
     from reportlib.runner.plan import check_inputs
     from reportlib.runner.preflight import check_printing
 
     problems: list[str] = []
-    for setup in load_setups(config, model or ()):
-        checked = check_model(setup)
+    setups = load_setups(config, model or ())
+    shared = shared_sources(setups)
+    for setup in setups:
+        checked = check_model(setup, shared)
         periods = checked.periods.rows()
         found = [*checked.problems, *check_inputs(setup, [row[0] for row in periods[1:]])]
         problems += found or (check_printing(checked.book) if checked.book else [])

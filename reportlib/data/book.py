@@ -110,20 +110,23 @@ def _totals(counts: Sequence[tuple[str, Period | None, int]], last: Period) -> d
     return totals
 
 
-def open_book(setup: Setup, loaded: Loaded | None = None, *, format_1: bool = False) -> Book:
+def open_book(
+    setup: Setup, loaded: Loaded | None = None, *, ordered: bool = True, format_1: bool = False
+) -> Book:
     """Read a model's data, unless it is given, and divide it.
 
+    Unless they are `ordered`, the samples keep the source's order, and serve only to be counted.
     With `format_1`, the samples are those whose hashes a manifest of that format holds: in the
     source's order, and with every row and due outcome. No report is built from them.
     """
     loaded = loaded or load_rows(setup)
     try:
-        return _divide(setup, loaded, format_1)
+        return _divide(setup, loaded, ordered and not format_1, format_1)
     except InputError as error:
         raise DataError(*(f"{setup.name}: {problem}" for problem in error.args)) from None
 
 
-def _divide(setup: Setup, loaded: Loaded, format_1: bool) -> Book:
+def _divide(setup: Setup, loaded: Loaded, ordered: bool, format_1: bool) -> Book:
     model = setup.model
     if model.outcomes_as_of and model.outcomes_as_of > date.today() and not format_1:
         raise DataError(
@@ -181,7 +184,7 @@ def _divide(setup: Setup, loaded: Loaded, format_1: bool) -> Book:
         )
     check_cutoff((s[roles.SCORE] for s in (reference, *periods.values())), model)
     holds_features = not is_large(loaded.rows.height, len(model.features))
-    finished = partial(_finished, spill=loaded.spill, holds=holds_features, ordered=not format_1)
+    finished = partial(_finished, spill=loaded.spill, holds=holds_features, ordered=ordered)
     reference = finished(reference)
     periods = {period: finished(sample) for period, sample in periods.items()}
     earlier = in_reference.values() if model.reference.until else ()

@@ -11,6 +11,7 @@ from reportlib.data.book import Book, open_book
 from reportlib.data.load import load_rows
 from reportlib.data.overlap import has_snapshots
 from reportlib.data.sample import Sample
+from reportlib.data.sources.shared import SharedSources
 from reportlib.errors import InputError
 from reportlib.metrics.follow_up import EVENT
 from reportlib.periods import add_months
@@ -28,11 +29,11 @@ class Checked:
     book: Book | None = None
 
 
-def check_model(setup: Setup) -> Checked:
+def check_model(setup: Setup, shared: SharedSources | None = None) -> Checked:
     """Read a model's data as a report would, and say what was found."""
     try:
-        loaded = load_rows(setup)
-        book = open_book(setup, loaded)
+        loaded = load_rows(setup, shared=shared)
+        book = open_book(setup, loaded, ordered=False)
     except InputError as error:
         return Checked(problems=error.args)
     periods = [

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import polars as pl
 
 from reportlib.config import Model, Setup
 from reportlib.config.sources import Query, folded
-from reportlib.data import roles
+from reportlib.data import roles, wanted
 from reportlib.data.amounts import has_pools, with_workouts
 from reportlib.data.assign import ColumnUse, outcome_uses, uses_of
 from reportlib.data.cells.columns import Columns
@@ -22,6 +23,7 @@ from reportlib.data.limits import MAX_FEATURES, MAX_GRADES, check_limit
 from reportlib.data.outcomes import join_outcomes
 from reportlib.data.scope import columns_in, in_scope
 from reportlib.data.sources.files import combine, read_files
+from reportlib.data.sources.shared import SharedSources
 from reportlib.data.sources.sql import read_query
 from reportlib.data.sources.typed import read_frame
 from reportlib.data.spill import Spill, column_batches
@@ -50,7 +52,7 @@ class Loaded:
     spill: Spill | None = None
 
 
-def load_rows(setup: Setup, frame: Any = None) -> Loaded:
+def load_rows(setup: Setup, frame: Any = None, shared: SharedSources | None = None) -> Loaded:
     """Read, type and check a model's data.
 
     Parameters
@@ -59,13 +61,15 @@ def load_rows(setup: Setup, frame: Any = None) -> Loaded:
         The model's settings.
     frame
         A Polars or pandas frame to take the place of the setting `data`.
+    shared
+        The sources of all the models that are being loaded, so that each is read once.
 
     Raises
     ------
     DataError
         With one message for each problem that was found.
     """
-    loading = _Loading(setup)
+    loading = _Loading(setup, shared or SharedSources())
     with loading.gathering():
         loaded = loading.load(frame)
     if loading.problems:
@@ -83,6 +87,7 @@ class _Loading:
     """Loads a model's data and collects its problems, so that the user sees them all at once."""
 
     setup: Setup
+    shared: SharedSources
     problems: list[str] = field(default_factory=list)
     counts: dict[str, int] = field(default_factory=dict)
     opened: list[Columns] = field(default_factory=list)
@@ -101,13 +106,10 @@ class _Loading:
         model = self.setup.model
         check_limit(len(model.features), MAX_FEATURES, "features", "entries", "List fewer.")
         check_limit(len(model.grades), MAX_GRADES, "grades", "entries", "Group them.")
-        joined = {use.role: use.column for use in outcome_uses(model) if model.outcomes}
-        uses = [use for use in uses_of(model) if use.role not in joined]
-        keys = model.outcomes.key if model.outcomes else ()
-        wanted = [*(use.column for use in uses), *columns_in(model.where), *keys]
-        self.problems += _unused_settings(model, [*wanted, *joined.values()])
+        uses, names = wanted.main_uses(model), wanted.of_data(model)
+        self.problems += _unused_settings(model, [*names, *wanted.of_outcomes(model)])
         data = model.data if frame is None else frame
-        source = self._open(data, model.sheet, wanted, _deferrable(model, wanted))
+        source = self._open(data, model.sheet, names, _deferrable(model, names))
         self.problems += source.raw.missing_columns.values()
         rows = self._scoped(source, uses)
         if not model.period:
@@ -152,18 +154,19 @@ class _Loading:
         return spill
 
     def _open(
-        self, source: Any, sheet: str | None, wanted: Sequence[str], deferrable: Sequence[str] = ()
+        self, source: Any, sheet: str | None, names: Sequence[str], deferrable: Sequence[str] = ()
     ) -> Columns:
-        model, wanted = self.setup.model, list(dict.fromkeys(wanted))
+        model, names, shared = self.setup.model, list(dict.fromkeys(names)), self.shared
         if isinstance(source, str):
-            path = self.setup.locate(source)
+            path, encoding = self.setup.locate(source), model.encoding
             table = read_files(
-                path, wanted, encoding=model.encoding, sheet=sheet, deferrable=deferrable
+                path, names, encoding=encoding, sheet=sheet, deferrable=deferrable, shared=shared
             )
         elif isinstance(source, Query):
-            table = combine([read_query(source.query, source.url_env, wanted)], wanted)
+            read = partial(read_query, source.query, source.url_env)
+            table = combine(shared.parts(source, names, lambda some: [read(some)]), names)
         else:
-            table = combine([read_frame(source, wanted)], wanted)
+            table = combine([read_frame(source, names)], names)
         if table.frame.is_empty():
             empty = f"There is no row below the header of {table.parts[0].name}."
             raise DataError(*table.missing_columns.values() or [empty])
@@ -199,8 +202,7 @@ class _Loading:
     def _outcomes(self, source: Columns) -> Typed:
         model = self.setup.model
         assert model.outcomes
-        wanted = [*model.outcomes.key, *(use.column for use in outcome_uses(model))]
-        known = self._open(model.outcomes.data, model.outcomes.sheet, wanted)
+        known = self._open(model.outcomes.data, model.outcomes.sheet, wanted.of_outcomes(model))
         self.problems += known.raw.missing_columns.values()
         if known.raw.missing_columns or source.raw.missing_columns.keys() & model.outcomes.key:
             return {}
@@ -213,9 +215,7 @@ class _Loading:
     ) -> _Read:
         """The separate reference."""
         model = self.setup.model
-        uses = uses_of(model)
-        wanted = [*(use.column for use in uses), *columns_in(model.where)]
-        own = self._open(model.reference.data, model.reference.sheet, wanted)
+        own = self._open(model.reference.data, model.reference.sheet, wanted.of_reference(model))
         tested = set(columns_in(model.where))
         # With only some of its columns, `where` would be dropped whole, and leave wrong rows in.
         needed = {model.target, model.score, *(tested if tested & {*own.raw.frame.columns} else ())}
@@ -232,7 +232,7 @@ class _Loading:
                 )
             else:
                 self.notes.append(f"The reference has no column {name!r}.")
-        reference = self._scoped(own, uses)
+        reference = self._scoped(own, uses_of(model))
         if not (model.traits.has_events or self.problems):
             reference = with_workouts(reference, model)
         elif model.event_date:
@@ -253,9 +253,9 @@ class _Loading:
                 rows[role], reference[role] = both[:height], both[height:]
 
 
-def _deferrable(model: Model, wanted: Sequence[str]) -> list[str]:
+def _deferrable(model: Model, names: Sequence[str]) -> list[str]:
     """The features that have no other use. An annual cohort is drawn on whole rows."""
-    uses = Counter(map(folded, wanted))
+    uses = Counter(map(folded, names))
     return [name for name in model.features if uses[folded(name)] == 1 and not model.cohort_month]
 
 

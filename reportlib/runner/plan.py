@@ -14,6 +14,7 @@ from reportlib.data.book import Book, open_book
 from reportlib.data.exposure import total_exposure
 from reportlib.data.load import load_rows
 from reportlib.data.portfolio import Portfolio
+from reportlib.data.sources.shared import SharedSources
 from reportlib.errors import InputError, SettingsError
 from reportlib.provenance import code_digest, versions
 from reportlib.runner.job import Job, Recipe
@@ -44,10 +45,15 @@ def read_recipe(source: Setup, *, from_frame: bool = False) -> Recipe:
     return Recipe(setup, source, load_notebook(source), read_logo(source), _templates(source))
 
 
-def read_book(recipe: Recipe, frame: Any = None, watcher: Watcher | None = None) -> Book:
+def read_book(
+    recipe: Recipe,
+    frame: Any = None,
+    watcher: Watcher | None = None,
+    shared: SharedSources | None = None,
+) -> Book:
     """Read and divide a model's data. `frame` takes the place of its source."""
     source = recipe.source
-    loaded = load_rows(source, frame)
+    loaded = load_rows(source, frame, shared)
     if watcher:
         for note in loaded.notes:
             watcher.note(f"{source.name}: {note}")

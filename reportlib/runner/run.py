@@ -140,16 +140,17 @@ def run_batch(
         if not all(_looks_done(setup, out) for setup in setups):
             builder.get_ready()
         # Imported only now, so that the worker does its own imports meanwhile.
+        from reportlib.data.wanted import shared_sources
         from reportlib.runner.batch import Batch
         from reportlib.runner.outdated import changed_inputs
         from reportlib.runner.plan import plan_reports, read_book, read_recipe
 
-        batch = Batch(out, builder, watcher)
+        batch, shared = Batch(out, builder, watcher), shared_sources(setups)
         for recipe in [read_recipe(setup, from_frame=frame is not None) for setup in setups]:
             name, changed = recipe.setup.name, None
             watcher.step(f"{name}: reading the data")
             try:
-                book = read_book(recipe, frame, watcher)
+                book = read_book(recipe, frame, watcher, shared)
                 plans = plan_reports(recipe, periods, book=book)
             except InputError as error:
                 batch.refuse(name, error)

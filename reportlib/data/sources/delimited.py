@@ -6,13 +6,14 @@ import io
 import re
 import zlib
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
 import polars as pl
 
 from reportlib.data.limits import check_unpacked
-from reportlib.data.sources.grid import data_rows
+from reportlib.data.sources.grid import row_numbers
 from reportlib.data.sources.headers import (
     HEAD_ROWS,
     Wanted,
@@ -59,11 +60,10 @@ def read_delimited(path: Path, name: str, wanted: Wanted, encoding: str | None) 
     layout = max(layouts, key=lambda layout: layout.rank)
     columns = find_columns(layout.header, wanted, name)
     frame, cells = _read_body(data, layout, columns, name)
-    frame, rows, skipped = data_rows(frame, layout.header_row + 1, name)
-    if cells is not None:
-        _refuse_uneven_rows(cells[rows - layout.header_row - 1], rows, layout, name)
+    rows = row_numbers(layout.header_row + 1, frame)
+    check = None if cells is None else partial(_refuse_uneven_rows, cells, layout, name)
     presumed = "." if layout.separator == "," else None
-    return Part(name, frame, layout.header, rows, False, presumed, notes=notes + skipped)
+    return Part(name, frame, layout.header, rows, False, presumed, notes=notes, check_rows=check)
 
 
 def _unpacked(path: Path, name: str) -> bytes:
@@ -218,7 +218,8 @@ def _requoted(body: bytes, layout: _Layout, name: str) -> bytes:
     return tidy.getvalue().encode()
 
 
-def _refuse_uneven_rows(cells: pl.DataFrame, rows: pl.Series, layout: _Layout, name: str) -> None:
+def _refuse_uneven_rows(cells: pl.DataFrame, layout: _Layout, name: str, rows: pl.Series) -> None:
+    cells = cells[rows - layout.header_row - 1]
     # Empty cells past the last column do no harm if every row has them.
     usual = min(cells["all"].mode(), default=0)
     long = (cells["filled"] > len(layout.header)) | (cells["all"] > max(len(layout.header), usual))

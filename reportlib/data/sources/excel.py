@@ -13,7 +13,7 @@ import polars as pl
 
 from reportlib.data.limits import MAX_SHEET_CELLS, check_limit, check_unpacked
 from reportlib.data.sources.formulas import column_number, uncalculated_cells
-from reportlib.data.sources.grid import data_rows
+from reportlib.data.sources.grid import row_numbers
 from reportlib.data.sources.headers import (
     HEAD_ROWS,
     Wanted,
@@ -61,9 +61,9 @@ def read_excel(path: Path, name: str, wanted: Wanted, sheet: str | None) -> Part
                 f"Column {column!r} of {name} holds formulas that were never calculated, as in "
                 f"cell {cell}. Open the workbook in Excel and save it, or export the values."
             )
-    frame, rows, notes = data_rows(frame, chosen.header_row + 1, name)
+    rows = row_numbers(chosen.header_row + 1, frame)
     title = chosen.name if len(sheets) > 1 else None
-    return Part(name, frame, chosen.header, rows, False, None, title, notes)
+    return Part(name, frame, chosen.header, rows, False, None, title)
 
 
 def _check_size(path: Path, name: str) -> None:

@@ -2,7 +2,7 @@
 
 import glob
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,14 +13,18 @@ import polars as pl
 from reportlib.config.sources import folded
 from reportlib.data.limits import MAX_FILES, check_limit
 from reportlib.data.sources.delimited import read_delimited
+from reportlib.data.sources.grid import data_rows
 from reportlib.data.sources.headers import Wanted, find_columns
 from reportlib.data.sources.raw import Part, RawData, stacked
+from reportlib.data.sources.shared import SharedSources
 from reportlib.data.sources.typed import parquet_rows, read_parquet, read_sas
 from reportlib.data.spill import is_large
 from reportlib.errors import DataError, nearest
 
 _PARQUET = (".parquet", ".parq", ".pq")
 _OTHER_DATA = (".csv", ".tsv", ".gz", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".sas7bdat")
+
+Partitions = list[list[str]]  # the column and the value that each of a file's folders names
 
 
 def read_files(
@@ -30,6 +34,7 @@ def read_files(
     encoding: str | None = None,
     sheet: str | None = None,
     deferrable: Sequence[str] = (),
+    shared: SharedSources | None = None,
 ) -> RawData:
     """The wanted columns of every file at `path`. Folders named `column=value` add a column.
 
@@ -40,42 +45,62 @@ def read_files(
     except OSError as error:
         raise DataError(f"{path} cannot be reached ({error.strerror}). Check the path.") from None
     check_limit(len(files), MAX_FILES, path.name, "files", "Combine them into fewer.")
-    read = partial(_read_files, root, files, encoding, sheet)
-    keys = {folded(key) for file in files for key, _ in _partitions(file.relative_to(root))}
+    read, source = partial(_read_parts, root, files, encoding, sheet), (path, encoding, sheet)
+    partitions = [_partitions(file.relative_to(root)) for file in files]
+    keys = {folded(key) for pairs in partitions for key, _ in pairs}
     deferred = [name for name in deferrable if folded(name) not in keys]
-    if not (wanted and deferred and is_large(parquet_rows(files), len(deferred))):
-        return read(wanted)
-    stamps = _stamps(files)
-
-    def read_unchanged(names: Sequence[str]) -> RawData:
-        table = read(names)
-        if _stamps(files) != stamps:
-            raise DataError(f"{path.name} changed while it was being read. Run this again.")
-        return table
-
-    table = read_unchanged([name for name in wanted if name not in deferred])
-    return replace(table, deferred=deferred, read=read_unchanged)
+    rows = parquet_rows(files)
+    if wanted and is_large(rows, len(deferred)):
+        read_some = partial(_read_unchanged, read, partitions, {f: _stamp(f) for f in files})
+        table = read_some([name for name in wanted if name not in deferred])
+        return replace(table, deferred=deferred, read=read_some)
+    if shared and not is_large(rows, len(shared.columns(source))):
+        return _table(shared.parts(source, wanted, read), partitions, wanted)
+    return _table(read(wanted), partitions, wanted)
 
 
-def _stamps(files: Sequence[Path]) -> list[tuple[int, int]]:
-    return [(stat.st_size, stat.st_mtime_ns) for stat in map(Path.stat, files)]
-
-
-def _read_files(
+def _read_parts(
     root: Path, files: Sequence[Path], encoding: str | None, sheet: str | None, wanted: Wanted
-) -> RawData:
+) -> list[Part]:
     parts = []
     for file in files:
-        relative = file.relative_to(root)
+        name = file.relative_to(root).as_posix()
         try:
-            part = _read_file(file, relative.as_posix(), wanted, encoding, sheet)
+            parts.append(_read_file(file, name, wanted, encoding, sheet))
         except OSError as error:
             raise DataError(
-                f"{relative.as_posix()} cannot be opened ({error.strerror or error}). If it is "
-                "open in Excel, close it."
+                f"{name} cannot be opened ({error.strerror or error}). If it is open in Excel, "
+                "close it."
             ) from None
-        parts.append(_with_partitions(part, _partitions(relative), wanted))
-    return combine(parts, wanted)
+    return parts
+
+
+def _read_unchanged(
+    read: Callable[[Wanted], list[Part]],
+    partitions: Sequence[Partitions],
+    stamps: dict[Path, tuple[int, int]],
+    wanted: Sequence[str],
+) -> RawData:
+    """Columns that are read at different times must be those of the same rows."""
+    parts = read(wanted)
+    if changed := [file for file, stamp in stamps.items() if _stamp(file) != stamp]:
+        raise DataError(f"{changed[0].name} changed while it was being read. Run this again.")
+    return _table(parts, partitions, wanted)
+
+
+def _stamp(file: Path) -> tuple[int, int]:
+    stat = file.stat()
+    return stat.st_size, stat.st_mtime_ns
+
+
+def _table(parts: Sequence[Part], partitions: Sequence[Partitions], wanted: Wanted) -> RawData:
+    """Which rows hold data follows from the `wanted` columns alone, whatever else was read."""
+    own = []
+    for part, pairs in zip(parts, partitions, strict=True):
+        held = part.frame.to_dict()
+        frame = pl.DataFrame([held[name] for name in wanted or held if name in held])
+        own.append(_with_partitions(data_rows(replace(part, frame=frame)), pairs, wanted))
+    return combine(own, wanted)
 
 
 def combine(parts: Sequence[Part], wanted: Wanted) -> RawData:
@@ -148,11 +173,11 @@ def _read_file(
     return read_delimited(path, name, wanted, encoding)
 
 
-def _partitions(relative: Path) -> list[list[str]]:
+def _partitions(relative: Path) -> Partitions:
     return [unquote(folder).split("=", 1) for folder in relative.parent.parts if "=" in folder]
 
 
-def _with_partitions(part: Part, pairs: Sequence[Sequence[str]], wanted: Wanted) -> Part:
+def _with_partitions(part: Part, pairs: Partitions, wanted: Wanted) -> Part:
     keys = [key for key, _ in pairs]
     frame = part.frame
     for name, position in find_columns(keys, wanted, part.name).items():

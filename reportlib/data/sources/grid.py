@@ -1,9 +1,11 @@
 """Skip and count the rows of a CSV file or sheet that hold no data."""
 
 import re
+from dataclasses import replace
 
 import polars as pl
 
+from reportlib.data.sources.raw import Part
 from reportlib.periods import month_number
 
 _FILLER = " \t\r\xa0\x1a-=–"  # also the line that SQL clients draw under a header
@@ -12,12 +14,16 @@ _TOTAL = re.compile(r"\s*(grand |sub)?(totals?|sum|summe|gesamt\w*|somme)\W*", r
 _WORD = re.compile(r"[^\W\d]{3,}")
 
 
-def data_rows(
-    frame: pl.DataFrame, first_row: int, name: str
-) -> tuple[pl.DataFrame, pl.Series, list[str]]:
-    """The rows that hold data, their numbers in the source, and notes that count the others."""
-    rows = pl.int_range(first_row, first_row + frame.height, dtype=pl.UInt32, eager=True)
-    notes = []
+def row_numbers(first: int, frame: pl.DataFrame) -> pl.Series:
+    """The numbers of the rows of `frame`, as a spreadsheet shows them."""
+    return pl.int_range(first, first + frame.height, dtype=pl.UInt32, eager=True)
+
+
+def data_rows(part: Part) -> Part:
+    """The rows that hold data, with notes that count the others. A typed source has no others."""
+    frame, rows, name, notes = part.frame, part.rows, part.name, list(part.notes)
+    if rows is None:
+        return part
     if len(empty := _empty_rows(frame)):
         keep = pl.repeat(True, frame.height, eager=True).scatter(empty, False)
         frame, rows = frame.filter(keep), rows.filter(keep)
@@ -35,7 +41,11 @@ def data_rows(
             f"Totals skipped at the foot of {name}: {frame.height - height}, from row "
             f"{rows[height]}."
         )
-    return frame.head(height), rows.head(height), notes
+    if part.check_rows:
+        part.check_rows(rows.head(height))
+    return replace(
+        part, frame=frame.head(height), rows=rows.head(height), notes=notes, check_rows=None
+    )
 
 
 def _empty_rows(frame: pl.DataFrame) -> pl.Series:

@@ -20,6 +20,7 @@ class Part:
     default_decimal: str | None = "."  # what 1.234 means if nothing else settles it
     sheet: str | None = None  # set if it was chosen from several
     notes: Sequence[str] = ()
+    check_rows: Callable[[pl.Series], None] | None = None  # given the `rows` that hold data
 
 
 @dataclass(frozen=True, slots=True)
