@@ -67,7 +67,7 @@ def test_python_examples_run(page, demo):
 
 def test_the_example_cells_reach_the_report(demo):
     notebook = nbformat.read(ROOT / "notebooks" / "validation.ipynb", 4)
-    pages = ("notebooks.md", "architecture.md", "chapters.md")
+    pages = ("notebooks.md", "chapters.md")
     examples = [code for page in pages for code in blocks(DOCS / page, "python")]
     notebook.cells[4:] = [nbformat.v4.new_code_cell(code) for code in examples]
     nbformat.write(notebook, "own.ipynb")
@@ -92,14 +92,14 @@ def test_toml_examples_parse(page):
 
 
 def test_the_example_settings_and_commentary_load(demo):
-    for name, page in (("validation.toml", "settings.md"), ("commentary.toml", "commentary.md")):
+    for name, page in (("validation.toml", "models.md"), ("commentary.toml", "commentary.md")):
         Path(name).write_text(blocks(DOCS / page, "toml")[0], encoding="utf-8")
     (setup,) = load_setups("validation.toml")
     assert open_book(setup).portfolio("").judged.label == "2024-Q4"
     assert load_commentary(setup, "2025-Q4").opinion == 2
 
 
-@for_each(PAGES)
+@for_each([*PAGES, ROOT / "CHANGELOG.md"])
 def test_relative_links_resolve(page):
     inline = [child for token in tokens(page) for child in token.children or ()]
     links = [
