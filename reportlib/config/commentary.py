@@ -187,8 +187,8 @@ class Commentary(_ModelFacts, _PeriodEntries):
         return Commentary.model_validate(self.model_dump(include=set(_ModelFacts.model_fields)))
 
     def check_chapters(self, chapters: Iterable[str]) -> None:
-        """Refuse a comment on none of a notebook's `chapters`."""
-        known = ["summary", *chapters]
+        """Refuse a comment on none of a notebook's `chapters`. It need not declare the diagnosis."""
+        known = ["summary", "diagnosis", *chapters]
         for name in self.commentary:
             if name not in known:
                 raise SettingsError(
