@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import stdtr
 
 from reportlib.errors import UndefinedError
+from reportlib.metrics.codes import blocks
 from reportlib.metrics.delong import student_quantile
 from reportlib.metrics.design import Design, as_design
 from reportlib.metrics.display import shows
@@ -66,7 +67,7 @@ class Moments:
 
 def moments(values: Floats, design: Design) -> Moments:
     """The moments of `values`, allowing for weights and repeated customers. Some must weigh."""
-    n, mean = design.effective_size(np.full(values.size, True)), mean_of(values, design)
+    n, mean = design.size(values.size), mean_of(values, design)
     terms = deviations = values - mean
     if design.weights is not None:
         terms = deviations * design.weights
@@ -144,12 +145,17 @@ def t_test(
     check_lengths(
         realised=y, estimated=estimates, sample_weight=design.weights, cluster=design.clusters
     )
-    if design.effective_size(np.full(y.size, True)) < 1 + _ROUNDING:
+    if design.size(y.size) < 1 + _ROUNDING:
         raise UndefinedError("The t-test needs two rows or more.")
-    found = moments(y - estimates, design)
+    means = mean_of(y, design), mean_of(estimates, design)
+    if design.weights is None and design.clusters is None:  # with no array as long as the rows
+        gap = means[0] - means[1]
+        deviations = (y[rows] - estimates[rows] - gap for rows in blocks(y.size))
+        found = Moments(float(y.size), gap, sum(weighted_sum(part, part) for part in deviations))
+    else:
+        found = moments(y - estimates, design)
     if found.standard_error < _ROUNDING:
         raise UndefinedError("Realised less estimated does not vary, so it has no t-test.")
-    means = mean_of(y, design), mean_of(estimates, design)
     variance, statistic = found.squares / (found.n - 1), found.mean / found.standard_error
     return TTest(found.n, *means, found.mean, variance, statistic, found.p_value)
 

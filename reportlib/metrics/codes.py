@@ -8,12 +8,12 @@ from numpy.typing import DTypeLike
 
 from reportlib.metrics.inputs import Floats, Integers
 
-_BLOCK_ROWS = 1 << 15
+BLOCK_ROWS = 1 << 15
 
 
 def blocks(n_rows: int) -> Iterator[slice]:
     """The rows in slices so short that their temporary arrays stay in the processor's cache."""
-    return (slice(start, start + _BLOCK_ROWS) for start in range(0, n_rows, _BLOCK_ROWS))
+    return (slice(start, start + BLOCK_ROWS) for start in range(0, n_rows, BLOCK_ROWS))
 
 
 def range_codes(numbers: Floats, edges: Floats, dtype: DTypeLike = np.uint8) -> Integers:

@@ -116,11 +116,14 @@ class Design:
         >>> Design(clusters=np.array([0, 0, 1, 1])).effective_size(np.full(4, True))
         2.0
         """
+        return self.take(chosen).size(int(np.count_nonzero(chosen)))
+
+    def size(self, n_rows: int) -> float:
+        """`effective_size` of all the rows."""
         if self.weights is None and self.clusters is None:
-            return float(np.count_nonzero(chosen))
-        part = self.take(chosen)
-        weights = part.row_weights(int(np.count_nonzero(chosen)))
-        return kish_size(weights.sum(), part.sum_of_squares(weights))
+            return float(n_rows)
+        weights = self.row_weights(n_rows)
+        return kish_size(weights.sum(), self.sum_of_squares(weights))
 
     def customers(self, groups: Integers, n_groups: int) -> Floats:
         """The number of distinct customers in each group, given each row's group from 0."""

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from reportlib.errors import InputError, UndefinedError
+from reportlib.metrics.codes import range_codes
 from reportlib.metrics.delong import normal_tail, student_quantile
 from reportlib.metrics.design import Design, as_design
 from reportlib.metrics.display import shows
@@ -144,10 +145,7 @@ def gauc(
 
 def segment_of(values: Floats) -> Integers:
     """The position of each value among the `SEGMENTS`."""
-    segments = np.zeros(values.size, np.uint8)
-    for edge in SEGMENT_EDGES:  # several times faster than a binary search
-        segments += values >= edge
-    return segments
+    return range_codes(values, np.nextafter(SEGMENT_EDGES, -np.inf))  # an edge starts a segment
 
 
 def classify(
@@ -178,7 +176,7 @@ def gauc_of(classes: Classes, design: Design) -> GaucEstimate:
         variance = float((table * by_cell**2).sum())
     else:
         variance = design.sum_of_squares(influence(classes, design))
-    n = design.effective_size(np.full(classes.cells.size, True))
+    n = design.size(classes.cells.size)
     return GaucEstimate(area, sqrt(variance), n, table)
 
 

@@ -4,6 +4,7 @@ NumPy sorts plain integers several times as fast as it finds an order with `args
 becomes an integer with the same order, and what must travel with it is put into its lowest bits.
 """
 
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reportlib.errors import UndefinedError
+from reportlib.metrics.codes import BLOCK_ROWS, blocks
 from reportlib.metrics.inputs import Flags, Floats, Integers
 
 _THREADED_ROWS = 1 << 21
@@ -69,18 +71,19 @@ def place_events(events: Flags, scores: Floats, weights: Floats | None = None) -
     check_both_classes(events, weights)
     if weights is None and (keys := packed_keys(events, scores)) is not None:
         return _place_by_count(keys)
-    order, ordered = stable_order(scores)
-    is_event = events.take(order)
-    non_events = np.ones(len(order)) if weights is None else weights.take(order)
-    rows = np.flatnonzero(is_event)
-    starts = run_starts(ordered.take(rows))
-    event_weight = run_sums(non_events.take(rows), starts)
-    non_events[rows] = 0
-    reached = np.zeros(len(order) + 1)
-    np.cumsum(non_events, out=reached[1:])
-    first, stop = tie_bounds(ordered, rows[starts])
-    below = reached[first]
-    return Placements(event_weight, below, reached[stop] - below, event_weight.sum(), reached[-1])
+    parts, total = [], 0.0
+    for order, is_event, ranks in _sorted_blocks(events, scores):
+        non_events = np.ones(len(order)) if weights is None else weights.take(order)
+        rows = np.flatnonzero(is_event)
+        starts = run_starts(ranks.take(rows))
+        event_weight = run_sums(non_events.take(rows), starts)
+        non_events[rows] = 0
+        reached = np.append(total, non_events).cumsum()
+        first, stop = tie_bounds(ranks, rows[starts])
+        below, total = reached[first], reached[-1]
+        parts.append((event_weight, below, reached[stop] - below))
+    event_weight, below, tied = map(np.concatenate, zip(*parts, strict=True))
+    return Placements(event_weight, below, tied, event_weight.sum(), total)
 
 
 def check_both_classes(events: Flags, weights: Floats | None = None) -> None:
@@ -100,13 +103,7 @@ def stable_order(scores: Floats) -> tuple[Integers, Floats]:
     """The order that sorts scores without NaN, ties in row order, and the sorted scores."""
     if not scores.size:
         return np.empty(0, np.intp), scores
-    row_mask = (1 << len(scores).bit_length()) - 1
-    keys = (scores + 0.0).view(np.int64)  # adding zero turns -0.0 into 0.0
-    if keys.min() < 0:
-        keys ^= (keys >> 63) & np.iinfo(np.int64).max
-    keys &= ~row_mask
-    keys |= np.arange(len(scores))
-    sort_keys(keys)
+    keys, row_mask = _sorted_row_keys(scores)
     keys &= row_mask
     ordered = scores.take(keys)
     if (swapped := np.flatnonzero(ordered[1:] < ordered[:-1])).size:
@@ -146,7 +143,7 @@ def sort_keys(keys: Integers) -> None:
 
 def event_positions(keys: Integers) -> Integers:
     """Where the events are among `packed_keys`."""
-    return (keys.astype(np.uint8) & 1).view(bool).nonzero()[0]
+    return _is_odd(keys).nonzero()[0]
 
 
 def run_starts(ordered: NDArray[Any]) -> Integers:
@@ -171,6 +168,52 @@ def run_sums(values: Floats, starts: Integers) -> Floats:
 def weighted_sum(weights: NDArray[Any], values: NDArray[Any]) -> float:
     """Σ weights·values. Unlike `np.dot`, its last bit does not depend on the thread count."""
     return float(np.einsum("i,i", weights, values))
+
+
+def _sorted_row_keys(scores: Floats, events: Flags | None = None) -> tuple[Integers, int]:
+    """Sorted keys of a score's leading bits, its row and any event flag; the mask of those two."""
+    step = 1 if events is None else 2
+    row_mask = (step << len(scores).bit_length()) - 1
+    keys = np.empty(len(scores), np.int64)
+    for rows in blocks(len(scores)):
+        part = keys[rows]
+        np.add(scores[rows], 0.0, out=part.view(np.float64))  # this turns -0.0 into 0.0
+        if part.min() < 0:
+            part ^= (part >> 63) & np.iinfo(np.int64).max
+        part &= ~row_mask
+        part |= np.arange(step * rows.start, step * (rows.start + len(part)), step)
+        if events is not None:
+            part |= events[rows]
+    sort_keys(keys)
+    return keys, row_mask
+
+
+def _sorted_blocks(events: Flags, scores: Floats) -> Iterator[tuple[Integers, Flags, Integers]]:
+    """Block by block in order: rows, their event flags, and integers that rank as their scores do.
+
+    No tie is parted. Fetching from a long array in random order is slow, so a score is fetched
+    only if its leading bits are also its neighbour's.
+    """
+    keys, row_mask = _sorted_row_keys(scores, events)
+    start = 0
+    while start < len(keys):
+        last = keys[min(start + BLOCK_ROWS, len(keys)) - 1]
+        stop = int(keys.searchsorted(last | row_mask, "right"))
+        tags, ranks = keys[start:stop] & row_mask, keys[start:stop] & ~row_mask
+        is_like_next = ranks[:-1] == ranks[1:]
+        if is_like_next.any():
+            alike = np.flatnonzero(np.append(is_like_next, False) | np.append(False, is_like_next))
+            values = scores.take(tags[alike] >> 1)
+            if (values[1:] < values[:-1]).any():
+                moved = np.argsort(values, kind="stable")
+                tags[alike], values = tags[alike[moved]], values[moved]
+            ranks[alike[1:]] |= np.cumsum(values[1:] != values[:-1])
+        yield tags >> 1, _is_odd(tags), ranks
+        start = stop
+
+
+def _is_odd(keys: Integers) -> Flags:
+    return (keys.astype(np.uint8) & 1).view(bool)
 
 
 def _repair(order: Integers, ordered: Floats, swapped: Integers, row_mask: int) -> None:

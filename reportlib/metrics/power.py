@@ -27,6 +27,7 @@ from reportlib.metrics.psi import psi_from_counts
 from reportlib.metrics.quantile_edges import quantile_edges
 from reportlib.metrics.rank_sums import auc_of_sample, net_concordant_pairs
 
+_RARE = 0.2  # with a larger share of events, a second sort is quicker than a search
 _MIN_CELL = 2  # so that no value of an identifier has a bin
 _SCHEMA = {"feature": pl.String, "gini": pl.Float64, "direction": pl.Int64, "iv": pl.Float64}
 
@@ -148,16 +149,17 @@ def _numeric_power(
     series: pl.Series, events: Flags, weights: Floats | None, n_bins: int, special: Sequence[float]
 ) -> tuple[float, int, float]:
     """The Gini, its direction and the IV of a column of numbers or dates."""
-    numbers = as_floats(series)
+    numbers, n_events = as_floats(series), np.count_nonzero(events)
     everyone = ecdf(numbers, weights)
     if not everyone.values.size:
         return 0.0, 0, 0.0
-    if weights is None and series.dtype.is_numeric():  # all follows from the sorted values
+    if weights is None and series.dtype.is_numeric() and n_events < _RARE * len(events):
+        # All follows from one sort, and a search for the events' values.
         edges, _, codes = quantile_edges(everyone, n_bins, _MIN_CELL, None, special)
         of_events = ecdf(numbers.compress(events))
         rows, event_counts = (
             np.append(sample.row_counts(edges, codes), size - sample.values.size)
-            for sample, size in ((everyone, len(events)), (of_events, np.count_nonzero(events)))
+            for sample, size in ((everyone, len(events)), (of_events, n_events))
         )
         non_events = rows - event_counts
         among_known = float(net_concordant_pairs(of_events.values, everyone.values))

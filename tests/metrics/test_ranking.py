@@ -94,3 +94,13 @@ def test_curve_points_lie_on_the_exact_curve_and_hold_many_rows():
     assert gaps.min(axis=0).max() < 1e-12
     assert np.diff(gaps.argmin(axis=0)).min() >= 10
     assert len(curve) > 30
+
+
+@pytest.mark.parametrize("spread", [1, 1e-9, 1e-14])
+def test_weighted_scores_that_differ_in_their_last_bits_rank_as_in_scikit_learn(spread):
+    rng = np.random.default_rng(0)
+    noise = rng.normal(size=100_000)  # several blocks of rows
+    y, weights = noise + rng.normal(size=noise.size) > 1, rng.lognormal(size=noise.size)
+    score = rng.choice([-0.3, 0.3, 0.7], noise.size) + spread * noise.round(4)
+    expected = roc_auc_score(y, score, sample_weight=weights)
+    assert auc(y, score, weights) == pytest.approx(expected, abs=1e-12)
