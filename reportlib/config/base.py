@@ -85,6 +85,8 @@ def _toml_hint(text: str, error: str) -> str:
     position = re.search(r"line (\d+), column (\d+)", error)
     line = text.split("\n")[int(position[1]) - 1] if position else ""
     found = line[int(position[2]) - 1 :][:1] if position else ""
+    if error.startswith(("Cannot overwrite", "Cannot declare")):
+        return "That key or table is there twice. Remove one."
     if _DATE_VALUE.search(line):
         return _DATE_HINT
     if not found.isascii() and not found.isalnum():

@@ -40,6 +40,8 @@ def load(tmp_path):
         ('grade = "rating"', "grades is missing"),
         ('features = ["a", "a"]', "lists 'a' twice"),
         ("cutoff = 8", "a probability lies from 0 to 1"),
+        ('score = "pd_v2"', "is there twice"),
+        ("[models.m]", "is there twice"),
         ("cutoff = 545", "If the score is points, set score_kind"),
         ("outcomes_as_of = 30.09.2024", "with the year first"),
         ('outcomes_as_of = "30/09/2024"', "with the year first"),
