@@ -187,7 +187,7 @@ class Commentary(_ModelFacts, _PeriodEntries):
         return Commentary.model_validate(self.model_dump(include=set(_ModelFacts.model_fields)))
 
     def check_chapters(self, chapters: Iterable[str]) -> None:
-        """Refuse a comment on anything but the summary, the diagnosis or a notebook's `chapters`."""
+        """Refuse a comment that is not on the summary, the diagnosis or one of `chapters`."""
         known = ["summary", "diagnosis", *chapters]
         for name in self.commentary:
             if name not in known:
