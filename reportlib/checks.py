@@ -168,7 +168,7 @@ def judge(
         p_value, doubt = None, gap.reason
         status, reason = "not_assessable", doubt
     else:
-        p_value, doubt = _evidence(gap, policy), _doubt(gap, rule, policy)
+        p_value, doubt = _inflated_p_value(gap, policy), _doubt(gap, rule, policy)
         status, reason = ("not_assessable" if doubt else "green"), doubt
         for colour in COLOURS:
             is_past = gap.size > 0 and gap.size >= getattr(rule.limit, colour)
@@ -178,15 +178,27 @@ def judge(
     return Check(judged, gap, rule, policy, name, detail, p_value, doubt)
 
 
+def gravest(checks: Iterable[Check]) -> Check:
+    """The check with the worst light and, among those, the strongest evidence."""
+    return min(checks, key=lambda check: check.concern)
+
+
+def only_if_raised(check: Check) -> Check:
+    """The check of a test that looks for a fault and rules none out: no light, unless raised."""
+    if check.is_raised:
+        return check
+    return replace(check, measure=replace(check.measure, status=None, reason=""))
+
+
 def either_side(low: Check, high: Check) -> Check:
     """The check of a figure that can err both ways, from those of its two sides."""
-    worse = min(low, high, key=lambda check: check.concern)
+    worse = gravest((low, high))
     if worse.is_raised:
         return replace(worse, doubt=low.doubt or high.doubt)
     return high if high.doubt and not low.doubt else low
 
 
-def _evidence(gap: Gap, policy: Policy) -> float | None:
+def _inflated_p_value(gap: Gap, policy: Policy) -> float | None:
     if gap.p_value is None or policy.variance_inflation == 1:
         return gap.p_value
     return _NORMAL.cdf(-z_of(gap.p_value) / math.sqrt(policy.variance_inflation))
@@ -202,7 +214,9 @@ def _doubt(gap: Gap, rule: Rule, policy: Policy) -> str:
     # Either the red limit comes to be ruled out, or a gap past the amber one comes to be shown.
     allowed = (rule.limit.red - gap.size) / margin if margin else 0
     if gap.size >= rule.limit.amber:
-        allowed = max(allowed, z_of(_evidence(gap, policy) or 0) / z_of(policy.p_value.amber))
+        allowed = max(
+            allowed, z_of(_inflated_p_value(gap, policy) or 0) / z_of(policy.p_value.amber)
+        )
     cause = f"The red limit of {rule.write(rule.limit.red)} cannot be ruled out."
     if gap.too_few and gap.unit == "event":  # the policy's least number must be reached too
         allowed = min(allowed, math.sqrt(gap.count / policy.min_events))
@@ -232,6 +246,17 @@ def z_of(tail: float) -> float:
     return -_NORMAL.inv_cdf(min(max(tail, _CERTAIN), 1 - 1e-16))
 
 
+def critical_z(confidence: float) -> float:
+    """The half-width of a two-sided normal interval, in standard errors: 1.96 at 0.95."""
+    return z_of((1 - confidence) / 2)
+
+
+def normal_interval(value: float, error: float, confidence: float) -> tuple[float, float]:
+    """The two-sided interval of a `value` with this standard `error`."""
+    margin = critical_z(confidence) * error
+    return value - margin, value + margin
+
+
 def too_few(noun: str, rows: float, effective: float, minimum: int, where: str) -> str:
     """Why so many `rows`, worth `effective` independent ones, are too few. Empty if they are not.
 
@@ -257,8 +282,10 @@ def too_few_events(
 
 
 def relative_gap(larger: float, smaller: float) -> float:
-    """How far `larger` is above `smaller`, as a share of that."""
-    return larger / smaller - 1 if smaller else math.inf if larger else 0.0
+    """How far `larger` is above `smaller`, as a share of that. Infinite if that is 0 or less."""
+    if smaller <= 0:
+        return math.inf if larger > smaller else 0.0
+    return larger / smaller - 1
 
 
 def capped(status: Status, cap: Status) -> Status:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from reportlib.checks import COLOURS, SEVERITY, Check, Gap, capped, worst
+from reportlib.checks import COLOURS, SEVERITY, Check, Gap, capped, gravest, worst
 from reportlib.formats import Status, capitalised, counted, listed, show_p
 from reportlib.results import Finding, Note
 
@@ -37,15 +37,18 @@ def finding(
     """
     ordered, others = sorted(checks, key=lambda check: check.concern), [*latest, *recent]
     first, status, sudden = ordered[0], status_of(checks), raised_to(others)
-    sentences = [lead, _of_many(ordered, noun, status) if noun else _of_one(first, status)]
+    sentences = [
+        lead,
+        _verdict_on_many(ordered, noun, status) if noun else _verdict_on_one(first, status),
+    ]
     brief = _gist(checks, lead, noun) if status in COLOURS else ""
     if not sudden and any(check.is_raised and check.doubt for check in recent):
         sudden, others = "not_assessable", list(recent)
     if sudden and SEVERITY[sudden] > SEVERITY[status]:
         joint = "Worse," if status in COLOURS else "But"
-        first, status = min(others, key=lambda check: check.concern), sudden
+        first, status = gravest(others), sudden
         news = f"{first.name} stands out: {first.detail}."
-        sentences += [f"{joint} {news}", _of_one(first, status)]
+        sentences += [f"{joint} {news}", _verdict_on_one(first, status)]
         brief = capitalised(news)
     if status == "amber" and first.status == "red" and first.rule.is_warning:
         sentences.append("It is amber at most, as this alone does not show a worse model.")
@@ -69,10 +72,12 @@ def status_of(checks: Sequence[Check]) -> Status:
 
 def raised_to(checks: Sequence[Check]) -> Status | None:
     """Amber or red, if more of the checks fail, or fail more clearly, than chance would have it."""
-    lights = [_counts_as(check) for check in checks if check.is_raised and _stands_alone(check)]
-    family = [check for check in checks if check.p_value is not None and not _stands_alone(check)]
+    lights = [
+        _capped_status(check) for check in checks if check.is_raised and _is_unadjusted(check)
+    ]
+    family = [check for check in checks if check.p_value is not None and not _is_unadjusted(check)]
     for colour in COLOURS if family else ():
-        failing = [c for c in family if SEVERITY[_counts_as(c)] >= SEVERITY[colour]]
+        failing = [c for c in family if SEVERITY[_capped_status(c)] >= SEVERITY[colour]]
         if simes(failing, len(family)) < getattr(family[0].policy.finding_p_value, colour):
             lights.append(colour)
     return worst(lights) if lights else None
@@ -107,7 +112,7 @@ def gist(verdict: Finding) -> str:
     >>> gist(Finding("T", "red", "The Gini (40 events) is 0.2 (95% interval 0.1 to 0.3). It fell."))
     'The Gini is 0.2.'
     """
-    return verdict.gist or _opening(verdict.text)
+    return verdict.gist or _first_sentence(verdict.text)
 
 
 def title_in_sentence(title: str) -> str:
@@ -116,15 +121,16 @@ def title_in_sentence(title: str) -> str:
     return title if keeps_capital else title[:1].lower() + title[1:]
 
 
-def _stands_alone(check: Check) -> bool:
+def _is_unadjusted(check: Check) -> bool:
+    """Whether its light passes to a finding with no adjustment for multiple tests."""
     return check.rule.is_main or check.p_value is None or check.policy.multiplicity == "none"
 
 
-def _counts_as(check: Check) -> Status:
+def _capped_status(check: Check) -> Status:
     return capped(check.status, "amber") if check.rule.is_warning else check.status
 
 
-def _opening(text: str) -> str:
+def _first_sentence(text: str) -> str:
     return _STATISTICS.sub("", _SENTENCE_END.split(text)[0])
 
 
@@ -136,7 +142,7 @@ def _gist(checks: Sequence[Check], lead: str, noun: str) -> str:
         return f"{_how_many_fail(checks, noun)}{joint} {_named(failing[0])}."
     if checks[0].is_raised or not lead:
         return ""
-    return f"{_opening(lead).removesuffix('.')}; the {_past_the_limit(failing[0])}."
+    return f"{_first_sentence(lead).removesuffix('.')}; the {_past_the_limit(failing[0])}."
 
 
 def _how_many_fail(checks: Sequence[Check], noun: str) -> str:
@@ -160,7 +166,7 @@ def _past_the_limit(check: Check) -> str:
     return f"{rule.noun} is past the {colour} limit of {limit}"
 
 
-def _of_one(check: Check, status: Status) -> str:
+def _verdict_on_one(check: Check, status: Status) -> str:
     gap, rule = check.gap, check.rule
     if not isinstance(gap, Gap):
         return gap.reason
@@ -187,7 +193,7 @@ def _of_one(check: Check, status: Status) -> str:
     return outcome or (within if gap.size > 0 else "")
 
 
-def _of_many(ordered: list[Check], noun: str, status: Status) -> str:
+def _verdict_on_many(ordered: list[Check], noun: str, status: Status) -> str:
     tested = [check for check in ordered if isinstance(check.gap, Gap)]
     if not tested:
         return f"No {noun} can be tested. {ordered[0].doubt}"
@@ -195,10 +201,10 @@ def _of_many(ordered: list[Check], noun: str, status: Status) -> str:
     sentences = []
     if failing:
         text = _how_many_fail(tested, noun)
-        if not _stands_alone(failing[0]):
+        if not _is_unadjusted(failing[0]):
             text += f", and chance would give {len(tested) * failing[0].policy.p_value.amber:.2g}"
         sentences.append(f"{text}: {listed(list(map(_named, failing)), MAX_NAMED + 1)}.")
-        if not _stands_alone(failing[0]):
+        if not _is_unadjusted(failing[0]):
             joint = f"joint {show_p(simes(failing, len(tested)))}"
             is_chance = status not in COLOURS
             verdict = "too little for a finding" if is_chance else "unlikely to be chance"

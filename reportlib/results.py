@@ -212,7 +212,7 @@ def _as_cell(value: Any) -> Any:
 
 
 def _no_frame(value: Any) -> Any:
-    """Pydantic would take a frame for a list of its titles, or of its columns."""
+    """Refuse a frame, which Pydantic would take for a list of its titles or columns."""
     if is_frame(value):
         raise ValueError(not_a_list(value))
     return value
@@ -448,7 +448,7 @@ def to_bundle(result: Result, shown: Result | None = None) -> dict[str, Any]:
 
 
 def _viewed(result: Result) -> Result:
-    """A section that prints nothing still tells a notebook why."""
+    """The result to view. A section that prints nothing shows why its tests were not run."""
     if not isinstance(result, Section) or result.quiet or result.shown:
         return result
     reasons = [Text(f"{note.name}: not run. {note.text}", note=True) for note in result.not_run]

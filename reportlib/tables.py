@@ -12,6 +12,7 @@ MAX_BODY_ROWS = 13
 MAX_GRADES = 50  # of a scale that the body shows whole
 
 Columns = Sequence[tuple[str, Format]]
+ColumnCells = dict[tuple[str, Format], Sequence[Any]]
 Placement = Literal["body", "appendix", "body_if_raised"]
 
 
@@ -42,6 +43,8 @@ def table(
     whole_up_to
         The most rows of a table that is not long.
     """
+    if not rows:
+        return Section("")
     emphasised = {index % len(rows) for index in strong}
 
     def of(chosen: Sequence[int], caption: str, note: str) -> Table:
@@ -53,8 +56,6 @@ def table(
     checks = [[cell for cell in row if isinstance(cell, Check)] for row in rows]
     is_raised = any(check.is_raised for row in checks for check in row)
     whole = of(everything, caption, note)
-    if not rows:
-        return Section("")
     if placement == "appendix" or (placement == "body_if_raised" and not is_raised):
         return Section("", details=[whole])
     if len(rows) <= whole_up_to:
@@ -69,6 +70,11 @@ def table(
     which = "latest" if keep == "latest" else "most notable"
     cut_note = f"The appendix has all {len(rows):,} lines. {note}".strip()
     return Section("", [of(kept, f"{caption}: the {which}", cut_note)], details=[whole])
+
+
+def table_of_columns(caption: str, columns: ColumnCells, note: str = "", **options: Any) -> Section:
+    """A `table` from each column's cells, which suits one whose columns depend on the settings."""
+    return table(caption, list(columns), list(zip(*columns.values(), strict=True)), note, **options)
 
 
 def for_supervisor(

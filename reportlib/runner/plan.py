@@ -20,7 +20,7 @@ from reportlib.provenance import code_digest, versions
 from reportlib.runner.job import Job, Recipe
 from reportlib.runner.notebooks import load_notebook
 from reportlib.runner.watcher import Watcher
-from reportlib.sections.opening import make_cover, read_logo
+from reportlib.sections.covers import make_cover, read_logo
 from reportlib.store.manifest import Origin, SampleRecord, digest, sha256
 from reportlib.store.privacy import Scrubber, portable, with_sources
 

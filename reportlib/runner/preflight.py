@@ -21,7 +21,7 @@ from reportlib.render.typesetting import missing_glyphs
 from reportlib.resources import BUILT_IN
 from reportlib.results import Light, to_bundle
 from reportlib.runner.notebooks import load_notebook
-from reportlib.sections.opening import make_cover, read_logo
+from reportlib.sections.covers import make_cover, read_logo
 
 _IPYTHON_SYNTAX = re.compile(r"(^|=)\s*[%!?]|\?$", re.MULTILINE)
 

@@ -40,7 +40,7 @@ def shown_bins(reference: Sample, column: str, min_cell: int, standard: bool = F
 
 
 def min_named(sample: Sample, column: str, min_cell: int) -> int:
-    """Without an `id`, one customer's many rows can be told from a category only by their share."""
+    """The fewest rows of a named category: `min_cell`, or 1% where the column may identify."""
     values = sample[column]
     if values.dtype != pl.String or values.n_unique() <= _MANY_CATEGORIES:
         return min_cell

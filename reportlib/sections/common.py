@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
 from importlib import import_module
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,8 @@ from reportlib.checks import COLOURS, Check, Rule, too_few, too_few_events
 from reportlib.config import Limit
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
-from reportlib.data.slices import customers, defaulters
+from reportlib.data.slices import customers, defaulters, is_small
+from reportlib.errors import UndefinedError
 from reportlib.formats import Format, counted
 from reportlib.results import (
     REFERENCE,
@@ -27,7 +29,7 @@ from reportlib.results import (
     Text,
 )
 from reportlib.sections.deferring import deferrable
-from reportlib.tables import Placement
+from reportlib.tables import ColumnCells, Placement
 
 THIN_FACTOR = 5
 ECB_MONTHS = 12  # of the supervisor's observation period
@@ -194,7 +196,7 @@ def unassessed(metric: str, sample: Sample, reason: str, **fields: Any) -> Measu
 
 
 def beyond_the_cycle(portfolio: Portfolio, rule: Rule) -> Rule:
-    """For a through-the-cycle PD, a gap that good and bad years also cause needs the red limit."""
+    """The rule, with amber raised to the red limit for a through-the-cycle PD."""
     only_red = Limit(amber=rule.limit.red, red=rule.limit.red)
     return replace(rule, limit=only_red) if portfolio.model.is_through_the_cycle else rule
 
@@ -211,7 +213,7 @@ def key_figure(
 @lru_cache(maxsize=256)  # every feature of every period asks
 @cached
 def effective_sizes(sample: Sample, by_outcome: bool = True) -> tuple[float, ...]:
-    """The independent rows that a tested sample's events and non-events, or all rows, are worth."""
+    """The effective sample sizes of the events and the non-events, or of all rows."""
     groups = (sample.y == 1, sample.y == 0) if by_outcome else (np.full(sample.n, True),)
     return tuple(sample.design.effective_size(rows) for rows in groups)
 
@@ -234,6 +236,25 @@ def lacks_events(portfolio: Portfolio, tested: Sample) -> str:
     events, non_events = effective_sizes(tested)
     rows = tested.events, tested.n - tested.events
     return too_few_events(rows, (events, non_events), portfolio.policy, named(tested))
+
+
+def require_events(portfolio: Portfolio, tested: Sample) -> None:
+    """Raise `UndefinedError` if a tested sample `lacks_events`."""
+    if problem := lacks_events(portfolio, tested):
+        raise UndefinedError(problem)
+
+
+def is_showable(portfolio: Portfolio, sample: Sample) -> bool:
+    """Whether a sample has weight, and the `min_cell` customers that its figures need."""
+    return sample.has_weight and not is_small(sample, portfolio.policy.min_cell)
+
+
+def calibration_sample(portfolio: Portfolio) -> Sample:
+    """The tested rows of the window or, for a through-the-cycle PD, of all mature periods."""
+    assert portfolio.window
+    return (
+        portfolio.latest(inf) if portfolio.model.is_through_the_cycle else portfolio.window
+    ).tested
 
 
 def lacks_rows(portfolio: Portfolio, *samples: Sample) -> str:
@@ -288,6 +309,12 @@ def count_cells(portfolio: Portfolio, tested: Sample) -> list[float | None]:
     if not portfolio.repeats:
         return [rows, events]
     return [rows, customers(tested), events, None if events is None else defaulters(tested)]
+
+
+def counts_by_column(portfolio: Portfolio, samples: Sequence[Sample]) -> ColumnCells:
+    """The `count_cells` of these tested samples, under their `count_columns`."""
+    rows = [count_cells(portfolio, sample) for sample in samples]
+    return {column: [row[at] for row in rows] for at, column in enumerate(count_columns(portfolio))}
 
 
 def positions(samples: Sequence[Sample]) -> list[int]:

@@ -9,17 +9,13 @@ from weakref import WeakKeyDictionary
 
 from reportlib.data.portfolio import Portfolio
 from reportlib.errors import InputError, nearest
-from reportlib.results import Block, Figure, Finding, Light, Note, Section, Table
+from reportlib.results import Finding, Section
+from reportlib.sections.covers import identity
 from reportlib.sections.deferring import DeferredCharts
-from reportlib.sections.opening import identity
 from reportlib.sections.own_text import wording_of
 from reportlib.sections.populations import with_population
-from reportlib.sections.varied import (
-    checked_bins,
-    checked_columns,
-    checked_feature_bins,
-    varied,
-)
+from reportlib.sections.tagging import tagged
+from reportlib.sections.varied import checked_bins, checked_columns, checked_feature_bins, varied
 
 Option = Literal["segments", "features", "challengers", "bins"]
 Chapter = Callable[..., Section]
@@ -63,7 +59,7 @@ def chapter(
             found = with_population(portfolio, found) if portfolio.model.decision else found
             found = wording_of(portfolio, _texts_of(chosen, standard)).result(found)
             if options:
-                found = _beside_the_standard(found, options, portfolio.model.label)
+                found = tagged(found, options, portfolio.model.label)
             elif not is_standard:
                 found = replace(found, options=f"metric={chosen[0].name}")
             return replace(found, about=identity(portfolio), call=f"{package}.{function.__name__}")
@@ -164,50 +160,3 @@ def _texts_of(metrics: list[Any], standard: Any) -> Iterator[str]:
         yield from (metric.label, metric.topic, *_texts_of(list(metric.companions), standard))
         for note in set(metric.methods) - set(standard.methods):
             yield from (note.name, note.text)
-
-
-def _written(value: Any, name_of: Callable[[str], str], comma: str) -> str:
-    if isinstance(value, dict):
-        return comma.join(
-            f"{name_of(key)} ({_written(each, name_of, comma)})" for key, each in value.items()
-        )
-    if isinstance(value, tuple):
-        return comma.join(_written(each, name_of, comma) for each in value)
-    return name_of(value) if isinstance(value, str) else f"{value:.15g}"
-
-
-def _beside_the_standard(
-    found: Section, options: dict[str, Any], label: Callable[[str], str]
-) -> Section:
-    """A section whose keys and titles name its options. It can raise a finding, and meets no need.
-
-    It has no part in the summary's figures, which are those of the settings.
-    """
-    tag = ";".join(f"{key}={_written(value, str, ',')}" for key, value in options.items())
-    note = "; ".join(f"{key}: {_written(value, label, ', ')}" for key, value in options.items())
-
-    def keyed(item: Any) -> Any:
-        if not (isinstance(item, Finding | Light) and item.key):
-            return item
-        return replace(item, key=(f"{item.key[0]}[{tag}]", *item.key[1:]))
-
-    def titled(block: Block) -> Any:
-        if isinstance(block, Finding):
-            title, plain_title = (f"{each} ({note})" for each in (block.title, block.name))
-            return replace(keyed(block), title=title, plain_title=plain_title, required=False)
-        if isinstance(block, Table):
-            block = replace(block, rows=[list(map(keyed, row)) for row in block.rows])
-        if isinstance(block, Table | Figure) and block.caption:
-            return replace(block, caption=f"{block.caption} ({note})")
-        return block
-
-    return Section(
-        found.chapter,
-        list(map(titled, found.blocks)),
-        list(map(titled, found.findings)),
-        [replace(measure, metric=f"{measure.metric}[{tag}]") for measure in found.measures],
-        details=list(map(titled, found.details)),
-        methods=found.methods,
-        not_run=[Note(f"{each.name} ({note})", each.text) for each in found.not_run],
-        options=tag,
-    )

@@ -6,7 +6,7 @@ from decimal import Decimal
 from numbers import Real
 from typing import Any
 
-from reportlib.checks import Gap, Rule, Undefined, judge, z_of
+from reportlib.checks import Gap, Rule, Undefined, judge, normal_interval
 from reportlib.config import Limit
 from reportlib.config.base import validated
 from reportlib.data.portfolio import Portfolio
@@ -16,7 +16,7 @@ from reportlib.findings import finding
 from reportlib.formats import Format, show, show_limit, show_plain
 from reportlib.results import Section
 from reportlib.sections.common import lacks_rows, measure, named, section
-from reportlib.sections.opening import identity
+from reportlib.sections.covers import identity
 from reportlib.sections.options import check_portfolio
 from reportlib.sections.own_text import wording_of
 
@@ -77,8 +77,7 @@ def judge_figure(
         size = expected - value if lower_is_worse else value - expected
         gap, interval = _gap(size, standard_error, sample), None
         if standard_error:
-            margin = standard_error * z_of((1 - portfolio.model.confidence) / 2)
-            interval = value - margin, value + margin
+            interval = normal_interval(value, standard_error, portfolio.model.confidence)
         found = measure(metric, value, sample, interval, p_value=gap.p_value)
         lead = f"In {named(sample)} it is {show(value, format)}"
         lead += f", against {show(expected, format)} expected." if expected else "."

@@ -33,7 +33,7 @@ def reweighted(reference: Sample, sample: Sample) -> Sample:
     return _derived(reference, sample, rows, "mix")
 
 
-def in_the_year_of(reference: Sample, sample: Sample) -> Sample:
+def at_event_rate_of(reference: Sample, sample: Sample) -> Sample:
     """A tested reference with the outcomes that it could expect at the event rate of `sample`."""
     scores, weights, pd = _smoothed(reference)
     pd = at_rate(pd, weights, float(np.average(sample.y, weights=sample.weight)))

@@ -161,7 +161,7 @@ def _feature_as_segment(portfolio: Portfolio, name: str) -> _Recipe:
 
 
 def _grade_as_segment(portfolio: Portfolio, name: str) -> _Recipe:
-    """A grade that any table joins to a neighbour is pooled here."""
+    """The grades as a segment, in which those that any table joins to a neighbour are pooled."""
     grades, min_cell = portfolio.model.grades, portfolio.policy.min_cell
     runs = [run for sample in _tested(portfolio) for run in by_grade(sample, grades, min_cell)]
     joined = {code for run in runs if len(run.values) > 1 for code in run.values}

@@ -76,10 +76,8 @@ def _curve(sample: Sample, exits_compete: bool, min_cell: int) -> list[float]:
     seen = pl.col(roles.AGE if exits_compete else roles.MONTHS)
     while months and customers(sample.where(seen >= months)) < min_cell:
         months -= 1
-    rows, weights = (
-        rows if exits_compete else without_exits(rows),
-        sample.design.row_weights(sample.n),
-    )
+    rows = rows if exits_compete else without_exits(rows)
+    weights = sample.design.row_weights(sample.n)
     return aalen_johansen(rows, weights, months).rate.tolist() if months else []
 
 

@@ -11,11 +11,12 @@ from reportlib.data.amounts import has_pools
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample, pooled
 from reportlib.data.slices import is_small, showable, sizes_of
-from reportlib.findings import finding, untested
+from reportlib.findings import finding
 from reportlib.formats import show, show_limit
 from reportlib.results import Finding, Measure, Note, Section
 from reportlib.sections.amounts.exhibits import gap_chart, gap_table, t_test_table
-from reportlib.sections.amounts.lines import Line, line_of, too_high, values_of
+from reportlib.sections.amounts.lines import AmountLine, line_of, too_high
+from reportlib.sections.amounts.values import values_of
 from reportlib.sections.common import (
     ECB_MONTHS,
     NO_MATURE_PERIOD,
@@ -30,6 +31,7 @@ from reportlib.sections.common import (
     unassessed,
     with_events,
 )
+from reportlib.sections.lines import verdict_on
 from reportlib.sections.options import chapter
 
 CHAPTER = "calibration"
@@ -78,25 +80,27 @@ def against_outcomes(portfolio: Portfolio) -> Section:
         _by_segment(portfolio, window),
         _by_exposure(portfolio, window),
         [line.measures for line in _classes(portfolio, latest)],
-        supervisory=_for_the_supervisor(portfolio),
+        _for_supervisor(portfolio),
         methods=METHODS,
     )
 
 
-def _line(portfolio: Portfolio, rows: Sample, title: str, *args: Any, **rule: Any) -> Line | None:
-    """None if the rows that count are too few to be shown."""
+def _line(
+    portfolio: Portfolio, rows: Sample, title: str, *args: Any, **rule: Any
+) -> AmountLine | None:
+    """The line of some rows, or None if those that count are too few to be shown."""
     counted = rows.tested.having(roles.EXPOSURE) if rule.get("by_exposure") else rows.tested
     if is_small(counted, portfolio.policy.min_cell):
         return None
     return line_of(portfolio, rows, title, *args, action=RAISE, **rule)
 
 
-def _whole(portfolio: Portfolio, sample: Sample, **rule: Any) -> Line | None:
+def _whole(portfolio: Portfolio, sample: Sample, **rule: Any) -> AmountLine | None:
     title = period_name(sample.label)
     return _line(portfolio, sample, title, {}, f"{named(sample)} alone", **rule)
 
 
-def _classes(portfolio: Portfolio, sample: Sample, **rule: Any) -> list[Line]:
+def _classes(portfolio: Portfolio, sample: Sample, **rule: Any) -> list[AmountLine]:
     parts = portfolio.classes(sample.tested)
     lines = (_line(portfolio, p.of(sample), p.title, {"subject": p.name}, **rule) for p in parts)
     return list(filter(None, lines))
@@ -106,7 +110,9 @@ def _class_noun(portfolio: Portfolio) -> str:
     return "pool" if has_pools(portfolio.model) else "band"
 
 
-def _level(portfolio: Portfolio, total: Line, reference: Line | None, last: Line | None) -> Section:
+def _level(
+    portfolio: Portfolio, total: AmountLine, reference: AmountLine | None, last: AmountLine | None
+) -> Section:
     """The verdict on the window, which its latest periods can raise, and the summary's lines."""
     model, window, what = portfolio.model, portfolio.window, portfolio.model.kind.upper()
     assert window
@@ -137,7 +143,7 @@ def _prudence(portfolio: Portfolio, window: Sample, lead: str) -> list | None:
 
 
 def _over_time(
-    portfolio: Portfolio, history: dict[Sample, Line | None], verdicts: list[Finding]
+    portfolio: Portfolio, history: dict[Sample, AmountLine | None], verdicts: list[Finding]
 ) -> Section:
     monitored = {s: line for s, line in history.items() if line and s.period}
     lines, caption = list(filter(None, history.values())), "Realised and estimated by period"
@@ -158,18 +164,7 @@ def _over_time(
     )
 
 
-def _verdict(title: str, noun: str, lines: list[Line]) -> Section:
-    checks = [line.check for line in lines]
-    verdict = Finding(title, "not_assessable", f"No {noun} is large enough to be named.")
-    return section(
-        CHAPTER,
-        finding(title, checks, noun=noun) if checks else verdict,
-        [line.measures for line in lines],
-        not_run=untested(title, checks),
-    )
-
-
-def _by_class(portfolio: Portfolio, window: Sample, total: Line) -> Section:
+def _by_class(portfolio: Portfolio, window: Sample, total: AmountLine) -> Section:
     noun, lines = _class_noun(portfolio), _classes(portfolio, window)
     note = "Bands are the ECB's 12 segments of the estimate. " * (noun == "band")
     note += f"A {noun} with under {portfolio.policy.min_cell} customers is joined to a neighbour."
@@ -177,7 +172,7 @@ def _by_class(portfolio: Portfolio, window: Sample, total: Line) -> Section:
     rows, is_key = [*lines, replace(total, title="Portfolio")], len(portfolio.mature) < 2
     return section(
         CHAPTER,
-        _verdict(f"Calibration by {noun}", noun, lines),
+        verdict_on(f"Calibration by {noun}", noun, lines),
         gap_table(portfolio, caption, noun.capitalize(), rows, note, strong=[-1]),
         gap_chart(
             portfolio, f"Realised against estimated, by {noun}", lines, range(len(lines)), is_key
@@ -186,7 +181,7 @@ def _by_class(portfolio: Portfolio, window: Sample, total: Line) -> Section:
 
 
 def _by_segment(portfolio: Portfolio, window: Sample) -> Section | None:
-    """A segment that is not material counts for amber at most."""
+    """The finding and table by segment. One that is not material counts for amber at most."""
     if not portfolio.model.segments:
         return None
     material, found = portfolio.policy.material_share, []
@@ -195,7 +190,7 @@ def _by_segment(portfolio: Portfolio, window: Sample) -> Section | None:
         is_minor = bool((_sizes(rows.tested) < material * _sizes(window.tested)).all())
         key, name = {"segment": part.key}, f"“{part.title}”"
         found.append(_line(portfolio, rows, part.title, key, name, is_warning=is_minor))
-    verdict = _verdict("Calibration by segment", "segment", lines := list(filter(None, found)))
+    verdict = verdict_on("Calibration by segment", "segment", lines := list(filter(None, found)))
     caption = f"Realised and estimated by segment, {named(window)}"
     note = f"A segment with {show_limit(material)} of the rows or exposure can make it red."
     where = placement(portfolio, *verdict.findings)
@@ -240,15 +235,15 @@ def _by_exposure(portfolio: Portfolio, window: Sample) -> Section:
     )
 
 
-def _for_the_supervisor(portfolio: Portfolio) -> list:
+def _for_supervisor(portfolio: Portfolio) -> Section | None:
     """The latest year, less any class that would give away a small one of the window's rest."""
     year, window = portfolio.latest(ECB_MONTHS), portfolio.window
     if not (window and (total := _whole(portfolio, year))):
-        return []
+        return None
     parts, lines = portfolio.classes(year.tested), _classes(portfolio, year)
     shorter, longer = sorted((year.parents, window.parents), key=len)
     if parts and (rest := longer[: -len(shorter)]):
         shown = showable(sizes_of(parts, pooled(rest).tested)[:-1], portfolio.policy.min_cell)
         names = {part.title for part, is_shown in zip(parts, shown, strict=True) if is_shown}
         lines = [line for line in lines if line.title in names]
-    return [t_test_table(portfolio, [replace(total, title="Portfolio"), *lines], named(year))]
+    return t_test_table(portfolio, [replace(total, title="Portfolio"), *lines], named(year))

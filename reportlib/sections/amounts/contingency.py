@@ -13,7 +13,7 @@ from reportlib.findings import finding
 from reportlib.formats import show
 from reportlib.metrics.gauc import SEGMENTS, gauc_of
 from reportlib.results import Column, Measure, Note, Section, Table
-from reportlib.sections.amounts.lines import values_of
+from reportlib.sections.amounts.values import values_of
 from reportlib.sections.common import (
     ECB_MONTHS,
     NO_MATURE_PERIOD,
@@ -27,6 +27,7 @@ from reportlib.sections.common import (
 from reportlib.sections.options import chapter
 from reportlib.sections.ranking.gauc import GAUC, classes_of, ecb_gauc, initial_gauc
 from reportlib.sections.ranking.metric import measured
+from reportlib.tables import Columns, table
 
 TITLE = "ECB test against the initial gAUC"
 METHOD = Note(
@@ -118,7 +119,7 @@ def _contingency(portfolio: Portfolio, year: Sample) -> Table:
     return Table(f"Contingency table, {named(year)}", columns, rows, note.strip())
 
 
-def _by_exposure(portfolio: Portfolio) -> Section | None:
+def _by_exposure(portfolio: Portfolio) -> Section:
     """The gAUC in which a pair counts by the product of its exposures. It sets no light."""
     found = []
     for sample in filter(None, (portfolio.reference, portfolio.window)):
@@ -131,7 +132,8 @@ def _by_exposure(portfolio: Portfolio) -> Section | None:
             continue
         interval = estimate.interval(100 * portfolio.model.confidence)
         found.append(measure("gauc_exposure", estimate.gauc, tested, interval))
-    columns = [Column("Period"), Column("gAUC", "number"), Column("Interval", "number")]
-    rows: list[list[Any]] = [[period_name(m.period), m.value, m.interval] for m in found]
-    weighted = Table("gAUC weighted by exposure", columns, rows)
-    return section("ranking", found, details=[weighted]) if found else None
+    columns: Columns = [("Period", "text"), ("gAUC", "number"), ("Interval", "number")]
+    rows = [[period_name(m.period), m, m.interval] for m in found]
+    return section(
+        "ranking", found, table("gAUC weighted by exposure", columns, rows, placement="appendix")
+    )

@@ -7,15 +7,16 @@ import numpy as np
 from reportlib.data import roles
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
-from reportlib.data.slices import is_small, neighbours
+from reportlib.data.slices import neighbours
 from reportlib.formats import show_limit
 from reportlib.metrics.amounts import winsorised
 from reportlib.metrics.inputs import Floats
 from reportlib.results import Column, Figure, Section, Table, Text
-from reportlib.sections.amounts.lines import Values, values_of
+from reportlib.sections.amounts.values import Values, values_of
 from reportlib.sections.common import (
     ECB_MONTHS,
     figure,
+    is_showable,
     measure,
     named,
     period_name,
@@ -34,10 +35,9 @@ _ENDS = {0: "Minimum", 50: "Median", 100: "Maximum"}
 @chapter(needs_events=False)
 def distribution(portfolio: Portfolio) -> Section:
     """The realised values in the reference and the window, by count and by exposure."""
-    min_cell = portfolio.policy.min_cell
     series: dict[str, tuple[Sample, Values]] = {}
     for sample in filter(None, (portfolio.reference, portfolio.window)):
-        series |= _series(sample.tested, min_cell, by_exposure=sample is portfolio.window)
+        series |= _series(portfolio, sample.tested, by_exposure=sample is portfolio.window)
     if not series:
         return skipped(CHAPTER, TITLE, "Too few customers have an outcome.")
     figures = {name: _figures(portfolio, values) for name, (_, values) in series.items()}
@@ -59,17 +59,19 @@ def distribution(portfolio: Portfolio) -> Section:
         _chart(portfolio, {name: values for name, (_, values) in series.items()}),
         _table(portfolio, "Mean, percentiles and outliers of the realised values", figures),
         measures,
-        supervisory=_for_the_supervisor(portfolio),
+        supervisory=_for_supervisor(portfolio),
     )
 
 
-def _series(tested: Sample, min_cell: int, by_exposure: bool) -> dict[str, tuple[Sample, Values]]:
+def _series(
+    portfolio: Portfolio, tested: Sample, by_exposure: bool
+) -> dict[str, tuple[Sample, Values]]:
     name, found = period_name(tested.label), {}
-    if tested.has_weight and not is_small(tested, min_cell):
+    if is_showable(portfolio, tested):
         found[name] = tested, values_of(tested)
     if found and by_exposure and roles.EXPOSURE in tested:
         weighted = values_of(tested, by_exposure=True)
-        if weighted.size and not is_small(tested.having(roles.EXPOSURE), min_cell):
+        if weighted.size and is_showable(portfolio, tested.having(roles.EXPOSURE)):
             found[f"{name}, by exposure"] = tested, weighted
     return found
 
@@ -79,7 +81,7 @@ def _bounds(portfolio: Portfolio) -> Floats:
 
 
 def _figures(portfolio: Portfolio, values: Values) -> dict[str, float | None]:
-    """By name. One that would describe under `min_cell` customers is None."""
+    """The mean, percentiles and shares by name. One that would describe a few customers is None."""
     y, design, min_cell = values.realised, values.design, portfolio.policy.min_cell
     found: dict[str, float | None] = {"Mean": values.mean(y)}
     order = np.argsort(y)
@@ -127,11 +129,11 @@ def _chart(portfolio: Portfolio, series: dict[str, Values]) -> Figure:
     return figure(TITLE, "rating.grade_shares", _BARS, shares, xlabel, note=note)
 
 
-def _for_the_supervisor(portfolio: Portfolio) -> list[Table]:
+def _for_supervisor(portfolio: Portfolio) -> list[Table]:
     if portfolio.model.kind != "ccf" or not portfolio.window:
         return []
     year = portfolio.latest(ECB_MONTHS).tested
-    series = _series(year, portfolio.policy.min_cell, by_exposure=True)
+    series = _series(portfolio, year, by_exposure=True)
     figures = {name: _figures(portfolio, values) for name, (_, values) in series.items()}
     caption = (
         f"{portfolio.model.traits.ecb_sections['calibration']}: realised CCFs in {named(year)}"

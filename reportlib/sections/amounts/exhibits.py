@@ -4,27 +4,28 @@ from collections.abc import Sequence
 from typing import Any
 
 from reportlib.data.portfolio import Portfolio
-from reportlib.formats import Format
-from reportlib.results import Column, Figure, Section, Table
-from reportlib.sections.amounts.lines import Line
-from reportlib.sections.common import count_cells, count_columns, figure, interval_title, key_chart
-from reportlib.tables import Columns, table
+from reportlib.results import Figure, Section
+from reportlib.sections.amounts.lines import AmountLine
+from reportlib.sections.common import (
+    counts_by_column,
+    figure,
+    interval_title,
+    key_chart,
+)
+from reportlib.tables import ColumnCells, Columns, for_supervisor, table_of_columns
 
 
 def gap_table(
     portfolio: Portfolio,
     caption: str,
     first: str,
-    lines: Sequence[Line],
+    lines: Sequence[AmountLine],
     note: str = "",
     **options: Any,
 ) -> Section:
     """The means with the t-test's p-value, and the same winsorised if there are outliers."""
-    columns: dict[tuple[str, Format], list] = {(first, "text"): [line.title for line in lines]}
-    counts = (count_cells(portfolio, line.tested) for line in lines)
-    columns |= dict(
-        zip(count_columns(portfolio), map(list, zip(*counts, strict=True)), strict=False)
-    )
+    columns: ColumnCells = {(first, "text"): [line.title for line in lines]}
+    columns |= counts_by_column(portfolio, [line.tested for line in lines])
     columns["Estimated", "percent"] = [line.others["mean_estimated"] for line in lines]
     columns["Realised", "percent"] = [line.others["mean_realised"] for line in lines]
     columns["p-value", "p"] = [line.check.measure.p_value for line in lines]
@@ -33,11 +34,15 @@ def gap_table(
         columns["Its p-value", "p"] = [line.others["t_test_winsorised"].p_value for line in lines]
     columns["Status", "light"] = [line.check for line in lines]
     note = f"A small p-value, of the t-test, means that the estimates are too low. {note}".strip()
-    return table(caption, list(columns), list(zip(*columns.values(), strict=True)), note, **options)
+    return table_of_columns(caption, columns, note, **options)
 
 
 def gap_chart(
-    portfolio: Portfolio, caption: str, lines: Sequence[Line], places: Sequence[int], is_key: bool
+    portfolio: Portfolio,
+    caption: str,
+    lines: Sequence[AmountLine],
+    places: Sequence[int],
+    is_key: bool,
 ) -> Section | Figure | None:
     """The mean estimates as a line, and the winsorised means as points."""
     if len(lines) < 2:
@@ -65,7 +70,7 @@ def gap_chart(
     )
 
 
-def t_test_table(portfolio: Portfolio, lines: Sequence[Line], where: str) -> Table:
+def t_test_table(portfolio: Portfolio, lines: Sequence[AmountLine], where: str) -> Section:
     """All that the ECB asks of each class, on the values as they are."""
     columns: Columns = [
         ("Class", "text"),
@@ -90,4 +95,4 @@ def t_test_table(portfolio: Portfolio, lines: Sequence[Line], where: str) -> Tab
         f"{portfolio.policy.min_cell} customers (min_cell) is joined to a neighbour or left out."
     )
     caption = f"{portfolio.model.traits.ecb_sections['calibration']}: {where}"
-    return Table(caption, [Column(*column) for column in columns], rows, note)
+    return for_supervisor(caption, columns, rows, note)

@@ -9,12 +9,12 @@ from reportlib.data import roles
 from reportlib.data.amounts import STILL_OPEN
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
-from reportlib.data.slices import is_small
 from reportlib.formats import counted, show, show_limit
 from reportlib.results import Finding, Note, Section
-from reportlib.sections.amounts.lines import values_of
+from reportlib.sections.amounts.values import values_of
 from reportlib.sections.common import (
     NO_MATURE_PERIOD,
+    is_showable,
     measure,
     named,
     period_name,
@@ -64,7 +64,7 @@ def open_workouts(portfolio: Portfolio) -> Section:
         ("Share", "percent"),
     ]
     history = table("Open workouts by period", columns, rows, placement="appendix")
-    still_open, min_cell = window.unresolved, portfolio.policy.min_cell
+    still_open = window.unresolved
     text = f"In {named(window)}, no workout is open."
     if still_open.n:
         text = (
@@ -72,7 +72,7 @@ def open_workouts(portfolio: Portfolio) -> Section:
             f"{counted(window.scored.records, 'workout')} ({show(shares[-1].value, 'percent')}) "
             "are open, and are left out."
         )
-    if any(is_small(s, min_cell) or not s.has_weight for s in (still_open, window.tested)):
+    if not (is_showable(portfolio, still_open) and is_showable(portfolio, window.tested)):
         return section(CHAPTER, Finding(TITLE, None, text), history, shares)
     return section(CHAPTER, _endings(portfolio, window, text), history, shares, methods=[METHOD])
 
@@ -125,6 +125,6 @@ def _gap_of_the_slowest(portfolio: Portfolio, closed: Sample) -> float | None:
     days = (pl.col(roles.RESOLVED) - pl.col(roles.PERIOD)).dt.total_days()
     lengths = closed.select(roles.RESOLVED, roles.PERIOD).select(days).to_series()
     slow = closed.where(days >= lengths.quantile(1 - SLOWEST))
-    if (lengths < 0).any() or is_small(slow, portfolio.policy.min_cell) or not slow.has_weight:
+    if (lengths < 0).any() or not is_showable(portfolio, slow):
         return None
     return float(np.average(slow.y - slow.score, weights=slow.weight))

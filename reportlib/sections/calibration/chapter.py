@@ -1,9 +1,8 @@
 """The calibration chapter: do the PDs match the events that followed?"""
 
 from dataclasses import replace
-from math import inf
 
-from reportlib.checks import Check, Gap, Rule, Undefined, judge, relative_gap
+from reportlib.checks import Check, Gap, Rule, Undefined, judge, only_if_raised, relative_gap
 from reportlib.config.limits import Significance
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
@@ -14,10 +13,11 @@ from reportlib.results import Measure, Note, Section
 from reportlib.sections.calibration import groups
 from reportlib.sections.calibration.methods import methods_of
 from reportlib.sections.calibration.parts import CHAPTER, by_exposure, by_grade, by_segment
-from reportlib.sections.calibration.rates import Line, line_of, rate_table, rates_of, series_of
+from reportlib.sections.calibration.rates import RateLine, line_of, rate_table, rates_of, series_of
 from reportlib.sections.calibration.years import multi_year
 from reportlib.sections.common import (
     NO_MATURE_PERIOD,
+    calibration_sample,
     figure,
     interval_title,
     key_figure,
@@ -50,7 +50,7 @@ def against_outcomes(portfolio: Portfolio) -> Section:
     model, window, latest = portfolio.model, portfolio.window, portfolio.judged
     if not (window and latest):
         return _not_assessable(portfolio, NO_MATURE_PERIOD)
-    sample = (portfolio.latest(inf) if model.is_through_the_cycle else window).tested
+    sample = calibration_sample(portfolio)
     if not (sample.has_weight and portfolio.reference.tested.has_weight):
         small = [each for each in (sample, portfolio.reference) if each.concealed]
         reason = lacks_rows(portfolio, *small) or "No row has a score, an outcome and a weight."
@@ -102,13 +102,15 @@ def _not_assessable(portfolio: Portfolio, reason: str) -> Section:
     return section(CHAPTER, finding(TITLE, checks), checks, not_run=not_run)
 
 
-def _period(portfolio: Portfolio, sample: Sample) -> Line:
+def _period(portfolio: Portfolio, sample: Sample) -> RateLine:
     group = groups.whole(sample, groups.basis_of(portfolio))
     title, key = period_name(sample.label), {"period": sample.label}
     return line_of(portfolio, group, title, key, f"{title} alone", is_main=True, required=True)
 
 
-def _level(portfolio: Portfolio, sample: Sample, total: Line, reference: Line | None) -> Section:
+def _level(
+    portfolio: Portfolio, sample: Sample, total: RateLine, reference: RateLine | None
+) -> Section:
     """The verdict on the window, which its latest periods can raise, and the summary's lines."""
     model, now = portfolio.model, total.group
     lead = f"The event rate in {with_events(portfolio, sample)} was {rates_of(now)}"
@@ -117,7 +119,7 @@ def _level(portfolio: Portfolio, sample: Sample, total: Line, reference: Line | 
     if not model.is_through_the_cycle:
         plain = portfolio.latest(model.window_months).tested
         recent = [_period(portfolio, plain)] if plain is not sample and plain.has_weight else []
-        latest = _beyond_the_season(portfolio)
+        latest = _latest_beyond_season(portfolio)
     seconds = [replace(x.check, rule=replace(x.check.rule, is_main=False)) for x in recent]
     verdict = finding(TITLE, [total.check], lead, recent=seconds, latest=latest)
     if is_unproven := model.is_through_the_cycle and verdict.status == "green":
@@ -134,7 +136,7 @@ def _level(portfolio: Portfolio, sample: Sample, total: Line, reference: Line | 
     )
 
 
-def _beyond_the_season(portfolio: Portfolio) -> list[Check]:
+def _latest_beyond_season(portfolio: Portfolio) -> list[Check]:
     """The latest period and months alone, so that a sudden fault is not averaged away."""
     policy, window = portfolio.policy, portfolio.window
     assert window
@@ -156,13 +158,15 @@ def _beyond_the_season(portfolio: Portfolio) -> list[Check]:
             found = measure("beyond_season", p_value, sample, p_value=p_value)
             name = f"{named(sample)} alone"
             check = judge(found, gap, rule, strict, name=name, detail=rates_of(group))
-            # It only looks for a fault, and rules none out.
-            checks.append(check if check.is_raised else replace(check, measure=found))
+            checks.append(only_if_raised(check))
     return checks
 
 
 def _over_time(
-    portfolio: Portfolio, reference: Line | None, monitored: dict[Sample, Line], where: Placement
+    portfolio: Portfolio,
+    reference: RateLine | None,
+    monitored: dict[Sample, RateLine],
+    where: Placement,
 ) -> Section:
     chart, lines = None, [*filter(None, [reference]), *monitored.values()]
     if len(monitored) > 1:

@@ -14,7 +14,7 @@ from reportlib.data.slices import Slice, are_small, by_grade, codes_of, neighbou
 from reportlib.metrics.binning import MISSING, fit_bins
 from reportlib.metrics.calibration.cycle import equivalent_correlation
 from reportlib.metrics.calibration.effective import Cohort, as_cohort, count_groups
-from reportlib.metrics.calibration.grades import exact_bounds
+from reportlib.metrics.calibration.grades import exact_bounds, jeffreys_interval
 from reportlib.metrics.inputs import Floats, Integers
 from reportlib.metrics.quantile_edges import edge_labels
 from reportlib.periods import months_between
@@ -77,6 +77,11 @@ class Group:
         expected, others = factor * n * pd * scale, self.reference_events
         return defaults * scale, defaults * scale + others, expected / (expected + others)
 
+    def rate_interval(self, confidence: float) -> tuple[float, float]:
+        """Jeffreys' interval, widened to hold a rate of no events or of only events."""
+        lower, upper = jeffreys_interval(*self.counts[:2], ci_level=100 * confidence)
+        return min(lower, self.rate), max(upper, self.rate)
+
     def ratio_bounds(self, level: float) -> tuple[float, float]:
         """One-sided exact bounds on the true rate over the PD."""
         successes, trials, chance = self.trial()
@@ -125,6 +130,14 @@ def groups_of(cohort: Cohort, codes: Integers, names: Sequence[str]) -> list[Gro
     return [group for row in rows if (group := Group(*row)).weight > 0]
 
 
+def pooled_rates(groups: Sequence[Group]) -> tuple[float, float, float]:
+    """The summed effective size of several groups, and their weighted event rate and PD."""
+    weight = sum(group.weight for group in groups)
+    rate = sum(group.weight * group.rate for group in groups) / weight
+    pd = sum(group.weight * group.pd for group in groups) / weight
+    return sum(group.n for group in groups), rate, pd
+
+
 def _counted(sample: Sample, basis: Basis, codes: Integers, names: Sequence[str]) -> list[Group]:
     """`groups_of` a tested sample, with their exposure and all that the `basis` adds."""
     pd, bands = predicted(sample, basis), score_bands(basis.reference) if basis.reference else None
@@ -140,7 +153,11 @@ def _counted(sample: Sample, basis: Basis, codes: Integers, names: Sequence[str]
         at = names.index(group.name)
         group = replace(group, exposure=float(amounts[at]))
         if basis.rho is not None:
-            years = _years(sample) / (1 + _years(sample)) if bands else _years(sample)
+            years = (
+                _effective_years(sample) / (1 + _effective_years(sample))
+                if bands
+                else _effective_years(sample)
+            )
             rows = codes == at
             rho = equivalent_correlation(pd[rows], cohort.weights[rows], basis.rho, years)
             group = replace(group, rho=rho)
@@ -152,7 +169,7 @@ def _counted(sample: Sample, basis: Basis, codes: Integers, names: Sequence[str]
     return groups
 
 
-def _years(sample: Sample) -> float:
+def _effective_years(sample: Sample) -> float:
     """The number of equally large years that a sample's periods are worth."""
     while len(sample.parents) == 1:
         sample = sample.parents[0]
@@ -171,7 +188,7 @@ def whole(sample: Sample, basis: Basis) -> Group:
 
 @cached
 def by_slice(sample: Sample, basis: Basis, slices: list[Slice]) -> list[Group]:
-    """The slices of one column."""
+    """A group for each of the `slices` of one column."""
     if not slices:
         return []
     return _counted(sample, basis, codes_of(slices, sample), [part.name for part in slices])

@@ -3,14 +3,13 @@
 from reportlib.data import roles, slices
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
-from reportlib.findings import finding, untested
 from reportlib.formats import counted, listed, show, show_limit
-from reportlib.results import Finding, Measure, Note, Section
+from reportlib.results import Measure, Note, Section
 from reportlib.sections.calibration import groups
 from reportlib.sections.calibration.bounds import prudent_bounds
 from reportlib.sections.calibration.groups import Group, basis_of
 from reportlib.sections.calibration.rates import (
-    Line,
+    RateLine,
     binomial_table,
     line_of,
     rate_table,
@@ -18,11 +17,12 @@ from reportlib.sections.calibration.rates import (
 )
 from reportlib.sections.calibration.shape import whole_range
 from reportlib.sections.common import interval_title, key_chart, named, placement, section, skipped
+from reportlib.sections.lines import verdict_on
 
 CHAPTER = "calibration"
 
 
-def by_grade(portfolio: Portfolio, sample: Sample, total: Line | None = None) -> Section:
+def by_grade(portfolio: Portfolio, sample: Sample, total: RateLine | None = None) -> Section:
     """Test each grade, or each score band if there are no grades, and all of them together.
 
     Given the `total` that is judged, it also tests runs of neighbours, and draws.
@@ -41,23 +41,19 @@ def by_grade(portfolio: Portfolio, sample: Sample, total: Line | None = None) ->
     else:
         everything = groups.by_band(sample, basis, min_cell)
         note = "Bands hold about equal shares, safest first."
+    title = f"Calibration by {noun}"
     if not everything or slices.is_small(sample, min_cell):
-        return _verdict(f"Calibration by {noun}", noun, []) if total else section(CHAPTER)
+        return verdict_on(title, noun, []) if total else section(CHAPTER)
     lines = [
         _line(portfolio, sample, group, group.name, subject=group.name) for group in everything
     ]
     first, where = noun.capitalize(), named(sample)
     ordered = [group for group in everything if group.name != slices.NO_GRADE]
-    of_all = section(
-        CHAPTER,
-        [
-            whole_range(portfolio, sample, everything),
-            prudent_bounds(portfolio, sample, first, ordered),
-        ]
-        if model.has_pds
-        else None,
-        None if bins else _unshown(portfolio, sample, lines),
-    )
+    of_all = [
+        whole_range(portfolio, sample, everything) if model.has_pds else None,
+        prudent_bounds(portfolio, sample, first, ordered) if model.has_pds else None,
+        None if bins else _grades_without_line(portfolio, sample, lines),
+    ]
     if total is None:
         return section(CHAPTER, [line.measures for line in lines], of_all)
     runs = [
@@ -68,12 +64,9 @@ def by_grade(portfolio: Portfolio, sample: Sample, total: Line | None = None) ->
     lead = f"Each {noun} is tested, and so are {counted(len(runs), 'run')} of neighbours."
     return section(
         CHAPTER,
-        _verdict(
-            f"Calibration by {noun}",
-            "group" if runs else noun,
-            [*lines, *runs],
-            lead if runs else "",
-        ),
+        verdict_on(title, "group", [*lines, *runs], lead)
+        if runs
+        else verdict_on(title, noun, lines),
         rate_table(portfolio, caption, first, rows, note, strong=[-1]),
         binomial_table(portfolio, f"Binomial tests by {noun}, {where}", first, rows),
         _plot(portfolio, noun, lines),
@@ -84,9 +77,9 @@ def by_grade(portfolio: Portfolio, sample: Sample, total: Line | None = None) ->
 def by_segment(portfolio: Portfolio, sample: Sample) -> Section:
     """Test each value of each segment. One that is not material counts for amber at most."""
     basis, material, lines = basis_of(portfolio), portfolio.policy.material_share, []
+    total = groups.whole(sample, basis)
     for column in portfolio.model.segments:
         parts = {part.name: part for part in portfolio.slices(column, sample)}
-        total = groups.whole(sample, basis)
         for group in groups.by_slice(sample, basis, list(parts.values())):
             part, share = parts[group.name], group.weight / total.weight
             of_events = share * group.rate / total.rate if total.rate else 0
@@ -99,7 +92,7 @@ def by_segment(portfolio: Portfolio, sample: Sample) -> Section:
         return section(CHAPTER)
     caption = f"Predicted and observed by segment, {named(sample)}"
     note = f"A segment with {show_limit(material)} of the rows, events or exposure can make it red."
-    verdict = _verdict("Calibration by segment", "segment", lines)
+    verdict = verdict_on("Calibration by segment", "segment", lines)
     where = placement(portfolio, *verdict.findings)
     return section(
         CHAPTER, verdict, rate_table(portfolio, caption, "Segment", lines, note, placement=where)
@@ -122,7 +115,7 @@ def by_exposure(portfolio: Portfolio, sample: Sample) -> Section:
         lines.append(_line(portfolio, sample, band, label, name, segment=key))
     caption = f"Predicted and observed by size of exposure, {named(sample)}"
     note = "Each band's share of the exposure is in brackets. Every row counts once."
-    verdict = _verdict(title, "band", lines)
+    verdict = verdict_on(title, "band", lines)
     where = placement(portfolio, *verdict.findings)
     return section(
         CHAPTER, verdict, rate_table(portfolio, caption, "Size", lines, note, placement=where)
@@ -137,24 +130,15 @@ def _line(
     name: str = "",
     is_warning: bool = False,
     **key: str,
-) -> Line:
+) -> RateLine:
     key["period"] = sample.label
     return line_of(portfolio, group, title, key, name or title, is_warning=is_warning)
 
 
-def _verdict(title: str, noun: str, lines: list[Line], lead: str = "") -> Section:
-    checks = [line.check for line in lines]
-    verdict = Finding(title, "not_assessable", f"No {noun} is large enough to be named.")
-    return section(
-        CHAPTER,
-        finding(title, checks, lead, noun=noun) if checks else verdict,
-        [line.measures for line in lines],
-        not_run=untested(title, checks),
-    )
-
-
-def _unshown(portfolio: Portfolio, sample: Sample, lines: list[Line]) -> Section | None:
-    """The grades of the scale that have no line."""
+def _grades_without_line(
+    portfolio: Portfolio, sample: Sample, lines: list[RateLine]
+) -> Section | None:
+    """A measure with the reason for each grade of the scale that has no line."""
     shown = {line.title for line in lines}
     if not (names := [name for name in portfolio.model.grades if name not in shown]):
         return None
@@ -167,9 +151,7 @@ def _unshown(portfolio: Portfolio, sample: Sample, lines: list[Line]) -> Section
     return section(CHAPTER, measures, not_run=[note])
 
 
-def _plot(portfolio: Portfolio, noun: str, lines: list[Line]) -> Section | None:
-    if not lines:
-        return None
+def _plot(portfolio: Portfolio, noun: str, lines: list[RateLine]) -> Section:
     note = (
         f"Above the diagonal the PD is too low. Bars show the {interval_title(portfolio)}. Both "
         "axes are on a square-root scale, which spreads out the low PDs."

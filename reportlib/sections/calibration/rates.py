@@ -17,35 +17,27 @@ from reportlib.checks import (
 )
 from reportlib.config import Policy
 from reportlib.data.portfolio import Portfolio
-from reportlib.formats import Format, show
+from reportlib.formats import show
 from reportlib.metrics.calibration.grades import (
     RateTest,
     binomial_test,
-    jeffreys_interval,
     jeffreys_test,
 )
 from reportlib.results import Measure, Section
 from reportlib.sections.calibration.groups import Group
 from reportlib.sections.common import count_columns, interval_title
-from reportlib.tables import Columns, table
+from reportlib.sections.lines import Line
+from reportlib.tables import ColumnCells, Columns, table, table_of_columns
 
 TOO_LOW = "More events happen than are predicted, so risk is understated."
 TOO_HIGH = "Fewer events happen than are predicted, so risk is overstated."
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
-    """A group with its title in a table, the check of its PD, and its other measures by metric."""
+class RateLine(Line):
+    """The line of a group whose PD is tested against its events."""
 
-    title: str
     group: Group
-    check: Check
-    others: dict[str, Measure]
-
-    @property
-    def measures(self) -> list[Measure]:
-        """All of its measures."""
-        return [self.check.measure, *self.others.values()]
 
     @property
     def interval(self) -> tuple[float, float] | None:
@@ -55,8 +47,8 @@ class Line:
 
 def line_of(
     portfolio: Portfolio, group: Group, title: str, key: dict[str, Any], name: str = "", **rule: Any
-) -> Line:
-    """Test one group. `key` is its period, segment and subject; `rule` are fields of a `Rule`."""
+) -> RateLine:
+    """A group's tests. `key` is its period, segment and subject; `rule` are fields of a `Rule`."""
     policy = portfolio.policy
 
     def of(metric: str, value: float | None, **fields: Any) -> Measure:
@@ -75,8 +67,7 @@ def line_of(
             1, 2 * tests["binomial"].p_value, 2 * tests["binomial"].p_too_high
         ),
     }
-    lower, upper = jeffreys_interval(*group.counts[:2], ci_level=100 * portfolio.model.confidence)
-    lower, upper = min(lower, group.rate), max(upper, group.rate)  # with no events, or only events
+    lower, upper = group.rate_interval(portfolio.model.confidence)
     found = [
         of("predicted_rate", group.pd),
         of("observed_rate", group.rate, lower=lower, upper=upper),
@@ -96,7 +87,15 @@ def line_of(
     }
     measures |= {metric: check.measure for metric, check in checks.items()}
     del measures[main]
-    return Line(title, group, checks[main], measures)
+    return RateLine(title, checks[main], measures, group)
+
+
+def check_as(
+    metric: str, portfolio: Portfolio, group: Group, key: dict[str, Any], name: str, **rule: Any
+) -> Check:
+    """The check of `line_of` alone, under another `metric`."""
+    check = line_of(portfolio, group, "", key, name, **rule).check
+    return replace(check, measure=replace(check.measure, metric=metric))
 
 
 def check_rate(
@@ -140,7 +139,7 @@ def rates_of(group: Group) -> str:
     return f"{show(group.rate, 'percent')} observed against {show(group.pd, 'percent')} predicted"
 
 
-def series_of(lines: Sequence[Line]) -> list[list[Any]]:
+def series_of(lines: Sequence[RateLine]) -> list[list[Any]]:
     """For a chart: the predicted rates, the observed rates, their intervals and the lights."""
     rows = [(line.group.pd, line.group.rate, line.interval, line.check.status) for line in lines]
     return [list(column) for column in zip(*rows, strict=True)]
@@ -150,13 +149,13 @@ def rate_table(
     portfolio: Portfolio,
     caption: str,
     first: str,
-    lines: list[Line],
+    lines: list[RateLine],
     note: str = "",
     **options: Any,
 ) -> Section:
     """Predicted against observed, with the p-value behind each light and the counts behind that."""
     groups, test = [line.group for line in lines], "Jeffreys' test"
-    columns: dict[tuple[str, Format], list] = {(first, "text"): [line.title for line in lines]}
+    columns: ColumnCells = {(first, "text"): [line.title for line in lines]}
     for column in count_columns(portfolio):
         columns[column] = [getattr(group, column[0].lower()) for group in groups]
     if any(group.is_adjusted for group in groups):
@@ -174,11 +173,12 @@ def rate_table(
     columns["p-value", "p"] = [line.check.measure for line in lines]
     columns["Status", "light"] = [line.check for line in lines]
     reading = f"The p-value, of {test}, is near 0 if the PD is too low and near 1 if too high."
-    rows = list(zip(*columns.values(), strict=True))
-    return table(caption, list(columns), rows, f"{reading} {note.strip()}".strip(), **options)
+    return table_of_columns(caption, columns, f"{reading} {note.strip()}".strip(), **options)
 
 
-def binomial_table(portfolio: Portfolio, caption: str, first: str, lines: list[Line]) -> Section:
+def binomial_table(
+    portfolio: Portfolio, caption: str, first: str, lines: list[RateLine]
+) -> Section:
     """The interval of the observed rate, and the binomial test with and without correlation."""
     columns: Columns = [
         (first, "text"),

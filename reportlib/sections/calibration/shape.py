@@ -3,10 +3,17 @@
 from dataclasses import replace
 from math import sqrt
 
-from scipy.special import ndtri
-
 from reportlib.cache import cached
-from reportlib.checks import Check, Gap, Rule, Undefined, judge, relative_gap, z_of
+from reportlib.checks import (
+    Check,
+    Gap,
+    Rule,
+    Undefined,
+    critical_z,
+    judge,
+    normal_interval,
+    relative_gap,
+)
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
 from reportlib.data.slices import defaulters
@@ -60,9 +67,7 @@ def whole_range(portfolio: Portfolio, sample: Sample, groups: list[Group]) -> Se
     slope, joint = found["calibration_slope"], found["hosmer_lemeshow"]
     spread = "more" if (slope.value or 1) < 1 else "less"
     fault = f"The PDs vary {spread} than the risk does."
-    rule = Rule(policy.slope_gap, "slope's distance from 1", show_plain, fault, cap="amber")
-    rule = beyond_the_cycle(portfolio, rule)
-    checks = {slope.metric: judge(slope, slope_gap(portfolio, sample, slope), rule, policy)}
+    checks = {slope.metric: check_slope(portfolio, sample, slope, slope, fault)}
     if not portfolio.model.is_through_the_cycle:  # any good or bad year would fail it
         fault = "Taken together, the groups miss their PDs (Hosmer-Lemeshow)."
         rule = Rule(policy.calibration_gap, "sum of the gaps", fault=fault, cap="amber")
@@ -82,12 +87,18 @@ def whole_range(portfolio: Portfolio, sample: Sample, groups: list[Group]) -> Se
     )
 
 
-def slope_gap(portfolio: Portfolio, sample: Sample, slope: Measure) -> Gap | Undefined:
-    """The distance from 1 of a calibration slope that has its interval and p-value."""
-    if slope.status or slope.value is None or slope.upper is None:
-        return Undefined(slope.reason)
-    error = (slope.upper - slope.value) / z_of((1 - portfolio.model.confidence) / 2)
-    return Gap.normal(abs(slope.value - 1), error, p_value=slope.p_value, count=defaulters(sample))
+def check_slope(
+    portfolio: Portfolio, sample: Sample, slope: Measure, shown: Measure, fault: str = ""
+) -> Check:
+    """The check of a calibration slope's distance from 1. The measure `shown` gets its light."""
+    policy = portfolio.policy
+    gap: Gap | Undefined = Undefined(slope.reason)
+    if not (slope.status or slope.value is None or slope.upper is None):
+        error = (slope.upper - slope.value) / critical_z(portfolio.model.confidence)
+        size = abs(slope.value - 1)
+        gap = Gap.normal(size, error, p_value=slope.p_value, count=defaulters(sample))
+    rule = Rule(policy.slope_gap, "slope's distance from 1", show_plain, fault, cap="amber")
+    return judge(shown, gap, beyond_the_cycle(portfolio, rule), policy)
 
 
 def _table(
@@ -133,22 +144,18 @@ def _row_measures(sample: Sample, confidence: float) -> list[Measure]:
     except UndefinedError as error:
         metrics = [metric for metric in _ROWS if metric.startswith("calibration")]
         return measures + [unassessed(metric, sample, str(error)) for metric in metrics]
-
-    def around(value: float, error: float) -> tuple[float, float]:
-        margin = error * float(ndtri((1 + confidence) / 2))
-        return value - margin, value + margin
-
-    slope = around(line.slope, line.slope_error)
+    slope = normal_interval(line.slope, line.slope_error, confidence)
+    level = normal_interval(line.level, line.level_error, confidence)
     return [
         *measures,
         measure("calibration_slope", line.slope, sample, slope, p_value=line.p_value),
         measure("calibration_intercept", line.intercept, sample),
-        measure("calibration_level", line.level, sample, around(line.level, line.level_error)),
+        measure("calibration_level", line.level, sample, level),
     ]
 
 
 def _hosmer_lemeshow(sample: Sample, groups: list[Group]) -> tuple[Measure, Gap | Undefined]:
-    """The textbook figure. Its light also needs the test to hold with small groups merged."""
+    """The textbook figure, and a gap whose p-value must also hold with small groups merged."""
     try:
         test = hosmer_lemeshow_test(*zip(*(group.counts for group in groups), strict=True))
     except UndefinedError as error:

@@ -13,7 +13,7 @@ from reportlib.formats import listed, show, show_p
 from reportlib.metrics.calibration.years import four_colour_test, normal_test
 from reportlib.periods import PER_YEAR, Period
 from reportlib.results import Measure, Note, Section, Text
-from reportlib.sections.calibration.groups import Group
+from reportlib.sections.calibration.groups import Group, pooled_rates
 
 MAX_COLOURED_YEARS = 9
 
@@ -21,7 +21,7 @@ MAX_COLOURED_YEARS = 9
 def multi_year(portfolio: Portfolio, history: dict[Sample, Group]) -> Section:
     """Test whether the PDs have been too low year after year. It sets no light."""
     years, described = _independent_years(portfolio, history)
-    counts = [_pooled(year) for year in years]
+    counts = [(n * min(rate, 1.0), n, min(pd, 1.0)) for n, rate, pd in map(pooled_rates, years)]
     try:
         test = normal_test(*zip(*counts, strict=True))
     except UndefinedError as error:
@@ -89,10 +89,3 @@ def _periods_apart(portfolio: Portfolio, samples: list[Sample], last: Period) ->
         if months and any(sample[roles.PERIOD].n_unique() > 1 for sample in samples):
             window += 1  # a period's last snapshot looks further ahead than its first
     return max(window, int(per_year)) if window > 1 else 1
-
-
-def _pooled(groups: list[Group]) -> tuple[float, float, float]:
-    weight, n = sum(group.weight for group in groups), sum(group.n for group in groups)
-    rate = sum(group.weight * group.rate for group in groups) / weight
-    pd = sum(group.weight * group.pd for group in groups) / weight
-    return n * min(rate, 1.0), n, min(pd, 1.0)

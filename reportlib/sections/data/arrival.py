@@ -5,7 +5,7 @@ from statistics import median
 
 import numpy as np
 
-from reportlib.checks import Check, Gap, Rule, judge
+from reportlib.checks import Check, Gap, Rule, gravest, judge
 from reportlib.config import Limit
 from reportlib.data.book import has_matured
 from reportlib.data.outcomes import LOST_EVENTS
@@ -17,7 +17,7 @@ from reportlib.formats import capitalised, counted, listed, show
 from reportlib.metrics.calibration.grades import binomial_test
 from reportlib.periods import add_months, months_between
 from reportlib.results import Finding, Measure, Section
-from reportlib.sections.calibration.groups import Basis, Group, basis_of, whole
+from reportlib.sections.calibration.groups import Basis, Group, basis_of, pooled_rates, whole
 from reportlib.sections.common import measure, named, positions, section
 from reportlib.sections.data.dates import missing_dates
 
@@ -47,12 +47,12 @@ def _if_raised(title: str, checks: list[Check]) -> list | None:
     """The finding and the checks behind it. The worst one's `detail` is its lead."""
     if not checks:
         return None
-    verdict = finding(title, checks, min(checks, key=lambda check: check.concern).detail)
+    verdict = finding(title, checks, gravest(checks).detail)
     return [verdict, [c for c in checks if c.is_raised]] if verdict.status == "amber" else None
 
 
 def _row_count(portfolio: Portfolio) -> list | None:
-    """A period with far fewer rows than usual, or with none, may be partly loaded."""
+    """A finding if a period has far fewer rows than usual, or none: it may be partly loaded."""
     periods, policy, checks = portfolio.periods, portfolio.policy, []
     rule = Rule(policy.row_drop, "fall", fault="Check that all were loaded.", cap="amber")
     steps = np.diff(positions(periods))
@@ -76,7 +76,7 @@ def _row_count(portfolio: Portfolio) -> list | None:
 
 
 def _unfinished(portfolio: Portfolio) -> list | None:
-    """Open cases that are coded 0, or outcomes that were lost, show as too few events."""
+    """A finding on too few events, as when open cases are coded 0 or outcomes were lost."""
     model, window, reference = portfolio.model, portfolio.window, portfolio.reference.tested
     if not (window and model.traits.has_events and reference.has_weight):
         return None
@@ -126,13 +126,12 @@ def _shortfall(
 
 def _pooled(groups: list[Group], shared: float) -> tuple[float, float, float]:
     """The effective size, event rate and PD of several periods."""
-    weights = [group.weight for group in groups]
-    rate, pd = np.average([(g.rate, g.pd) for g in groups], axis=0, weights=weights).tolist()
-    return sum(group.n for group in groups) * (shared if len(groups) > 1 else 1), rate, pd
+    n, rate, pd = pooled_rates(groups)
+    return n * (shared if len(groups) > 1 else 1), rate, pd
 
 
 def _overdue(portfolio: Portfolio) -> list | None:
-    """Periods whose outcomes are due, and are empty. The newest alone may still be loading."""
+    """A finding on outcomes that are due and empty. The newest period's may still be loading."""
     model, window, judged = portfolio.model, portfolio.window, portfolio.judged
     if not (window and judged):
         return None
@@ -162,7 +161,7 @@ def _is_late(portfolio: Portfolio, sample: Sample) -> bool:
 
 
 def _stale(portfolio: Portfolio) -> list | None:
-    """If outcomes stop arriving, an ever older window would be judged, and could stay green."""
+    """A finding if outcomes have stopped arriving: an ever older window could stay green."""
     model, judged, current = portfolio.model, portfolio.judged, portfolio.current
     if not judged or judged is current:
         return None
@@ -181,7 +180,7 @@ def _stale(portfolio: Portfolio) -> list | None:
 
 
 def _lost_events(portfolio: Portfolio) -> list | None:
-    """Where a row that is not on a list of events counts as good, a bad key loses the event."""
+    """A finding if many listed events match no row: a bad key makes a defaulter count as good."""
     if not (lost := portfolio.counts.get(LOST_EVENTS)):
         return None
     kept = (portfolio.window or portfolio.reference).events  # all could belong there
@@ -197,7 +196,7 @@ def _lost_events(portfolio: Portfolio) -> list | None:
 
 
 def _in_default(portfolio: Portfolio) -> list | None:
-    """Rows with a PD of 1 are left out, which would hide a fault that writes that PD."""
+    """A finding if many rows have a PD of 1. Leaving them out could hide a fault that writes it."""
     limit, periods = portfolio.policy.excluded_share, [s for s in portfolio.deciding if s.period]
     share, sample = max(
         ((s.in_default[0] / (s.in_default[0] + s.as_read.n), s) for s in periods),

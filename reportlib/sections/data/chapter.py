@@ -6,7 +6,7 @@ from reportlib.results import KeyFigure, Measure, Note, Section
 from reportlib.sections.common import period_name, placement, section
 from reportlib.sections.data.completeness import RowCounts, completeness, count_rows
 from reportlib.sections.options import chapter
-from reportlib.tables import Columns, Placement, table
+from reportlib.tables import ColumnCells, Placement, table, table_of_columns
 
 METHODS = [
     Note(
@@ -103,41 +103,23 @@ def _measures(each: RowCounts) -> list[Measure]:
 
 
 def _by_period(counts: list[RowCounts], where: Placement) -> Section:
-    weighted, has_declined = counts[0].weight is not None, any(each.declined for each in counts)
-    rows = [
-        [
-            period_name(each.sample.label),
-            "Mature" if each.sample.mature else "Not mature",
-            each.sample.as_read.n,
-            *[each.weight] * weighted,
-            *[each.declined] * has_declined,
-            each.unscored + each.no_outcome + each.unresolved,
-            *(
-                [each.tested, each.events, each.event_rate]
-                if each.sample.mature and each.sample.n
-                else [None] * 3
-            ),
-        ]
-        for each in counts
-    ]
-    titles = [
-        "Rows",
-        *["Weight"] * weighted,
-        *["Declined"] * has_declined,
-        "Left out",
-        "Tested",
-        "Events",
-    ]
-    columns: Columns = [
-        ("Period", "text"),
-        ("Outcomes", "text"),
-        *((title, "count") for title in titles),
-        ("Event rate", "percent"),
-    ]
-    if not counts[0].sample.has_events:
-        caption, rows = "Rows and maturity by period", [row[:-2] for row in rows]
-        return table(caption, columns[:-2], rows, keep="latest", placement=where)
-    note = "Event rates are weighted." * weighted
-    return table(
-        "Rows, events and maturity by period", columns, rows, note, keep="latest", placement=where
-    )
+    samples, is_weighted = [each.sample for each in counts], counts[0].weight is not None
+    columns: ColumnCells = {
+        ("Period", "text"): [period_name(sample.label) for sample in samples],
+        ("Outcomes", "text"): ["Mature" if sample.mature else "Not mature" for sample in samples],
+        ("Rows", "count"): [sample.as_read.n for sample in samples],
+    }
+    if is_weighted:
+        columns["Weight", "count"] = [each.weight for each in counts]
+    if any(each.declined for each in counts):
+        columns["Declined", "count"] = [each.declined for each in counts]
+    columns["Left out", "count"] = [x.unscored + x.no_outcome + x.unresolved for x in counts]
+    tested = [each if each.sample.mature and each.sample.n else None for each in counts]
+    columns["Tested", "count"] = [each and each.tested for each in tested]
+    caption, note = "Rows and maturity by period", ""
+    if samples[0].has_events:
+        columns["Events", "count"] = [each and each.events for each in tested]
+        columns["Event rate", "percent"] = [each and each.event_rate for each in tested]
+        caption = "Rows, events and maturity by period"
+        note = "Event rates are weighted." * is_weighted
+    return table_of_columns(caption, columns, note, keep="latest", placement=where)

@@ -1,7 +1,5 @@
 """From each year's snapshot to the cohort that is tested, by the ECB's exclusions."""
 
-from dataclasses import replace
-
 import numpy as np
 import polars as pl
 
@@ -16,8 +14,8 @@ from reportlib.findings import finding, raised_to
 from reportlib.formats import counted, show
 from reportlib.results import Measure, Note, Section
 from reportlib.sections.calibration import groups
-from reportlib.sections.calibration.rates import line_of
-from reportlib.sections.common import section
+from reportlib.sections.calibration.rates import check_as
+from reportlib.sections.common import is_showable, section
 from reportlib.sections.options import chapter
 from reportlib.tables import MAX_YEARS, Columns, for_supervisor, table
 
@@ -55,7 +53,7 @@ def annual_cohort(portfolio: Portfolio) -> Section:
     names = (
         [name for name in steps[years[0]] if any(steps[s][name] for s in shown)] if years else []
     )
-    rows = [[_line(name), *(steps[sample][name] for sample in shown)] for name in names]
+    rows = [[_step_title(name), *(steps[sample][name] for sample in shown)] for name in names]
     columns: Columns = [("Step", "text"), *((sample.label, "count") for sample in shown)]
     note = "Each row is removed once, for the first cause that applies."
     note += " The settings name no id, so each row counts as a customer." * (not portfolio.model.id)
@@ -76,7 +74,7 @@ def annual_cohort(portfolio: Portfolio) -> Section:
     )
 
 
-def _line(step: str) -> str:
+def _step_title(step: str) -> str:
     is_total = step in (BEFORE, AFTER) or step.startswith("Rows")
     return step if is_total else f"Less: {step[0].lower()}{step[1:]}"
 
@@ -100,7 +98,7 @@ def _steps(sample: Sample) -> dict[str, float | None]:
 
 
 def _verdict(portfolio: Portfolio, start: Sample) -> list | None:
-    """The tests say nothing of the excluded, so many of them are a finding."""
+    """The finding on the shares that are excluded, of which the tests say nothing."""
     policy, whole, checks = portfolio.policy, before_exclusions(start), []
     for role, word in ((role, word) for role, word in _JUDGED.items() if role in start):
         cause = cohorts.EXCLUSIONS[role]
@@ -123,13 +121,13 @@ def _against_outcomes(portfolio: Portfolio, start: Sample) -> list | None:
     checks = []
     for cause in cohorts.EXCLUSIONS.values():
         tested = left_out(start, cause).tested
-        if not tested.has_weight or is_small(tested, portfolio.policy.min_cell):
+        if not is_showable(portfolio, tested):
             continue
         group = groups.whole(tested, groups.basis_of(portfolio))
         if group.rate > group.pd:
             key, name = {"period": start.label, "subject": cause}, f"{cause.lower()}s"
-            check = line_of(portfolio, group, "", key, name, is_warning=True, action=_BIASED).check
-            checks.append(replace(check, measure=replace(check.measure, metric="excluded_test")))
+            rule = {"is_warning": True, "action": _BIASED}
+            checks.append(check_as("excluded_test", portfolio, group, key, name, **rule))
     if not raised_to(checks):
         return None
     lead = f"In {start.label}, the excluded had more events than predicted."
@@ -175,12 +173,12 @@ def _process(portfolio: Portfolio, start: Sample, steps: dict[str, float | None]
         "none. A customer with no score counts as deficient. The PD and events of under "
         f"{portfolio.policy.min_cell} customers are not shown."
     )
-    waterfall = [[_line(name), count] for name, count in steps.items()]
+    waterfall = [[_step_title(name), count] for name, count in steps.items()]
     return section(
         "data",
         table(f"Rating process statistics, {start.label}", _COLUMNS, rows, note),
         measures,
-        _both_ends(portfolio, start),
+        _portfolio_information(portfolio, start),
         for_supervisor("2.5.1 Sample", ["Step", (start.label, "count")], waterfall),
         for_supervisor(f"2.5.2 Rating process: {start.label}", _COLUMNS, rows, note),
     )
@@ -190,14 +188,14 @@ def _outcomes(portfolio: Portfolio, excluded: Sample) -> tuple[float | None, flo
     """Their mean PD and their events, unless those would describe single customers."""
     min_cell, pd, events = portfolio.policy.min_cell, None, None
     scored, known = excluded.scored, excluded.having(roles.TARGET)
-    if portfolio.model.is_probability and scored.has_weight and not is_small(scored, min_cell):
+    if portfolio.model.is_probability and is_showable(portfolio, scored):
         pd = float(np.average(scored.score, weights=scored.weight))
     if known.n and not is_small(known, min_cell):
         events = known.with_event.records
     return pd, events
 
 
-def _both_ends(portfolio: Portfolio, start: Sample) -> Section:
+def _portfolio_information(portfolio: Portfolio, start: Sample) -> Section:
     """The size of the book at the start of the year and, if the data has it, at its end."""
     later = portfolio.periods[portfolio.periods.index(start) + 1 :][:1]
     ends = [start, *(sample for sample in later if not sample.concealed)]

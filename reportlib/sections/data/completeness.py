@@ -148,7 +148,7 @@ def _without_outcome(portfolio: Portfolio, counts: list[RowCounts]) -> list | No
     lead = f"In mature periods, {counted(total, 'row')} without an outcome could not be tested"
     lead += f", among them {show(share, 'percent')} of {where}." if share else "."
     found = Measure("without_outcome_share", share, n=total)
-    check, verdict = left_out(portfolio, "Rows without an outcome", found, lead)
+    check, verdict = judge_left_out(portfolio, "Rows without an outcome", found, lead)
     if not check.is_raised and _could_hide_a_gap(portfolio):
         text = f"{lead} If those of the window were events, a red gap could not be ruled out."
         verdict = replace(verdict, status="not_assessable", text=text, required=True)
@@ -177,10 +177,10 @@ def _undated(portfolio: Portfolio, read: int) -> list | None:
         "could not be placed in any period."
     )
     found = Measure("undated_share", total / read, n=total)
-    return left_out(portfolio, "Rows without a date", found, lead)
+    return judge_left_out(portfolio, "Rows without a date", found, lead)
 
 
-def left_out(portfolio: Portfolio, title: str, share: Measure, lead: str) -> list:
+def judge_left_out(portfolio: Portfolio, title: str, share: Measure, lead: str) -> list:
     """The check and the finding on a share of rows that cannot be used."""
     rule = Rule(portfolio.policy.excluded_share, "share", cap="amber")
     check = judge(share, Gap(share.value or 0), rule, portfolio.policy)

@@ -57,8 +57,7 @@ def _latest_events(
     hazard = -np.log(np.maximum(1 - rate, 1e-6))  # cumulative
     rows, weights = follow_up_of(young), young.design.row_weights(young.n)
     start = np.minimum(np.maximum(rows.age - months, 0), rows.months)
-    worth = young.design.effective_size(np.full(young.n, True))
+    effective_n = young.design.effective_size(np.full(young.n, True))
     events, expected = rows.events & (rows.months > start), hazard[rows.months] - hazard[start]
-    return worth * np.average(events, weights=weights), worth * np.average(
-        expected, weights=weights
-    )
+    observed, predicted = np.average([events, expected], axis=1, weights=weights)
+    return effective_n * observed, effective_n * predicted

@@ -11,7 +11,7 @@ from reportlib.errors import UndefinedError
 from reportlib.results import Finding, Heading, Note, Section
 from reportlib.sections import amounts, calibration
 from reportlib.sections.common import NO_MATURE_PERIOD, section, skipped
-from reportlib.sections.diagnosis import cost, evidence, remedy, trial, where, why
+from reportlib.sections.diagnosis import cost, evidence, recalibration, remedy, where, why
 from reportlib.sections.options import chapter, findings_of
 from reportlib.sections.outcome_rows import Search, diagnosed
 from reportlib.sections.population.quality import MISSING_TITLE, data_quality
@@ -66,7 +66,7 @@ def explain(portfolio: Portfolio) -> Section:
 
 
 def _of_harmful_feed(portfolio: Portfolio) -> Diagnosis | None:
-    """Empty values can cost less than the amber limit, and still be worth mending."""
+    """The diagnosis, if its main cause is a feed that has gone empty, however little it costs."""
     raised = {each.title for each in findings_of(data_quality, portfolio) if each.status in COLOURS}
     if portfolio.window and MISSING_TITLE in raised:
         with suppress(UndefinedError):
@@ -122,7 +122,7 @@ def _diagnosis(
         cost.how_much(portfolio),
         Heading("What to do"),
         remedy.in_words(portfolio, chosen),
-        trial.recalibration(portfolio, _since_the_change(history, found), ranked[0]),
+        recalibration.fit_and_try(portfolio, _since_the_change(history, found), ranked[0]),
         methods=METHODS if portfolio.model.traits.has_events else (*METHODS, SHARES),
     )
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportlib.cache import cached
-from reportlib.checks import z_of
+from reportlib.checks import critical_z
 from reportlib.data import roles
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
@@ -48,7 +48,7 @@ def how_much(portfolio: Portfolio) -> Section:
     sample, basis, lgd = portfolio.window.tested, basis_of(portfolio), portfolio.model.lgd
     if not (sample.has_weight and portfolio.reference.tested.has_weight):
         return section("")
-    z = z_of((1 - portfolio.model.confidence) / 2)
+    z = critical_z(portfolio.model.confidence)
     if not sample.has_events:
         return section("", Heading("How much"), _of_amounts(portfolio, sample, z))
     events, loss, unknown = _totals(sample, basis, lgd)

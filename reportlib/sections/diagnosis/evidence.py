@@ -14,11 +14,7 @@ from reportlib.metrics.binning import fit_bins
 from reportlib.metrics.calibration.grades import jeffreys_interval
 from reportlib.metrics.inputs import Floats, Integers
 from reportlib.results import Figure
-from reportlib.sections.common import (
-    figure,
-    interval_title,
-    named,
-)
+from reportlib.sections.common import figure, interval_title, named
 from reportlib.sections.diagnosis.nouns import nouns_of
 from reportlib.sections.outcome_rows import Search
 

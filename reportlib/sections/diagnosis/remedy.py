@@ -9,7 +9,7 @@ from reportlib.diagnosis.causes import Explanation
 from reportlib.results import Finding, Measure, Section, Text
 from reportlib.sections.common import section
 from reportlib.sections.data import arrival, reconciliation
-from reportlib.sections.diagnosis.where import Weak
+from reportlib.sections.diagnosis.where import WeakSegment
 from reportlib.sections.options import findings_of
 from reportlib.sections.ranking import level
 
@@ -33,11 +33,11 @@ _REASONS: dict[Remedy, str] = {
 def choose(
     portfolio: Portfolio,
     found: Explanation,
-    weak: Sequence[Weak],
+    weak: Sequence[WeakSegment],
     ranked: Sequence[Finding],
     calibrated: Sequence[Finding],
 ) -> Remedy:
-    """The data first, then whatever spoils the order of the rows, and then the size of the PDs."""
+    """The remedy: for the data first, then for the order of the rows, then for the PDs' size."""
     main = found.causes[0] if found.causes else None
     raised = {each.title for each in ranked if each.status in COLOURS}
     faults = {each.title for each in findings_of(reconciliation, portfolio)}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportlib.checks import z_of
+from reportlib.checks import critical_z
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
 from reportlib.data.slices import are_small
@@ -26,7 +26,7 @@ _NEAR, _FAR = 0.4, 2  # in red gaps
 
 
 @dataclass(frozen=True, slots=True)
-class Weak:
+class WeakSegment:
     """A segment with its `share` of the rows, and its mean prediction and outcome.
 
     Its `ratio` of those, with the `error`, stands beside that `before`, if that can be shown.
@@ -51,7 +51,7 @@ class Weak:
 
 def weak_segments(
     portfolio: Portfolio, search: Search, span: Sample, segments: Sequence[Segment]
-) -> list[Weak]:
+) -> list[WeakSegment]:
     """The figures of each segment on all rows. One that is not predicted too low is left out."""
     if not segments:
         return []
@@ -65,7 +65,7 @@ def weak_segments(
         is_near = abs(others - 1) < _NEAR * rows.red_gap
         is_far = ratio >= others * (1 + _FAR * rows.red_gap)
         found.append(
-            Weak(
+            WeakSegment(
                 segment,
                 _in_words(portfolio, segment),
                 _counts(span, flags),
@@ -83,9 +83,8 @@ def weak_segments(
 
 def _counts(sample: Sample, flags: Flags) -> tuple[int, int | None]:
     records = flags if (copies := sample.design.frequencies) is None else flags * copies
-    return int(records.sum()), int(
-        records @ (sample.y == 1).astype(int)
-    ) if sample.has_events else None
+    events = int(records @ (sample.y == 1).astype(int)) if sample.has_events else None
+    return int(records.sum()), events
 
 
 def _ratio_before(segment: Segment, reference: Rows, min_cell: int) -> float | None:
@@ -106,7 +105,7 @@ def _in_words(portfolio: Portfolio, segment: Segment) -> str:
 
 
 def exhibit(
-    portfolio: Portfolio, span: Sample, found: Sequence[Weak], has_columns: bool
+    portfolio: Portfolio, span: Sample, found: Sequence[WeakSegment], has_columns: bool
 ) -> Section:
     """The table of weak segments, or a sentence that there is none."""
     nouns = nouns_of(portfolio.model)
@@ -124,7 +123,7 @@ def exhibit(
         ("Ratio in the reference", "ratio"),
         ("Share of the excess", "percent"),
     ]
-    rows, measures, z = [], [], z_of((1 - portfolio.model.confidence) / 2)
+    rows, measures, z = [], [], critical_z(portfolio.model.confidence)
     for weak in found:
         figures = [weak.share, weak.predicted, weak.predicted * weak.ratio, weak.ratio, weak.before]
         rows.append([weak.words, *figures, weak.share_of_excess])

@@ -5,28 +5,24 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from reportlib.checks import COLOURS, z_of
+from reportlib.checks import COLOURS, critical_z
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
 from reportlib.diagnosis.causes import Effect, Explanation, Step
 from reportlib.diagnosis.feeds import Spike
 from reportlib.formats import Format, capitalised, listed, show, show_interval
 from reportlib.results import Finding, Section, Text
-from reportlib.sections.common import (
-    figure,
-    interval_title,
-    measure,
-    named,
-    section,
-)
+from reportlib.sections.common import figure, interval_title, measure, named, section
 from reportlib.sections.diagnosis.nouns import Nouns, nouns_of
-from reportlib.sections.diagnosis.where import Weak
+from reportlib.sections.diagnosis.where import WeakSegment
 
 _TITLES = {"mix": "New mix", "level": "Level", "slope": "Slope"}
 _NOT_NEW = "That cannot be told from the reference's own fit, so it may be as old as the model."
 
 
-def lead(portfolio: Portfolio, found: Explanation, span: Sample, weak: Sequence[Weak]) -> str:
+def lead(
+    portfolio: Portfolio, found: Explanation, span: Sample, weak: Sequence[WeakSegment]
+) -> str:
     """The main cause in one sentence, and then the others."""
     if weak and weak[0].is_main(found):
         ratio, nouns = show(weak[0].ratio, "ratio"), nouns_of(portfolio.model)
@@ -52,7 +48,10 @@ def lead(portfolio: Portfolio, found: Explanation, span: Sample, weak: Sequence[
 
 
 def chapters(
-    found: Explanation, weak: Sequence[Weak], ranked: list[Finding], calibrated: list[Finding]
+    found: Explanation,
+    weak: Sequence[WeakSegment],
+    ranked: list[Finding],
+    calibrated: list[Finding],
 ) -> tuple[str, ...]:
     """The chapters whose findings the causes account for."""
     kinds = {cause.kind for cause in found.causes}
@@ -130,7 +129,7 @@ def _spike(spike: Spike) -> str:
 
 def steps(portfolio: Portfolio, found: Explanation, span: Sample) -> Section:
     """The split into mix and the rest, the waterfall, and their measures."""
-    z, label = z_of((1 - portfolio.model.confidence) / 2), portfolio.model.label
+    z, label = critical_z(portfolio.model.confidence), portfolio.model.label
     nouns = nouns_of(portfolio.model)
     titles = [
         _TITLES.get(s.kind) or label(s.name) + ": feed" * (s.kind == "feed") for s in found.steps

@@ -5,7 +5,7 @@ from dataclasses import replace
 from reportlib.checks import Check, Gap, Rule, Undefined, judge
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
-from reportlib.data.slices import Slice, is_small
+from reportlib.data.slices import Slice
 from reportlib.findings import finding
 from reportlib.formats import listed
 from reportlib.results import KeyFigure, Measure, Note, Section
@@ -13,6 +13,7 @@ from reportlib.sections.calibration.rates import TOO_LOW, rates_of, series_of
 from reportlib.sections.common import (
     figure,
     interval_title,
+    is_showable,
     key_chart,
     key_figure,
     lacks_rows,
@@ -51,7 +52,7 @@ def against_outcomes(portfolio: Portfolio) -> Section:
     windows = {
         months: view.window.tested
         for months, view in views.items()
-        if view.window and _is_shown(portfolio, view.window)
+        if view.window and is_showable(portfolio, view.window.tested)
     }
     grades = {months: views[months].grades(window) for months, window in windows.items()}
     parts = [_by_slice(portfolio, "grade", "Grade", windows, grades)] if model.grade else []
@@ -71,10 +72,6 @@ def against_outcomes(portfolio: Portfolio) -> Section:
             TEST_NOTE,
         ],
     )
-
-
-def _is_shown(portfolio: Portfolio, sample: Sample) -> bool:
-    return sample.tested.has_weight and not is_small(sample.tested, portfolio.policy.min_cell)
 
 
 def _by_horizon(portfolio: Portfolio, windows: dict[int, Sample]) -> Section:
@@ -104,7 +101,7 @@ def _by_horizon(portfolio: Portfolio, windows: dict[int, Sample]) -> Section:
 
 
 def _as_one_test(checks: list[Check]) -> list[Check]:
-    """A PD that is too low is a main test, whose level the horizons share."""
+    """The checks, at the level of a main test that the horizons share if a PD is too low."""
     if not any(check.is_raised and check.rule.fault == TOO_LOW for check in checks):
         return checks
     policy = checks[0].policy.model_copy(update={"finding_p_value": checks[0].policy.p_value})
@@ -126,13 +123,13 @@ def _key_figures(line: HorizonLine) -> list[KeyFigure]:
 
 
 def _by_cohort(portfolio: Portfolio) -> Section:
-    """Every cohort has its line. Those in a horizon's window, or later, make the finding."""
+    """A line for each cohort, and a finding on those in a horizon's window or later."""
     lines, judged, missing = [], [], []
     for months, view in by_horizon(portfolio).items():
         window = judged_views(portfolio)[months].window
         first = window and window.parents[0].period
         for sample in (view.reference, *view.periods):
-            if not _is_shown(portfolio, sample):
+            if not is_showable(portfolio, sample.tested):
                 reason = lacks_rows(portfolio, sample) if sample.concealed else too_young(months)
                 missing.append(
                     unassessed(OBSERVED, sample, reason, subject=str(months), events=None)

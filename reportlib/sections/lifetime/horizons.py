@@ -71,12 +71,12 @@ def _at(sample: Sample, months: int) -> Sample:
     return replace(sample, source=source, mature=mature, concealed=concealed)
 
 
-def seen(tested: Sample, exits_compete: bool) -> FollowUp:
+def months_on_book(tested: Sample, exits_compete: bool) -> FollowUp:
     """The rows' months on book, as the model's estimator takes them."""
     return follow_up_of(tested) if exits_compete else without_exits(follow_up_of(tested))
 
 
-def unreliable(rows: FollowUp, weights: Floats, months: int) -> str:
+def too_few_at_risk(rows: FollowUp, weights: Floats, months: int) -> str:
     """Why Kaplan-Meier's estimate says little, as past most rows' term. Empty if it holds."""
     stayed, old = weights[rows.months >= months].sum(), weights[rows.age >= months].sum()
     if stayed >= MIN_AT_RISK * old:

@@ -17,13 +17,14 @@ from reportlib.sections.common import interval_title, period_name, section
 from reportlib.sections.lifetime.horizons import (
     in_months,
     judged_views,
-    seen,
+    months_on_book,
+    too_few_at_risk,
     too_young,
-    unreliable,
 )
 from reportlib.sections.options import chapter
+from reportlib.sections.ranking.fall import check_fall
 from reportlib.sections.ranking.gini import GINI
-from reportlib.sections.ranking.metric import Measured, against, measured
+from reportlib.sections.ranking.metric import Measured, measured
 from reportlib.tables import Columns, table
 
 CHAPTER, METRIC = "ranking", "horizon_gini"
@@ -51,7 +52,7 @@ def gini_by_horizon(portfolio: Portfolio) -> Section:
             continue
         assert view.window
         before, now = (_gini(portfolio, sample, months) for sample in (view.reference, view.window))
-        check = against(portfolio, before, now, name, subject=subject)
+        check = check_fall(portfolio, before, now, name, subject=subject)
         checks.append(replace(check, rule=replace(check.rule, required=True)))
         measures.append(before.measure(subject=subject))
         cohorts, events = period_name(now.sample.label), check.measure.events
@@ -80,7 +81,7 @@ def _problem(view: Portfolio, months: int) -> str:
     if not (view.window and view.reference.mature):
         return too_young(months)
     samples = [s.tested for s in (view.reference, view.window) if s.tested.has_weight]
-    reasons = (unreliable(follow_up_of(s), s.design.row_weights(s.n), months) for s in samples)
+    reasons = (too_few_at_risk(follow_up_of(s), s.design.row_weights(s.n), months) for s in samples)
     return "" if view.model.exits_compete else next(filter(None, reasons), "")
 
 
@@ -96,7 +97,7 @@ def _uncensored(tested: Sample, months: int, exits_compete: bool) -> Sample:
     if not tested.has_weight:
         return tested
     weights = tested.design.row_weights(tested.n)
-    factors = censoring_weights(seen(tested, exits_compete), weights, months)
+    factors = censoring_weights(months_on_book(tested, exits_compete), weights, months)
     if (factors == 1).all():
         return tested
     for rows in (tested.y == 1, (tested.y == 0) & (factors > 0)):

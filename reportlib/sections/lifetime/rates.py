@@ -12,20 +12,20 @@ from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
 from reportlib.data.slices import Slice, codes_of
 from reportlib.metrics.calibration.effective import as_cohort
-from reportlib.metrics.calibration.grades import jeffreys_interval, jeffreys_test
+from reportlib.metrics.calibration.grades import jeffreys_test
 from reportlib.metrics.survival import aalen_johansen, censoring_weights, expected_kaplan_meier
 from reportlib.results import Measure, Section
 from reportlib.sections.calibration.groups import Group, groups_of
-from reportlib.sections.calibration.rates import Line, check_rate
+from reportlib.sections.calibration.rates import RateLine, check_rate
 from reportlib.sections.common import interval_title, period_name
-from reportlib.sections.lifetime.horizons import in_months, seen, unreliable
-from reportlib.tables import Columns, Placement, table
+from reportlib.sections.lifetime.horizons import in_months, months_on_book, too_few_at_risk
+from reportlib.tables import ColumnCells, Placement, table_of_columns
 
 OBSERVED = "observed_cumulative_pd"
 
 
 @dataclass(frozen=True, slots=True)
-class HorizonLine(Line):
+class HorizonLine(RateLine):
     """One group at the horizon of `months`. Its check is on the observed rate."""
 
     months: int
@@ -44,38 +44,22 @@ def lines_of(
     *,
     required: bool = False,
 ) -> list[HorizonLine]:
-    """The test of a sample, or of each of its `slices`."""
+    """The line of a sample, or of each of its `slices`."""
     model, parts, lines = portfolio.model, {part.name: part for part in slices}, []
     horizons = sorted(each for each in model.horizons if each <= months)
     for group, problem in _groups(tested, list(slices), horizons, model.exits_compete):
         test, part = jeffreys_test(*group.counts), parts.get(group.name)
-        lower, upper = jeffreys_interval(*group.counts[:2], ci_level=100 * model.confidence)
-        found = Measure(
-            OBSERVED,
-            group.rate,
-            tested.label,
-            part.key if part else "",
-            str(months),
-            min(lower, group.rate),
-            max(upper, group.rate),
-            test.p_value,
-            group.rows,
-            group.events,
-        )
+        key = tested.label, part.key if part else "", str(months)
+        interval, counts = group.rate_interval(model.confidence), (group.rows, group.events)
+        found = Measure(OBSERVED, group.rate, *key, *interval, test.p_value, *counts)
         title = group.name or period_name(tested.label)
         name = f"{part.title if part else title} at {in_months(months)}"
         check = check_rate(group, test, found, portfolio.policy, name, required=required)
         if problem:
-            check = judge(
-                replace(found, p_value=None),
-                Undefined(problem),
-                check.rule,
-                check.policy,
-                name=name,
-            )
-        key = found.period, found.segment, found.subject
+            found = replace(found, p_value=None)
+            check = judge(found, Undefined(problem), check.rule, check.policy, name=name)
         predicted = Measure("predicted_cumulative_pd", group.pd, *key, n=group.rows)
-        lines.append(HorizonLine(title, group, check, {predicted.metric: predicted}, months))
+        lines.append(HorizonLine(title, check, {predicted.metric: predicted}, group, months))
     return lines
 
 
@@ -89,7 +73,10 @@ def _groups(
     """
     months, names = horizons[-1], [part.name for part in slices] or [""]
     codes = codes_of(slices, tested) if slices else np.zeros(tested.n, np.intp)
-    everyone, cohort = seen(tested, exits_compete), as_cohort(tested.y, tested.score, tested.design)
+    everyone, cohort = (
+        months_on_book(tested, exits_compete),
+        as_cohort(tested.y, tested.score, tested.design),
+    )
     is_old, groups = everyone.age >= months, []
     old = tested.design.take(is_old).customers(codes[is_old], len(names))
     for group in groups_of(cohort, codes, names):
@@ -108,7 +95,7 @@ def _groups(
         if not exits_compete:
             pds = {each: tested[roles.horizon(each)].to_numpy()[chosen] for each in horizons}
             pd = expected_kaplan_meier(rows, weights, pds)
-        problem = "" if exits_compete else unreliable(rows, weights, months)
+        problem = "" if exits_compete else too_few_at_risk(rows, weights, months)
         groups.append((replace(group, rate=rate, pd=pd, n=n, defaults=n * rate), problem))
     return groups
 
@@ -122,31 +109,16 @@ def horizon_table(
     placement: Placement = "body",
 ) -> Section:
     """Predicted against observed, with the interval and the p-value behind each light."""
-    columns: Columns = [
-        ("Months", "count"),
-        (first, "text"),
-        ("Rows", "count"),
-        ("Events", "count"),
-        ("Predicted", "percent"),
-        ("Observed", "percent"),
-        (interval_title(portfolio), "percent"),
-        ("p-value", "p"),
-        ("Status", "light"),
-    ]
-    rows = [
-        [
-            x.months,
-            x.title,
-            x.group.rows,
-            x.group.events,
-            x.group.pd,
-            found,
-            found.interval,
-            found.p_value,
-            x.check,
-        ]
-        for x in lines
-        if (found := x.check.measure)
-    ]
+    columns: ColumnCells = {
+        ("Months", "count"): [line.months for line in lines],
+        (first, "text"): [line.title for line in lines],
+        ("Rows", "count"): [line.group.rows for line in lines],
+        ("Events", "count"): [line.group.events for line in lines],
+        ("Predicted", "percent"): [line.group.pd for line in lines],
+        ("Observed", "percent"): [line.group.rate for line in lines],
+        (interval_title(portfolio), "percent"): [line.interval for line in lines],
+        ("p-value", "p"): [line.check.measure.p_value for line in lines],
+        ("Status", "light"): [line.check for line in lines],
+    }
     reading = "The p-value is near 0 if the PD is too low and near 1 if too high."
-    return table(caption, columns, rows, f"{note} {reading}".strip(), placement=placement)
+    return table_of_columns(caption, columns, f"{note} {reading}".strip(), placement=placement)

@@ -89,7 +89,7 @@ def _lift(tested: Sample, column: str) -> Estimate:
 
 @cached
 def _jackknifed_ks(tested: Sample, column: str) -> Estimate:
-    """A maximum runs high, by a term in n^(−2/3). Half samples size it, to lower the interval."""
+    """KS with an interval lowered by its bias, a term in n^(−2/3) that half samples estimate."""
     found, risk = jackknifed(ks)(tested, column), tested.risk_of(column)
     if not (plain := found.interval):
         return found

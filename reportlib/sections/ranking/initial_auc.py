@@ -19,6 +19,7 @@ from reportlib.sections.common import (
     measure,
     named,
     period_name,
+    require_events,
     section,
 )
 from reportlib.sections.options import chapter
@@ -77,16 +78,8 @@ def ecb_test(portfolio: Portfolio) -> Section:
         parts.append(_judged(portfolio, sample, test, found) if is_judged else found)
 
     rows = [
-        [
-            period_name(s.label),
-            s.counts["events"],
-            initial,
-            t.auc,
-            t.variance**0.5,
-            t.statistic,
-            t.p_value,
-        ]
-        for s, t in {period_name(s.label): (s, t) for s, t in tests}.values()
+        [name, sample.counts["events"], initial, t.auc, t.variance**0.5, t.statistic, t.p_value]
+        for name, (sample, t) in {period_name(s.label): (s, t) for s, t in tests}.items()
     ]
     note = f"The AUC is that of the {'grades' if model.grade else 'score'}. "
     note += "S is its fall in standard errors, and a small p-value means that the fall is real."
@@ -141,8 +134,7 @@ def _samples(portfolio: Portfolio, column: str) -> list[Sample]:
         for periods in (portfolio.mature[-POOLED_PERIODS:], portfolio.window.parents)
     )
     samples = [latest[-1], *[pooled(latest)] * (len(latest) > 1), pooled(window)]
-    if problem := lacks_events(portfolio, samples[-1]):
-        raise UndefinedError(problem)
+    require_events(portfolio, samples[-1])
     return [sample for sample in samples if not lacks_events(portfolio, sample)]
 
 

@@ -6,7 +6,7 @@ from math import sqrt
 import numpy as np
 from scipy.special import ndtr
 
-from reportlib.checks import Check, Gap, Rule, judge
+from reportlib.checks import Check, Gap, Rule, gravest, judge
 from reportlib.config import Limit
 from reportlib.data.portfolio import Portfolio
 from reportlib.findings import finding
@@ -14,8 +14,9 @@ from reportlib.formats import listed, show, show_plain
 from reportlib.metrics.roots import find_root
 from reportlib.results import Finding, Section
 from reportlib.sections.common import measure, named, section
+from reportlib.sections.ranking.fall import relative_fall
 from reportlib.sections.ranking.gauc import gauc_floor
-from reportlib.sections.ranking.metric import Measured, fall, is_reversed
+from reportlib.sections.ranking.metric import Measured, is_reversed
 
 FLOOR, TOO_GOOD = "Ranking against the floor", "Ranking too good to be true"
 VALUES = "Values of the score"
@@ -30,7 +31,7 @@ def score_level(portfolio: Portfolio, base: Measured, judged: list[Measured]) ->
 
     `judged` are the window and the latest period, if any.
     """
-    found = section("ranking", _direction(portfolio, [base, *judged[:1]]), _decisions(portfolio))
+    found = section("ranking", _direction(portfolio, [base, *judged[:1]]), _binary_score(portfolio))
     parts: list = []
     if judged and judged[0].interval:
         floor = _floor(portfolio, judged[0])
@@ -39,20 +40,19 @@ def score_level(portfolio: Portfolio, base: Measured, judged: list[Measured]) ->
     checks = [_ceiling(portfolio, result) for result in (base, *judged) if result.interval]
     checks += [check for result in judged[:1] if (check := _rise(portfolio, base, result))]
     if checks:
-        first = min(checks, key=lambda check: check.concern)
-        verdict = finding(TOO_GOOD, checks, first.detail)
+        verdict = finding(TOO_GOOD, checks, gravest(checks).detail)
         raised = [check for check in checks if check.is_raised]
         parts += [raised, verdict] if verdict.status == "amber" else []
     return section("ranking", found, parts)
 
 
 def _floor(portfolio: Portfolio, result: Measured) -> Check:
-    """The gap is the Gini's distance from 1, so that it grows as the model gets worse."""
+    """The check against the floor, whose gap is the Gini's distance from 1."""
     name, gini, interval = f"{result.metric.name}_floor", result.value or 0, _interval(result)
     floor = portfolio.policy.gini_floor
     if not result.sample.has_events:
         floor = gauc_floor(portfolio, result.sample)
-    p_value = 1 - _chance_below(interval, floor.amber)
+    p_value = 1 - _p_value_above(interval, floor.amber)
     gap = Gap(1 - gini, p_value, lambda level: 1 - interval(100 - 200 * level)[0], result.events)
     rule = Rule(
         Limit(amber=1 - floor.amber, red=1 - floor.red),
@@ -68,10 +68,10 @@ def _floor(portfolio: Portfolio, result: Measured) -> Check:
 
 
 def _ceiling(portfolio: Portfolio, result: Measured) -> Check:
-    """Past the ceiling, and shown to lie within twice the ceiling's distance from 1."""
+    """The check of a Gini past the ceiling, tested against twice the ceiling's distance from 1."""
     metric, gini = result.metric, result.value or 0
     ceiling = metric.chance + (1 - metric.chance) * portfolio.policy.gini_ceiling
-    gap = Gap(gini, _chance_below(_interval(result), 2 * ceiling - 1))
+    gap = Gap(gini, _p_value_above(_interval(result), 2 * ceiling - 1))
     rule = Rule(
         Limit(amber=ceiling, red=1),
         metric.label,
@@ -86,8 +86,8 @@ def _ceiling(portfolio: Portfolio, result: Measured) -> Check:
 
 
 def _rise(portfolio: Portfolio, base: Measured, result: Measured) -> Check | None:
-    """A score does not get far better by itself. A leak in a part of the rows can hide a fall."""
-    drop, before, now = fall(portfolio, base, result), base.value or 0, result.value or 0
+    """The check of a large rise, which points to a leak. One in some rows can hide a fall."""
+    drop, before, now = relative_fall(portfolio, base, result), base.value or 0, result.value or 0
     if not isinstance(drop, Gap) or before == 1:
         return None
     # A high Gini on few events understates its own error, so the larger of the two stands for both.
@@ -106,7 +106,7 @@ def _interval(result: Measured) -> Callable[[float], tuple[float, float]]:
     return result.estimate.interval
 
 
-def _chance_below(interval: Callable[[float], tuple[float, float]], value: float) -> float:
+def _p_value_above(interval: Callable[[float], tuple[float, float]], value: float) -> float:
     """The one-sided p-value against a truth of `value` or less, by inverting an interval."""
 
     def excess(z: float) -> float:
@@ -137,7 +137,7 @@ def _direction(portfolio: Portfolio, results: list[Measured]) -> Finding | None:
     return Finding("Direction of the score", "red", text, action=_TURNED)
 
 
-def _decisions(portfolio: Portfolio) -> Finding | None:
+def _binary_score(portfolio: Portfolio) -> Finding | None:
     if not portfolio.model.traits.has_events:
         return None
     samples = (portfolio.reference.scored, portfolio.current.scored)

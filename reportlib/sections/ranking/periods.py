@@ -9,8 +9,7 @@ from reportlib.formats import listed, show, show_interval
 from reportlib.results import Finding, KeyFigure, Measure, Section
 from reportlib.sections.common import (
     NO_MATURE_PERIOD,
-    count_cells,
-    count_columns,
+    counts_by_column,
     interval_title,
     key_chart,
     key_figure,
@@ -22,11 +21,12 @@ from reportlib.sections.common import (
     with_events,
 )
 from reportlib.sections.options import chapter
+from reportlib.sections.ranking.fall import check_fall
 from reportlib.sections.ranking.gauc import GAUC
 from reportlib.sections.ranking.gini import GINI, METRICS
 from reportlib.sections.ranking.level import score_level
-from reportlib.sections.ranking.metric import Measured, Metric, against, correlations, measured
-from reportlib.tables import Columns, table
+from reportlib.sections.ranking.metric import Measured, Metric, correlations, measured
+from reportlib.tables import ColumnCells, Columns, table, table_of_columns
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +64,7 @@ def by_period(portfolio: Portfolio, metric: Metric) -> Section:
         score_level(portfolio, base, judged) if metric in (GINI, GAUC) else None,
         _chart(portfolio, base, periods),
         _table(portfolio, [reference, *periods, *pooled * has_many], waiting),
-        _evidence(portfolio, [*periods, *pooled * has_many]),
+        _table_of_tests(portfolio, [*periods, *pooled * has_many]),
         [row.measures for row in (reference, *rows)],
         [result.measure() for result in waiting],
         _key_figures(portfolio, reference, pooled[-1:] * has_many, periods),
@@ -83,7 +83,7 @@ def _beside(portfolio: Portfolio, result: Measured) -> dict[str, Measure]:
 
 def _judged(portfolio: Portfolio, base: Measured, result: Measured, correlation: float) -> _Row:
     name, beside = f"{named(result.sample)} alone", _beside(portfolio, result)
-    check = against(portfolio, base, result, name, correlation)
+    check = check_fall(portfolio, base, result, name, correlation)
     if isinstance(gap := check.gap, Gap):
         drop = f"{result.metric.name}_drop"
         beside["drop"] = measure(drop, gap.size, result.sample, p_value=gap.p_value)
@@ -96,7 +96,7 @@ def _judged(portfolio: Portfolio, base: Measured, result: Measured, correlation:
 def _finding(
     portfolio: Portfolio, base: Measured, pooled: list[_Row], latest: list[_Row]
 ) -> Finding:
-    """The window decides. The latest period and the policy's months can only raise it."""
+    """The verdict on the window. The latest period and the policy's months can only raise it."""
     metric = base.metric
     title = f"{metric.title} against the reference"
     required = metric.name == portfolio.model.traits.headline[0]
@@ -158,26 +158,15 @@ def _chart(portfolio: Portfolio, base: Measured, periods: list[_Row]) -> Section
 
 
 def _table(portfolio: Portfolio, rows: list[_Row], waiting: list[Measured]) -> Section:
-    metric = rows[0].result.metric
-    columns: Columns = [
-        ("Period", "text"),
-        *count_columns(portfolio),
-        (metric.label, metric.format),
-        (interval_title(portfolio), metric.format),
-        *((other.label, other.format) for other in metric.companions),
-        ("Status", "light"),
-    ]
-    cells = [
-        [
-            period_name(row.result.sample.label),
-            *count_cells(portfolio, row.result.sample),
-            row.result.value,
-            row.result.interval,
-            *(row.beside[other.name] for other in metric.companions),
-            row.check,
-        ]
-        for row in rows
-    ]
+    metric, results = rows[0].result.metric, [row.result for row in rows]
+    columns: ColumnCells = {
+        ("Period", "text"): [period_name(result.sample.label) for result in results],
+        **counts_by_column(portfolio, [result.sample for result in results]),
+        (metric.label, metric.format): [result.value for result in results],
+        (interval_title(portfolio), metric.format): [result.interval for result in results],
+        **{(x.label, x.format): [row.beside[x.name] for row in rows] for x in metric.companions},
+        ("Status", "light"): [row.check for row in rows],
+    }
     notes = []
     if portfolio.model.weight:
         notes.append("The statistics are weighted; rows and events are not.")
@@ -186,10 +175,10 @@ def _table(portfolio: Portfolio, rows: list[_Row], waiting: list[Measured]) -> S
     if waiting:
         notes.append(f"Outcomes are not mature for {listed([r.sample.label for r in waiting], 4)}.")
     caption, strong = f"{metric.title} by period", [-1] if len(rows) > 1 else []
-    return table(caption, columns, cells, " ".join(notes), strong=strong, keep="latest")
+    return table_of_columns(caption, columns, " ".join(notes), strong=strong, keep="latest")
 
 
-def _evidence(portfolio: Portfolio, periods: list[_Row]) -> Section | None:
+def _table_of_tests(portfolio: Portfolio, periods: list[_Row]) -> Section | None:
     if not (tested := [row for row in periods if "drop" in row.beside]):
         return None
     metric = tested[0].result.metric

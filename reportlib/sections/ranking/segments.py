@@ -11,8 +11,7 @@ from reportlib.formats import listed
 from reportlib.results import Figure, Finding, Measure, Note, Section
 from reportlib.sections.common import (
     NO_MATURE_PERIOD,
-    count_cells,
-    count_columns,
+    counts_by_column,
     figure,
     interval_title,
     named,
@@ -23,9 +22,10 @@ from reportlib.sections.common import (
     skipped,
 )
 from reportlib.sections.options import chapter
+from reportlib.sections.ranking.fall import check_fall
 from reportlib.sections.ranking.gini import METRICS
-from reportlib.sections.ranking.metric import Measured, Metric, against, is_reversed, measured
-from reportlib.tables import MAX_BODY_ROWS, Columns, Placement, table
+from reportlib.sections.ranking.metric import Measured, Metric, is_reversed, measured
+from reportlib.tables import MAX_BODY_ROWS, ColumnCells, Placement, table_of_columns
 
 METHOD = Note(
     "Ranking by segment",
@@ -88,7 +88,9 @@ def _segments(portfolio: Portfolio, metric: Metric, sample: Sample | None) -> li
             now, check = _measured(portfolio, metric, part, sample) if sample else None, None
             # The pooled rest holds other values in the reference, so it has nothing to fall from.
             if now and not part.is_pooled:
-                check = against(portfolio, before, now, f"“{part.title}”{where}", segment=part.key)
+                check = check_fall(
+                    portfolio, before, now, f"“{part.title}”{where}", segment=part.key
+                )
             segments.append(_Segment(part, before, now, check, bool(is_counted)))
     return segments
 
@@ -144,22 +146,19 @@ def _chart(portfolio: Portfolio, metric: Metric, segments: list[_Segment]) -> Fi
 def _table(
     portfolio: Portfolio, metric: Metric, segments: list[_Segment], where: Placement
 ) -> Section:
-    columns: Columns = [
-        ("Segment", "text"),
-        *count_columns(portfolio),
-        (metric.label, metric.format),
-        (interval_title(portfolio), metric.format),
-    ]
+    latest = [_measures(segment)[-1] for segment in segments]
+    columns: ColumnCells = {
+        ("Segment", "text"): [segment.part.title for segment in segments],
+        **counts_by_column(portfolio, [segment.latest.sample for segment in segments]),
+        (metric.label, metric.format): latest,
+        (interval_title(portfolio), metric.format): [found.interval for found in latest],
+    }
     if portfolio.window:
-        columns = [*columns, ("Reference", metric.format), ("p-value", "p"), ("Status", "light")]
-    rows = []
-    for segment in segments:
-        before, latest = (_measures(segment)[end] for end in (0, -1))
-        counts = count_cells(portfolio, segment.latest.sample)
-        row = [segment.part.title, *counts, latest, latest.interval]
-        rows.append([*row, before, latest.p_value, segment.check][: len(columns)])
+        columns["Reference", metric.format] = [segment.before.value for segment in segments]
+        columns["p-value", "p"] = [found.p_value for found in latest]
+        columns["Status", "light"] = [segment.check for segment in segments]
     notes = [f"A small p-value means that the {metric.label} has fallen."] * bool(portfolio.window)
     if pooled := next((segment.part for segment in segments if segment.part.is_pooled), None):
         notes.append(f"{pooled.name} pools the values too rare to be named, and is not judged.")
     caption = f"{metric.title} by segment in {named(portfolio.window or portfolio.reference)}"
-    return table(caption, columns, rows, " ".join(notes), placement=where)
+    return table_of_columns(caption, columns, " ".join(notes), placement=where)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from reportlib.checks import Check, Gap, Undefined, judge, z_of
+from reportlib.checks import Check, Gap, Undefined, critical_z, judge
 from reportlib.data import roles
 from reportlib.data.portfolio import Portfolio
 from reportlib.errors import UndefinedError
@@ -148,8 +148,8 @@ def _fall(portfolio: Portfolio, found: History) -> Gap | Undefined:
         return Undefined(f"A trend is judged from {minimum} events and as many non-events up.")
     if start <= chance:
         return Undefined(f"The line does not start above {chance:g}, so a fall has no meaning.")
-    trend, level = found.trend, (1 - portfolio.model.confidence) / 2
-    error = (trend.slope_interval[1] - trend.slope) / z_of(level) * float(np.ptp(trend.positions))
+    trend, z = found.trend, critical_z(portfolio.model.confidence)
+    error = (trend.slope_interval[1] - trend.slope) / z * float(np.ptp(trend.positions))
     events = sum(result.events for result in found.periods)
     size, lead = start - end, start - chance
     return Gap.normal(size / lead, error / lead, p_value=trend.p_falling, count=events)

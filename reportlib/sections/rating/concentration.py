@@ -11,7 +11,7 @@ from reportlib.config import Policy
 from reportlib.data import roles
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
-from reportlib.data.slices import Slice, by_grade, is_small
+from reportlib.data.slices import Slice, by_grade
 from reportlib.errors import UndefinedError
 from reportlib.findings import finding, untested
 from reportlib.formats import counted, show, show_p, show_plain
@@ -20,6 +20,7 @@ from reportlib.metrics.rating.scale import concentration, concentration_test
 from reportlib.results import Measure, Note, Section, Text
 from reportlib.sections.common import (
     figure,
+    is_showable,
     measure,
     named,
     needs_evidence,
@@ -71,8 +72,7 @@ def spread_over_grades(portfolio: Portfolio) -> Section:
     grades, policy = portfolio.model.grades, portfolio.policy
     given = (portfolio.reference, portfolio.before(portfolio.current), portfolio.current)
     samples = [s.having(roles.GRADE) for s in given if s and roles.GRADE in s]
-    large = [s for s in samples if s.has_weight and not is_small(s, policy.min_cell)]
-    found = {s: _shares(s, len(grades), by_grade(s, grades, policy.min_cell)) for s in large}
+    found = _shares_by_sample(portfolio, samples)
     current, reference = samples[-1], next((s for s in found if s.period is None), None)
     if len(grades) < 2 or current not in found:
         reason = f"It needs two grades, and {counted(policy.min_cell, 'graded customer')}."
@@ -111,17 +111,13 @@ def spread_over_grades(portfolio: Portfolio) -> Section:
 
 
 def concentration_for_supervisor(portfolio: Portfolio) -> Section:
-    """The ECB asks for the start of the year that is tested, and not for the report's period."""
-    grades, min_cell, year = (
-        portfolio.model.grades,
-        portfolio.policy.min_cell,
-        latest_year(portfolio),
-    )
+    """The ECB's table, which is for the start of the tested year and not the report's period."""
+    grades, year = portfolio.model.grades, latest_year(portfolio)
     graded = [sample.having(roles.GRADE) for sample in (portfolio.reference, year) if sample]
-    large = [s for s in graded if s.has_weight and not is_small(s, min_cell)]
-    if not year or len(grades) < 2 or graded[-1] not in large:
+    found = _shares_by_sample(portfolio, graded)
+    if not year or len(grades) < 2 or graded[-1] not in found:
         return section("rating")
-    *before, now = (_shares(s, len(grades), by_grade(s, grades, min_cell)) for s in large)
+    *before, now = found.values()
     initial, current = before and concentration(before[0].number), concentration(now.number)
     figures = {
         "Performing grades (K)": len(grades),
@@ -137,10 +133,17 @@ def concentration_for_supervisor(portfolio: Portfolio) -> Section:
     return for_supervisor(caption, ["Figure", "Value"], list(figures.items()), note)
 
 
+def _shares_by_sample(portfolio: Portfolio, graded: list[Sample]) -> dict[Sample, _Shares]:
+    """The shares of those samples that may be shown."""
+    grades, min_cell = portfolio.model.grades, portfolio.policy.min_cell
+    shown = (sample for sample in graded if is_showable(portfolio, sample))
+    return {s: _shares(s, len(grades), by_grade(s, grades, min_cell)) for s in shown}
+
+
 @cached
 def _shares(sample: Sample, grades: int, runs: list[Slice]) -> _Shares:
     codes = sample[roles.GRADE].to_numpy()
-    weights = np.ones(sample.n) if sample.weight is None else sample.weight
+    weights = sample.design.row_weights(sample.n)
     number = np.bincount(codes, weights, grades) / weights.sum()
     influence = 2 * (number[codes] - np.sum(number**2)) * weights / weights.sum()
     exposure = None

@@ -2,16 +2,15 @@
 
 import numpy as np
 
-from reportlib.checks import Gap, Rule, judge
+from reportlib.checks import Gap, Rule, gravest, judge
 from reportlib.data import roles
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
-from reportlib.data.slices import is_small
 from reportlib.findings import finding
 from reportlib.formats import counted, show
 from reportlib.metrics.inputs import Flags, Floats, Integers
 from reportlib.results import Measure, Note, Section
-from reportlib.sections.common import named, section, skipped
+from reportlib.sections.common import is_showable, named, section, skipped
 from reportlib.tables import Columns, table
 
 TITLE = "PDs against their grades"
@@ -31,27 +30,25 @@ def fit_to_scale(portfolio: Portfolio) -> Section:
     policy = portfolio.policy
     periods = dict.fromkeys(filter(None, (portfolio.judged, portfolio.current)))
     samples = [period.scored.having(roles.GRADE) for period in periods]
-    samples = [s for s in samples if s.has_weight and not is_small(s, policy.min_cell)]
+    samples = [s for s in samples if is_showable(portfolio, s)]
     if not (portfolio.model.is_probability and samples):
         return skipped("rating", TITLE, "It needs rows with a grade, and a score that is a PD.")
     rule = Rule(policy.off_scale_share, "share", fault=_FAULT, action=_ACTION)
-    checks, rows, leads = [], [], []
+    checks, rows = [], []
     for sample in samples:
         weights = sample.design.row_weights(sample.n)
         low, high, unmoved = _misfits(portfolio, sample)
         share = float(np.average(low | high, weights=weights))
         found = Measure("off_scale_share", share, sample.label, n=sample.n)
-        checks.append(judge(found, Gap(share), rule, policy))
         counts = [int(flags.sum()) for flags in (low, high, unmoved)]
+        checks.append(judge(found, Gap(share), rule, policy, detail=_lead(sample, share, *counts)))
         rows.append([sample.label, sample.n, *counts, share, checks[-1]])
-        leads.append(_lead(sample, share, *counts))
-    worst = min(range(len(checks)), key=lambda at: checks[at].concern)
     titles = ("Rows", "PD too low", "PD too high", "Overridden, with the model's PD")
     columns: Columns = [("Period", "text"), *((title, "count") for title in titles)]
     columns = [*columns, ("Share that does not fit", "percent"), ("Status", "light")]
     return section(
         "rating",
-        finding(TITLE, checks, leads[worst]),
+        finding(TITLE, checks, gravest(checks).detail),
         table("PDs that do not fit their grade", columns, rows, placement="body_if_raised"),
         checks,
         methods=[_METHOD],

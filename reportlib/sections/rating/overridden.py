@@ -1,7 +1,6 @@
 """Overrides: which way they go and how far, and whether the outcomes bear them out."""
 
 from dataclasses import replace
-from math import inf
 
 import numpy as np
 import polars as pl
@@ -24,9 +23,10 @@ from reportlib.sections.calibration.groups import Group, basis_of, groups_of, pr
 from reportlib.sections.calibration.rates import check_rate
 from reportlib.sections.common import (
     NO_MATURE_PERIOD,
-    lacks_events,
+    calibration_sample,
     measure,
     named,
+    require_events,
     section,
     skipped,
 )
@@ -69,7 +69,7 @@ def overrides(portfolio: Portfolio) -> Section:
         return section("")
     if not window:
         return skipped("rating", TITLE, NO_MATURE_PERIOD, is_said=True)
-    sample = (portfolio.latest(inf) if model.is_through_the_cycle else window).tested
+    sample = calibration_sample(portfolio)
     notches = sample.select(roles.GRADE, roles.GRADE_BEFORE).select(_NOTCHES).to_series().to_numpy()
     min_cell = portfolio.policy.min_cell
     if not sample.having(roles.GRADE).has_weight or is_small(sample, min_cell):
@@ -115,7 +115,7 @@ def _final_pds(portfolio: Portfolio, sample: Sample, unmoved: np.ndarray) -> Flo
 
 
 def _check(portfolio: Portfolio, sample: Sample, group: Group, level: float) -> Check:
-    """Only a PD that is too low is judged: a prudent override is no fault."""
+    """The check of a PD that is too low alone: a prudent override is no fault."""
     policy, raised = portfolio.policy, replace(group, pd=min(group.pd * level, 1))
     own = {"calibration_gap": policy.override_gap, "judge_prudence": False}
     test = jeffreys_test(*raised.counts)
@@ -129,19 +129,12 @@ def _check(portfolio: Portfolio, sample: Sample, group: Group, level: float) -> 
 def _measure(
     metric: str, value: float, sample: Sample, group: Group, p_value: float | None = None
 ) -> Measure:
-    return measure(
-        metric,
-        value,
-        sample,
-        subject=group.name,
-        n=group.rows,
-        events=group.events,
-        p_value=p_value,
-    )
+    counts: dict = {"n": group.rows, "events": group.events}
+    return measure(metric, value, sample, subject=group.name, p_value=p_value, **counts)
 
 
 @cached
-def _compared(graded: Sample) -> AucGap:
+def _paired_test(graded: Sample) -> AucGap:
     final = graded[roles.GRADE]
     return delong_test(graded.y, graded[roles.GRADE_BEFORE].fill_null(final), final, graded.design)
 
@@ -152,9 +145,8 @@ def _gini(portfolio: Portfolio, sample: Sample) -> tuple[Check, list[Measure], s
     fault = "The overrides make the ranking worse."
     rule, name = Rule(policy.gini_drop, "fall", fault=fault, action=_ACTION), "the Gini"
     try:
-        if problem := lacks_events(portfolio, graded):
-            raise UndefinedError(problem)
-        if (test := _compared(graded)).baseline <= 0.5:
+        require_events(portfolio, graded)
+        if (test := _paired_test(graded)).baseline <= 0.5:
             raise UndefinedError("The grades before the overrides do not rank.")
     except UndefinedError as error:
         found = Measure("override_gini_drop", None, sample.label)

@@ -18,6 +18,7 @@ Pair = tuple[Group, Group]
 
 
 def pair_lacks_events(pair: Pair, policy: Policy) -> str:
+    """Why two groups together are too small to be compared. Empty if they are not."""
     defaults, n = map(sum, counts_of(*pair))
     events, rows = sum(group.events for group in pair), sum(group.rows for group in pair)
     return too_few_events((events, rows - events), (defaults, n - defaults), policy, "the two")
@@ -29,8 +30,8 @@ def counts_of(first: Group, second: Group) -> tuple[list[float], list[float]]:
 
 
 def _graded_cohort(sample: Sample, codes: Integers) -> Cohort:
-    """The score may be no probability, so each grade's observed rate stands in for the PD."""
-    weights = np.ones(sample.n) if sample.weight is None else sample.weight
+    """A cohort with each grade's observed rate for its PD, as the score may be no probability."""
+    weights = sample.design.row_weights(sample.n)
     rates = np.bincount(codes, weights * sample.y) / np.maximum(np.bincount(codes, weights), 1e-300)
     return as_cohort(sample.y, rates[codes], sample.design)
 

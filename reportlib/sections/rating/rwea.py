@@ -1,13 +1,13 @@
 """What a recalibration of the PDs would do to the risk-weighted exposure."""
 
 from dataclasses import replace
-from math import inf, sqrt
+from math import sqrt
 
 import numpy as np
 import polars as pl
 
 from reportlib.cache import cached
-from reportlib.checks import z_of
+from reportlib.checks import critical_z
 from reportlib.data import roles
 from reportlib.data.exposure import on_last_date
 from reportlib.data.portfolio import Portfolio
@@ -22,10 +22,11 @@ from reportlib.results import Finding, Measure, Note, Section, Text
 from reportlib.sections.calibration.groups import Basis, whole
 from reportlib.sections.common import (
     NO_MATURE_PERIOD,
+    calibration_sample,
     interval_title,
     key_figure,
-    lacks_events,
     named,
+    require_events,
     section,
     skipped,
 )
@@ -33,6 +34,7 @@ from reportlib.sections.options import chapter
 from reportlib.tables import Columns, table
 
 TITLE = "Effect on risk-weighted exposure"
+KEY_FIGURE = "Change in risk-weighted exposure if recalibrated"
 LEFT_OUT = (
     "This sizes a gap, and is not the bank's capital figure. It leaves out exposures in default "
     "or excluded from the cohort, each loan's maturity (corporate loans take 2.5 years), the "
@@ -76,7 +78,7 @@ def capital(portfolio: Portfolio) -> Section:
         return [np.average(pds, weights=amounts), expected, weighted, weighted / amounts.sum()]
 
     now, then = figures(pd), figures(line.apply(pd))
-    margin = z_of((1 - model.confidence) / 2) * error
+    margin = critical_z(model.confidence) * error
     shifted = (replace(line, intercept=line.intercept + side * margin) for side in (-1, 1))
     changes = [figures(each.apply(pd))[2] / now[2] - 1 for each in (line, *shifted)]
     change, ends, period = changes[0], (min(changes), max(changes)), portfolio.current.label
@@ -90,21 +92,15 @@ def capital(portfolio: Portfolio) -> Section:
         f"The asset class is {model.asset_class.replace('_', ' ')}. The recalibration is "
         f"logit(new PD) = {show(line.intercept)} + {show(line.slope)} × logit(PD)."
     )
-    note += f" Left out for having no PD, exposure or LGD: {counted(unknown, 'row')}." * bool(
-        unknown
-    )
+    if unknown:
+        note += f" Left out for having no PD, exposure or LGD: {counted(unknown, 'row')}."
     rows = [["As they are", *now], ["Recalibrated", *then]]
     return section(
         "rating",
         Finding(TITLE, None, text),
         table(f"Risk-weighted exposure of {period}", _COLUMNS, rows, note),
         Text(LEFT_OUT, note=True),
-        key_figure(
-            "Change in risk-weighted exposure if recalibrated",
-            "percent",
-            period,
-            [change, None, None],
-        ),
+        key_figure(KEY_FIGURE, "percent", period, [change, None, None]),
         Measure("rwea", now[2], period, n=len(pd)),
         Measure("rwea_recalibrated", then[2], period, n=len(pd)),
         Measure("rwea_change", change, period, lower=ends[0], upper=ends[1], n=len(pd)),
@@ -116,10 +112,8 @@ def _fit(portfolio: Portfolio) -> tuple[Sample, Recalibration, float]:
     """The calibration chapter's sample, its recalibration, and the standard error of the level."""
     if not portfolio.window:
         raise UndefinedError(NO_MATURE_PERIOD)
-    is_cyclical = portfolio.model.is_through_the_cycle
-    sample = (portfolio.latest(inf) if is_cyclical else portfolio.window).tested
-    if problem := lacks_events(portfolio, sample):
-        raise UndefinedError(problem)
+    sample = calibration_sample(portfolio)
+    require_events(portfolio, sample)
     if (line := _recalibration(sample)).slope <= 0:
         raise UndefinedError(f"In {named(sample)} the PDs do not rank the right way.")
     pd = line.apply(sample.score)

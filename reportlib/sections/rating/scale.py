@@ -13,7 +13,7 @@ from reportlib.findings import finding
 from reportlib.formats import STATUS_WORDS, counted, listed, show
 from reportlib.results import Finding, Measure, Note, Section, Text
 from reportlib.sections.calibration import groups
-from reportlib.sections.calibration.rates import line_of
+from reportlib.sections.calibration.rates import check_as
 from reportlib.sections.common import NO_MATURE_PERIOD, named, period_name, section, skipped
 from reportlib.sections.options import chapter
 from reportlib.sections.rating.backtest import TOTAL, GradeYear, count_year, latest_by_grade
@@ -96,13 +96,12 @@ def _checks(
     for group in (group for group in lines if group.name != NO_GRADE):
         key = {"period": sample.label, "subject": "" if group.name == TOTAL else group.name}
         name = "the portfolio" if group.name == TOTAL else f"grade {group.name}"
-        check = line_of(portfolio, group, "", key, name + when, action=_ACTION).check
-        checks[group.name] = replace(check, measure=replace(check.measure, metric=metric))
+        checks[group.name] = check_as(metric, portfolio, group, key, name + when, action=_ACTION)
     return checks
 
 
 def _verdict(totals: list[GradeYear], checks: dict[str, Check], alone: dict[str, Check]) -> Finding:
-    """The portfolio in the long run. A grade or the latest year can raise it, or stop a green."""
+    """The finding on the long run. A grade or the latest year can raise it, or stop a green."""
     rate, pd = fmean(x.rate for x in totals), fmean(x.pd for x in totals)
     lead = (
         f"Over {counted(len(totals), 'year')} the portfolio's average event rate was "

@@ -6,15 +6,7 @@ from itertools import pairwise
 from math import exp, log, sqrt
 from typing import Any
 
-from reportlib.checks import (
-    Check,
-    Gap,
-    Rule,
-    Undefined,
-    judge,
-    relative_gap,
-    z_of,
-)
+from reportlib.checks import Check, Gap, Rule, Undefined, judge, relative_gap, z_of
 from reportlib.config import Policy
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
@@ -57,8 +49,10 @@ def heterogeneity(portfolio: Portfolio, sample: Sample) -> Section:
         reason = f"Fewer than two grades have {counted(policy.min_cell, 'customer')}."
         return skipped("rating", "Heterogeneity", reason)
     pairs = [*pairwise(shown), (halves[0], halves[1])]
-    checks = [_step(pair, policy, key | {"subject": pair[1].name}) for pair in pairs[:-1]]
-    checks.append(_halves(pairs[-1], policy, key))
+    checks = [
+        _check_neighbours(pair, policy, key | {"subject": pair[1].name}) for pair in pairs[:-1]
+    ]
+    checks.append(_check_halves(pairs[-1], policy, key))
     columns: Columns = [
         ("Grades", "text"),
         ("Safer", "percent"),
@@ -67,13 +61,7 @@ def heterogeneity(portfolio: Portfolio, sample: Sample) -> Section:
         ("Status", "light"),
     ]
     rows = [
-        [
-            check.name,
-            safer.rate,
-            riskier.rate,
-            check.measure.p_value,
-            check,
-        ]
+        [check.name, safer.rate, riskier.rate, check.measure.p_value, check]
         for (safer, riskier), check in zip(pairs, checks, strict=True)
     ]
     note = (
@@ -94,20 +82,20 @@ def heterogeneity(portfolio: Portfolio, sample: Sample) -> Section:
     )
 
 
-def _step(pair: Pair, policy: Policy, key: dict[str, Any]) -> Check:
-    """The gap is by how much the safer grade's event rate exceeds the riskier one's."""
+def _check_neighbours(pair: Pair, policy: Policy, key: dict[str, Any]) -> Check:
+    """The check of an inversion: how far the safer grade's event rate exceeds the riskier's."""
     found, problem = _z_test("heterogeneity", heterogeneity_test, pair, policy, key)
     gap: Gap | Undefined = Undefined(problem)
     if not problem:
         inverted = heterogeneity_test(*counts_of(*pair[::-1]), exact=True).p_value
-        gap = replace(_excess(*pair), p_value=inverted)
+        gap = replace(_rate_ratio_gap(*pair), p_value=inverted)
     return _judge_order(found, gap, pair, policy, "Inverted.")
 
 
-def _halves(pair: Pair, policy: Policy, key: dict[str, Any]) -> Check:
-    """Here the riskier must exceed the safer by a gap that would be red in a PD."""
+def _check_halves(pair: Pair, policy: Policy, key: dict[str, Any]) -> Check:
+    """The check that the riskier half exceeds the safer by a gap that would be red in a PD."""
     found, problem = _z_test("heterogeneity_halves", heterogeneity_test, pair, policy, key)
-    gap = Undefined(problem) if problem else _excess(*pair, 1 + policy.calibration_gap.red)
+    gap = Undefined(problem) if problem else _rate_ratio_gap(*pair, 1 + policy.calibration_gap.red)
     return _judge_order(found, gap, pair, policy, "The grades do not put risk in order.")
 
 
@@ -120,7 +108,7 @@ def _judge_order(
     return judge(found, gap, rule, policy, name=f"{safer.name} and {riskier.name}", detail=detail)
 
 
-def _excess(higher: Group, lower: Group, factor: float = 1) -> Gap:
+def _rate_ratio_gap(higher: Group, lower: Group, factor: float = 1) -> Gap:
     """How far `factor` times one event rate is above another, tested on the log scale."""
     first, second = ((group.defaults + 0.5) / (group.n + 1) for group in (higher, lower))
     error = sqrt((1 - first) / (higher.defaults + 0.5) + (1 - second) / (lower.defaults + 0.5))
@@ -162,7 +150,7 @@ def homogeneity(portfolio: Portfolio, sample: Sample) -> Section:
         found, _ = _z_test("homogeneity", homogeneity_test, (rest, own), policy, key)
         p_value = homogeneity_test(*counts_of(rest, own), exact=True).p_value
         lower, higher = sorted((rest, own), key=lambda group: group.rate)
-        gap = replace(_excess(higher, lower), p_value=p_value)
+        gap = replace(_rate_ratio_gap(higher, lower), p_value=p_value)
         name = f"“{part.title}” in grade {grade}"
         detail = f"{show(own.rate, 'percent')} against {show(rest.rate, 'percent')} for the rest"
         checks.append(judge(found, gap, rule, policy, name=name, detail=detail))

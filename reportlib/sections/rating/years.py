@@ -11,7 +11,7 @@ from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample, pooled
 from reportlib.data.slices import Slice, by_grade, grade_slices, is_small
 from reportlib.periods import Period, months_between, parse_periods
-from reportlib.sections.common import ECB_MONTHS
+from reportlib.sections.common import ECB_MONTHS, is_showable
 
 
 def latest_year(portfolio: Portfolio) -> Sample | None:
@@ -20,8 +20,7 @@ def latest_year(portfolio: Portfolio) -> Sample | None:
         return None
     year = portfolio.latest(ECB_MONTHS)
     tested = (year if year.parents[1:] else portfolio.judged).tested
-    is_shown = tested.has_weight and not is_small(tested, portfolio.policy.min_cell)
-    return tested if is_shown else None
+    return tested if is_showable(portfolio, tested) else None
 
 
 def all_years(portfolio: Portfolio, latest: Sample) -> list[Sample]:
@@ -42,7 +41,7 @@ def all_years(portfolio: Portfolio, latest: Sample) -> list[Sample]:
     if any(is_small(year, min_cell) for year in earlier):  # the others would give it away
         earlier = []
     years = [*earlier, *years_of(list(portfolio.mature)), latest]
-    return [year for year in years if year.has_weight and not is_small(year, min_cell)]
+    return [year for year in years if is_showable(portfolio, year)]
 
 
 def _reference_periods(portfolio: Portfolio, last: Period) -> list[Sample]:

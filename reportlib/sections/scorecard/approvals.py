@@ -22,7 +22,7 @@ APPROVAL, LOW_SIDE, HIGH_SIDE = "approval_rate", "low_side_override_rate", "high
 
 
 @dataclass(frozen=True, slots=True)
-class Counted:
+class MeasuredRate:
     """One group's rate in one sample. The rate is false if its measure has no value."""
 
     rate: Rate
@@ -47,7 +47,7 @@ def pools_of(portfolio: Portfolio) -> list[Sample]:
 
 def decision_rates(
     portfolio: Portfolio, parts: Sequence[Slice] = ()
-) -> dict[Sample, dict[str, list[Counted]]]:
+) -> dict[Sample, dict[str, list[MeasuredRate]]]:
     """For the reference, each period and each pool: by metric, the rate of each of the `parts`.
 
     Without parts there is one rate, of all rows. Without a `decision`, the cut-off decides.
@@ -67,14 +67,14 @@ def decision_rates(
         sides = {s: ok & shown[APPROVAL][s] for s, ok in showable(LOW_SIDE, HIGH_SIDE).items()}
         shown |= {LOW_SIDE: sides, HIGH_SIDE: sides}
 
-    def counted(sample: Sample, metric: str, at: int, key: str) -> Counted:
+    def counted(sample: Sample, metric: str, at: int, key: str) -> MeasuredRate:
         if model.decision and sample is portfolio.reference and not sample.has_declined:
             reason = "The reference has no declined rows."  # so it says nothing of decisions
             found = unassessed(metric, sample, reason, n=None, events=None, segment=key)
-            return Counted(Rate(), found)
+            return MeasuredRate(Rate(), found)
         rate, is_shown = of(sample)[metric][at], shown[metric][sample][at]
         found = rate_measure(portfolio, metric, rate, sample, is_shown, segment=key)
-        return Counted(rate if is_shown else Rate(), found)
+        return MeasuredRate(rate if is_shown else Rate(), found)
 
     keys = list(enumerate([part.key for part in parts] or [""]))
     return {

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from reportlib.cache import cached
-from reportlib.checks import Check, Gap, Rule, judge, relative_gap
+from reportlib.checks import Check, Gap, Rule, judge, only_if_raised, relative_gap
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
 from reportlib.data.slices import showable
@@ -126,8 +126,7 @@ def _pairs(
         )
         found = replace(found, p_value=gap.p_value)
         check = judge(found, gap, rule, policy, name=portfolio.model.label(name), detail=detail)
-        # It only looks for a fault, and rules none out.
-        checks[safer, riskier] = check if check.is_raised else replace(check, measure=found)
+        checks[safer, riskier] = only_if_raised(check)
     return checks
 
 

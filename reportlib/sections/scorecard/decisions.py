@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from reportlib.checks import COLOURS, SEVERITY, Check, Gap, Rule, Undefined, judge
+from reportlib.checks import COLOURS, SEVERITY, Check, Gap, Rule, Undefined, gravest, judge
 from reportlib.data import roles
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
@@ -13,7 +13,7 @@ from reportlib.findings import finding
 from reportlib.formats import counted, show, show_limit
 from reportlib.metrics.calibration.grades import binomial_test, exact_bounds
 from reportlib.metrics.rates import Rate, difference_interval, p_higher
-from reportlib.results import Finding, Measure, Note, Section, Text
+from reportlib.results import Finding, KeyFigure, Measure, Note, Section, Text
 from reportlib.sections.common import (
     figure,
     interval_title,
@@ -25,7 +25,7 @@ from reportlib.sections.common import (
     section,
     skipped,
 )
-from reportlib.sections.data.completeness import left_out
+from reportlib.sections.data.completeness import judge_left_out
 from reportlib.sections.options import chapter
 from reportlib.sections.populations import EVERYONE
 from reportlib.sections.rates import NO_CUTOFF, first_flagged, is_risky, risky_side
@@ -33,7 +33,7 @@ from reportlib.sections.scorecard.approvals import (
     APPROVAL,
     HIGH_SIDE,
     LOW_SIDE,
-    Counted,
+    MeasuredRate,
     decision_rates,
     recent,
 )
@@ -98,25 +98,21 @@ def approvals_and_overrides(portfolio: Portfolio) -> Section:
         None if LOW_SIDE in before else skipped(CHAPTER, "Overrides", NO_CUTOFF, is_named=True),
         [found.measure for found in lines[reference].values()],
         [list(line.values()) for line in checks.values()],
-        [
-            key_figure(
-                NAMES[m],
-                "percent",
-                pool.label,
-                (c.measure.value, rate.value if rate else None, None),
-                c,
-            )
-            for (m, c), rate in zip(checks[pool].items(), before.values(), strict=True)
-            if m != HIGH_SIDE
-        ],
+        [_key_figure(check, before[m]) for m, check in checks[pool].items() if m != HIGH_SIDE],
         methods=[METHOD],
     )
 
 
-def _check(portfolio: Portfolio, sample: Sample, found: Counted, before: Rate) -> Check:
+def _key_figure(check: Check, before: Rate) -> KeyFigure:
+    now = check.measure
+    values = now.value, before.value if before else None, None
+    return key_figure(NAMES[now.metric], "percent", now.period, values, check)
+
+
+def _check(portfolio: Portfolio, sample: Sample, found: MeasuredRate, before: Rate) -> Check:
     """The worse of its move from the reference and, on the low side, its level."""
     policy, metric, now = portfolio.policy, found.measure.metric, found.rate
-    rule = Rule(policy.override_rise, "rise", _points, action=_ACTIONS[metric])
+    rule = Rule(policy.override_rise, "rise", _percentage_points, action=_ACTIONS[metric])
     rule = replace(rule, is_warning=metric != LOW_SIDE)
     gaps: list[tuple[Gap | Undefined, Rule]] = []
     if now and metric == LOW_SIDE:
@@ -142,10 +138,10 @@ def _check(portfolio: Portfolio, sample: Sample, found: Counted, before: Rate) -
         )
         for gap, rule in gaps or [(Undefined(reason), rule)]
     ]
-    return min(checks, key=lambda check: check.concern)
+    return gravest(checks)
 
 
-def _points(limit: float) -> str:
+def _percentage_points(limit: float) -> str:
     return f"{100 * limit:g} percentage points"
 
 
@@ -196,7 +192,7 @@ def _undecided(portfolio: Portfolio) -> list | None:
         return None
     lead = f"These rates leave out {counted(rows, 'row')} of {named(pool)} with no decision."
     found = Measure("undecided_share", rows / pool.n, pool.label, n=rows)
-    return left_out(portfolio, "Rows without a decision", found, lead)
+    return judge_left_out(portfolio, "Rows without a decision", found, lead)
 
 
 def _remarks(portfolio: Portfolio) -> list[Text]:
@@ -229,17 +225,17 @@ def _chart(
         for metric, rate in before.items()
     ]
     chart = "scorecard.rates_by_period", [sample.label for sample in periods], positions(periods)
-    gravest, small = max(verdicts.values(), key=lambda verdict: SEVERITY[verdict.status]), []
-    if gravest.status in COLOURS:
-        panel = [("", *rest) for title, *rest in panels if title == gravest.title]
-        small = key_chart(f"{gravest.title} by period", *chart, panel).key_charts
+    worst, small = max(verdicts.values(), key=lambda verdict: SEVERITY[verdict.status]), []
+    if worst.status in COLOURS:
+        panel = [("", *rest) for title, *rest in panels if title == worst.title]
+        small = key_chart(f"{worst.title} by period", *chart, panel).key_charts
     whole = figure("Decisions over time", *chart, panels, note=EVERYONE)
     return section(CHAPTER, whole, key_charts=small)
 
 
 def _table(
     portfolio: Portfolio,
-    lines: dict[Sample, dict[str, Counted]],
+    lines: dict[Sample, dict[str, MeasuredRate]],
     checks: dict[Sample, dict[str, Check]],
 ) -> Section:
     columns: Columns = [("Period", "text"), ("Rows", "count")]

@@ -22,7 +22,7 @@ from reportlib.sections.scorecard.approvals import (
     APPROVAL,
     HIGH_SIDE,
     LOW_SIDE,
-    Counted,
+    MeasuredRate,
     decision_rates,
     recent,
 )
@@ -140,7 +140,7 @@ def _groups(portfolio: Portfolio, column: str, compared: str) -> list[_Group]:
 
 
 def _rule(portfolio: Portfolio) -> Rule:
-    """The gap is the ratio's distance from 1."""
+    """The rule whose gap is the ratio's distance from 1."""
     floor = portfolio.policy.adverse_impact
     limit = Limit(amber=1 - floor.amber, red=1 - floor.red)
     return Rule(
@@ -152,8 +152,8 @@ def _ratio(
     portfolio: Portfolio,
     sample: Sample,
     part: Slice,
-    group: Counted,
-    base: Counted,
+    group: MeasuredRate,
+    base: MeasuredRate,
     null: float = 1,
 ) -> Check:
     """The check of a group's ratio, with the evidence that it lies under the `null`."""

@@ -3,10 +3,9 @@
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
 from reportlib.data.slices import Slice, showable
-from reportlib.findings import finding, untested
 from reportlib.results import Measure, Section
 from reportlib.sections.calibration.groups import basis_of, by_slice
-from reportlib.sections.calibration.rates import Line, line_of, rate_table
+from reportlib.sections.calibration.rates import RateLine, line_of, rate_table
 from reportlib.sections.common import (
     NO_MATURE_PERIOD,
     interval_title,
@@ -14,6 +13,7 @@ from reportlib.sections.common import (
     section,
     skipped,
 )
+from reportlib.sections.lines import verdict_on
 from reportlib.sections.populations import BOOKED
 from reportlib.sections.ranking.cutoff import flagged
 from reportlib.sections.ranking.gini import GINI
@@ -41,7 +41,7 @@ def outcomes_by_group(portfolio: Portfolio) -> Section:
         figures |= _ranking_and_errors(portfolio, tested, parts)
     if not lines:
         return skipped(CHAPTER, TITLE, "No group is large enough to be named.", is_said=True)
-    checks, booked = [line.check for line in lines], BOOKED * bool(model.decision)
+    booked = BOOKED * bool(model.decision)
     columns: Columns = [
         ("Group", "text"),
         ("Gini", "number"),
@@ -63,15 +63,14 @@ def outcomes_by_group(portfolio: Portfolio) -> Section:
     where = named(window)
     return section(
         CHAPTER,
-        finding(TITLE, checks, noun="group"),
+        verdict_on(TITLE, "group", lines),
         rate_table(portfolio, f"Predicted and observed by group, {where}", "Group", lines, booked),
         table(f"Ranking and errors by group, {where}", columns, rows, note.strip()),
-        [[line.measures for line in lines], list(figures.values())],
-        not_run=untested(TITLE, checks),
+        list(figures.values()),
     )
 
 
-def _calibration(portfolio: Portfolio, tested: Sample, parts: list[Slice]) -> list[Line]:
+def _calibration(portfolio: Portfolio, tested: Sample, parts: list[Slice]) -> list[RateLine]:
     by_name, lines = {part.name: part for part in parts}, []
     for group in by_slice(tested, basis_of(portfolio), parts):
         part = by_name[group.name]

@@ -80,7 +80,7 @@ def outcomes_of_overrides(portfolio: Portfolio) -> Section:
 
 
 def _check(portfolio: Portfolio, low: Sample, observed: Measure) -> Check:
-    """Overrides are meant to do better than their score, so only the other side is judged."""
+    """The check of a PD that is too low alone: overrides are meant to beat their score."""
     group = whole(low, basis_of(portfolio))
     test = binomial_test(*group.trial(), rho=group.rho or 0)
     policy = portfolio.policy.model_copy(update={"judge_prudence": False})

@@ -7,24 +7,23 @@ import numpy as np
 from scipy.special import expit, logit
 
 from reportlib.cache import cached
-from reportlib.checks import Check, Rule, judge, z_of
+from reportlib.checks import Check, critical_z
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
 from reportlib.errors import UndefinedError
-from reportlib.formats import Format, show, show_interval, show_plain
+from reportlib.formats import Format, show, show_interval
 from reportlib.metrics.calibration.obligors import calibration_line
 from reportlib.results import Measure, Note, Section, Text
-from reportlib.sections.calibration.shape import TITLE, slope_gap
+from reportlib.sections.calibration.shape import TITLE, check_slope
 from reportlib.sections.common import (
-    beyond_the_cycle,
     count_cells,
     count_columns,
     interval_title,
     key_figure,
-    lacks_events,
     measure,
     named,
     period_name,
+    require_events,
     section,
     unassessed,
 )
@@ -95,23 +94,19 @@ def fitted_scaling(portfolio: Portfolio) -> Section:
 def _line(portfolio: Portfolio, tested: Sample) -> tuple[Measure, Check]:
     """The fitted odds, and the check of the PDO."""
     try:
-        if problem := lacks_events(portfolio, tested):
-            raise UndefinedError(problem)
+        require_events(portfolio, tested)
         odds, pdo, slope = _fitted(tested, portfolio.model.confidence)
     except UndefinedError as error:
         odds, pdo = (unassessed(m, tested, str(error)) for m in ("fitted_odds", "fitted_pdo"))
         slope = pdo
-    rule = Rule(portfolio.policy.slope_gap, "slope's distance from 1", show_plain, cap="amber")
-    gap = slope_gap(portfolio, tested, slope)
-    found = replace(pdo, p_value=slope.p_value)
-    return odds, judge(found, gap, beyond_the_cycle(portfolio, rule), portfolio.policy)
+    return odds, check_slope(portfolio, tested, slope, replace(pdo, p_value=slope.p_value))
 
 
 @cached
 def _fitted(tested: Sample, confidence: float) -> tuple[Measure, Measure, Measure]:
     """The odds at the design's points, the PDO, and the calibration slope."""
     assert tested.scaling
-    line, z = calibration_line(tested.y, tested.pd, tested.design), z_of((1 - confidence) / 2)
+    line, z = calibration_line(tested.y, tested.pd, tested.design), critical_z(confidence)
     if line.slope <= 0:
         raise UndefinedError("The odds do not rise with the points.")
     x, anchor = logit(tested.pd), -log(tested.scaling.odds)

@@ -46,11 +46,9 @@ class Shift:
 def score_shift(
     reference: Sample, current: Sample, names: tuple[str, ...], is_probability: bool, min_cell: int
 ) -> Shift:
-    """Points are fitted on both samples, so that a bin that is new has some too."""
-    samples, bins = (
-        (reference.scored, current.scored),
-        [shown_bins(reference, x, min_cell) for x in names],
-    )
+    """The shift by feature, with points fitted on both samples so that a new bin has some."""
+    samples = reference.scored, current.scored
+    bins = [shown_bins(reference, name, min_cell) for name in names]
     scores = [as_log_odds(s.score) if is_probability else s.score for s in samples]
     weights = [s.design.row_weights(s.n) for s in samples]
     steps = [1 + s.n // MAX_ROWS for s in samples]

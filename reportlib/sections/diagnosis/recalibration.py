@@ -21,8 +21,9 @@ from reportlib.metrics.calibration.obligors import calibration_line
 from reportlib.metrics.calibration.recalibration import recalibrate
 from reportlib.results import Finding, Light, Section, Text
 from reportlib.sections.amounts import lines
+from reportlib.sections.amounts.values import values_of
 from reportlib.sections.calibration import groups, rates
-from reportlib.sections.common import lacks_events, measure, named, section
+from reportlib.sections.common import measure, named, require_events, section
 from reportlib.sections.diagnosis.nouns import nouns_of
 from reportlib.tables import Columns, table
 
@@ -48,14 +49,13 @@ class _Judged:
     checks: dict[str, list[Check]]
 
 
-def recalibration(portfolio: Portfolio, periods: Sequence[Sample], ranking: Finding) -> Section:
+def fit_and_try(portfolio: Portfolio, periods: Sequence[Sample], ranking: Finding) -> Section:
     """The formula from the earlier half of `periods`, and its trial on the rest."""
     half, has_events = max(len(periods) // 2, 1), portfolio.model.traits.has_events
     earlier = pooled(periods[:half]).tested
     try:
-        if problem := lacks_events(portfolio, earlier):
-            raise UndefinedError(problem)
-        formula = (_line if has_events else _factor)(portfolio, earlier)
+        require_events(portfolio, earlier)
+        formula = (_logistic_formula if has_events else _scaling_formula)(portfolio, earlier)
     except UndefinedError as error:
         return section("", Text(f"No recalibration can be tried. {error}"))
     text = f"A recalibration on {named(earlier)} gives {formula.text}."
@@ -69,7 +69,7 @@ def recalibration(portfolio: Portfolio, periods: Sequence[Sample], ranking: Find
     return section("", Text(text), _trial(portfolio, later, formula, ranking), measures)
 
 
-def _line(portfolio: Portfolio, sample: Sample) -> _Formula:
+def _logistic_formula(portfolio: Portfolio, sample: Sample) -> _Formula:
     """A line in the PD's log-odds, or in the score itself if that is no PD."""
     is_pd = portfolio.model.is_probability
     intercept, slope = _fitted(sample, is_pd)
@@ -93,9 +93,9 @@ def _fitted(sample: Sample, is_probability: bool) -> tuple[float, float]:
     return round(float(free.intercept - slope * centre), 3), slope
 
 
-def _factor(portfolio: Portfolio, sample: Sample) -> _Formula:
+def _scaling_formula(portfolio: Portfolio, sample: Sample) -> _Formula:
     """The factor that covers the realised mean, both as it is and winsorised."""
-    values = lines.values_of(sample)
+    values = values_of(sample)
     treated = winsorised(values.realised, portfolio.policy.outlier_margin)
     realised = max(values.mean(values.realised), values.mean(treated))
     if min(realised, estimated := values.mean(values.estimated)) <= 0:
@@ -170,7 +170,7 @@ def _amounts(portfolio: Portfolio, sample: Sample) -> _Judged:
         )
         return [line.check for line in found if line]
 
-    values, segments = lines.values_of(sample), _segments(portfolio, sample)
+    values, segments = values_of(sample), _segments(portfolio, sample)
     found = {
         "Portfolio": checks([sample], is_main=True),
         "By class": checks([part.of(sample) for part in portfolio.classes(sample)]),
