@@ -333,9 +333,13 @@ def test_a_scorecards_decisions_show_its_cutoff(propose, applications, name, yes
     assert not problems(path, 'score_kind = "higher_is_safer"')
 
 
-def test_decisions_in_unknown_codes_are_a_question(propose, applications):
-    codes = pl.col("approved").replace_strict({True: "A", False: "R"})
-    proposal, model, _ = propose(applications.with_columns(decision=codes).drop("approved"))
+@pytest.mark.parametrize(
+    ("name", "yes", "no"), [("decision", "A", "R"), ("status", "Paid out", "Declined")]
+)
+def test_decisions_in_unknown_codes_are_a_question(propose, applications, name, yes, no):
+    codes = pl.col("approved").replace_strict({True: yes, False: no}).alias(name)
+    proposal, model, _ = propose(applications.with_columns(codes).drop("approved"))
+    assert model["features"] == ["x1"]
     assert "decision" not in model and "approved and declined" in proposal.questions[0]
 
 

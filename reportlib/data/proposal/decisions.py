@@ -14,7 +14,7 @@ _MAX_DECISIONS = 6  # values of a column of decisions
 def guess_worded_decision(draft: Draft) -> None:
     """Take a column of words such as ACCEPT and DECLINE, whatever its name.
 
-    One that is named as a decision and holds other words or codes becomes a question.
+    One that seems to hold decisions, but also other words or codes, becomes a question.
     """
     question = ""
     for name, column in draft.survey.values.items():
@@ -24,7 +24,9 @@ def guess_worded_decision(draft: Draft) -> None:
         try:
             read_decision(draft.survey.columns, name)
         except DataError as error:
-            if suggests(name, "decision"):
+            has_declined = any(suggests(text, "declined") for text in column.drop_nulls().unique())
+            if has_declined or suggests(name, "decision"):
+                draft.used.add(name)
                 question = f'If the file has declined applications, write "{name}". {error}'
             continue
         _take(draft, name)

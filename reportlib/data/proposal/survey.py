@@ -41,6 +41,7 @@ _HINTS = {
     "process": "approved accepted declined rejected decision genehmigt overrid* outdated "
     "partition sample split stichprobe echantillon",
     "decision": "decision* approv* accept* booked entscheid* genehmigt",
+    "declined": "declin* reject* denied abgelehnt refus*",
     "percent": "pct perc percent* prozent pourcent*",
     "duration": "months mths years yrs days time tenure",
     "overridden": "overrid*",
