@@ -12,7 +12,7 @@ from matplotlib import pyplot as plt
 from nbclient import NotebookClient
 
 import reportlib as rl
-from reportlib.render.html_parts import read_html
+from reportlib.render.markup.html_blocks import read_html
 
 RANDOM = np.random.default_rng(0)
 SCORE = RANDOM.beta(2, 8, 900)

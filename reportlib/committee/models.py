@@ -1,7 +1,7 @@
 """Half a page on each model that is not green."""
 
 from reportlib.checks import SEVERITY
-from reportlib.committee import wording
+from reportlib.committee import sentences
 from reportlib.committee.inventory import Entry, Inventory
 from reportlib.config.commentary import Override
 from reportlib.findings import gist
@@ -18,11 +18,11 @@ def model_pages(inventory: Inventory) -> Section:
     blocks: list[Block] = []
     for entry in inventory.entries:
         if entry.severity > SEVERITY["green"]:
-            reason = [*entry.remarks, entry.contents.reason, wording.headline(entry)]
+            reason = [*entry.remarks, entry.contents.reason, sentences.headline(entry)]
             blocks += [
                 Heading(inventory.name(entry)),
                 Text(_identity(entry), note=True),
-                wording.verdict(entry, "Overall status", reason),
+                sentences.verdict(entry, "Overall status", reason),
                 Table("", [Column(""), Column("")], _rows(entry, str(inventory.as_of))),
             ]
     none = Text("The latest report of every model that has one is green.")
@@ -45,18 +45,20 @@ def _rows(entry: Entry, as_of: str) -> list[list[Cell]]:
     """What there is to say, by name. The gravest findings close it, in the report's own words."""
     logged = [finding for finding in entry.words.findings if finding.is_open]
     ids = [finding.id + " (overdue)" * finding.is_overdue(as_of) for finding in logged]
-    reasons = wording.reasons(entry)
+    reasons = sentences.reasons(entry)
     texts = {
-        "Cause": next(filter(None, (wording.cause(entry, f) for f in reasons)), ""),
-        "Action": "\n".join(wording.actions(entry, as_of)[:MAX_ACTIONS]),
-        "Opinion": wording.opinion(entry),
+        "Cause": next(filter(None, (sentences.cause(entry, f) for f in reasons)), ""),
+        "Action": "\n".join(sentences.actions(entry, as_of)[:MAX_ACTIONS]),
+        "Opinion": sentences.opinion(entry),
         "Overrides": "\n".join(map(_override, entry.words.overrides)),
         "Open findings": ", ".join(ids),
     }
     if not entry.lapse:
         if last := entry.previous:
             was = light_words(last.overall, last.override)
-            texts[f"Since {last.period}"] = f"It was {was}. {wording.moved_findings(entry)}".strip()
+            texts[f"Since {last.period}"] = (
+                f"It was {was}. {sentences.moved_findings(entry)}".strip()
+            )
         for finding in reasons[:MAX_FINDINGS]:
             light = light_words(finding.status, finding.override)
             texts[f"{finding.title}: {light}"] = gist(finding)

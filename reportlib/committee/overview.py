@@ -4,12 +4,12 @@ from collections import Counter
 from datetime import date
 
 from reportlib.checks import SEVERITY, worst
-from reportlib.committee import wording
+from reportlib.committee import sentences
 from reportlib.committee.inventory import NO_REPORT, Entry, Inventory
 from reportlib.config.style import Style
 from reportlib.formats import STATUS_WORDS, Status, counted, listed, show
 from reportlib.periods import add_months
-from reportlib.render.summary import as_reason
+from reportlib.render.assembly.summary import as_reason
 from reportlib.results import (
     Block,
     Cell,
@@ -100,13 +100,13 @@ def _counts(inventory: Inventory) -> Table:
 
 def _request(inventory: Inventory, entry: Entry) -> Finding:
     """A model that is red, overridden to red or judged severely deficient."""
-    asked = " ".join(wording.actions(entry, str(inventory.as_of))[:MAX_ACTIONS])
-    sentences = [entry.contents.reason]
-    for first in wording.reasons(entry)[:1]:
-        cause = wording.cause(entry, first)
-        sentences = [as_reason(first), cause and f"Cause: {cause}"]
-    sentences += [wording.override(entry), wording.opinion(entry), asked and f"Action: {asked}"]
-    return wording.verdict(entry, inventory.name(entry), sentences)
+    asked = " ".join(sentences.actions(entry, str(inventory.as_of))[:MAX_ACTIONS])
+    texts = [entry.contents.reason]
+    for first in sentences.reasons(entry)[:1]:
+        cause = sentences.cause(entry, first)
+        texts = [as_reason(first), cause and f"Cause: {cause}"]
+    texts += [sentences.override(entry), sentences.opinion(entry), asked and f"Action: {asked}"]
+    return sentences.verdict(entry, inventory.name(entry), texts)
 
 
 def heat_map(inventory: Inventory) -> Section:
@@ -117,7 +117,7 @@ def heat_map(inventory: Inventory) -> Section:
     rows: list[list[Cell]] = [
         [
             inventory.name(entry),
-            wording.status(entry),
+            sentences.status(entry),
             None if entry.lapse else "Signed" if entry.is_signed else "Draft",
             *(None if entry.lapse else _light(entry.contents.findings.get(n, [])) for n in titles),
         ]
@@ -159,7 +159,7 @@ def records(inventory: Inventory) -> Section:
             entry.manifest.exposure,
             f"{entry.manifest.period} v{entry.manifest.version}",
             _opinion(entry),
-            " ".join([wording.sign_off(entry) + "." * bool(entry.remarks), *entry.remarks]),
+            " ".join([sentences.sign_off(entry) + "." * bool(entry.remarks), *entry.remarks]),
         ]
         for entry in inventory.current
     ]
@@ -188,7 +188,7 @@ def lapses(inventory: Inventory) -> Section:
             entry.words.tier or None,
             entry.manifest.exposure,
             entry.lapse,
-            " ".join([*entry.remarks, wording.last_known(entry)]),
+            " ".join([*entry.remarks, sentences.last_known(entry)]),
         ]
         for entry in inventory.entries
         if entry.lapse
@@ -208,7 +208,7 @@ def changes(inventory: Inventory) -> Section:
             continue
         was = Light(last.overall, override=last.override)
         if was != entry.light or _news(entry):
-            override = wording.override(entry) if was.override != entry.light.override else ""
+            override = sentences.override(entry) if was.override != entry.light.override else ""
             news = " ".join(filter(None, [override, _news(entry), _headline_move(entry)]))
             rows.append([inventory.name(entry), last.period, was, entry.light, news])
     first = [inventory.name(entry) for entry in inventory.current if not entry.previous]
@@ -234,7 +234,7 @@ def _move(entry: Entry) -> int:
 def _news(entry: Entry) -> str:
     before, now = entry.previous and entry.previous.opinion, entry.words.opinion
     opinion = f"Opinion {before} to {now}." if before and now and before != now else ""
-    return " ".join(filter(None, [wording.moved_findings(entry), opinion]))
+    return " ".join(filter(None, [sentences.moved_findings(entry), opinion]))
 
 
 def _headline_move(entry: Entry) -> str:

@@ -2,7 +2,7 @@
 
 from reportlib.committee.inventory import Entry, Inventory
 from reportlib.config.commentary import LogEntry
-from reportlib.render import findings_log
+from reportlib.render.assembly import findings_log
 from reportlib.results import Cell, Column, Section, Table, Text
 
 _SEVERITIES = ("high", "medium", "low")

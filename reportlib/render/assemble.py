@@ -15,9 +15,9 @@ from reportlib.checks import overall
 from reportlib.config.commentary import Commentary
 from reportlib.errors import ReportError
 from reportlib.formats import Status
-from reportlib.render import appendix, review, summary
+from reportlib.render.assembly import appendix, review, summary
+from reportlib.render.assembly.signing import own_numbers
 from reportlib.render.outputs import first_cover, shown_results
-from reportlib.render.signing import own_numbers
 from reportlib.results import (
     PLACEHOLDER,
     Block,

@@ -7,9 +7,9 @@ from typing import Any
 from nbformat import NotebookNode
 
 from reportlib.errors import ReportError
+from reportlib.render.markup.prose import read_markdown
 from reportlib.render.parts import Code, FigurePart, Part, TablePart
 from reportlib.render.pictures import PICTURE_TYPES, SVG, picture, picture_from_uri
-from reportlib.render.prose import read_markdown
 from reportlib.render.result_parts import parts_of
 from reportlib.results import Section, from_bundle
 
@@ -106,7 +106,7 @@ def _display_parts(data: dict[str, Any], metadata: dict[str, Any], drew: bool) -
     if "text/latex" in data and "<table" not in html.lower():
         return _latex(data["text/latex"].strip())
     if html and "sk-top-container" not in html:  # a scikit-learn model's diagram shows its text
-        from reportlib.render.html_parts import read_html
+        from reportlib.render.markup.html_blocks import read_html
 
         return read_html(html)
     return _value(data.get("text/plain", ""), drew)

@@ -109,7 +109,7 @@ class ExcelExporter(ReportExporter):
     extension = ".xlsx"
 
     def render(self, document: Document) -> bytes:
-        from reportlib.render.workbook import to_xlsx
+        from reportlib.render.office.workbook import to_xlsx
 
         return to_xlsx(document, house_fonts(document, self.house))
 
@@ -120,7 +120,7 @@ class SupervisoryExporter(ReportExporter):
     extension = ".xlsx"
 
     def render(self, document: Document) -> bytes:
-        from reportlib.render.supervisory_workbook import to_xlsx
+        from reportlib.render.office.supervisory_workbook import to_xlsx
 
         return to_xlsx(document)
 
@@ -131,7 +131,7 @@ class WordExporter(ReportExporter):
     extension = ".docx"
 
     def render(self, document: Document) -> bytes:
-        from reportlib.render.word import to_docx
+        from reportlib.render.office.word import to_docx
 
         return to_docx(document, house_fonts(document, self.house))
 

@@ -81,7 +81,7 @@ def _linked(text: str, links: results.Links) -> list[Span]:
 
 
 def _commentary(words: results.Markdown) -> list[Part]:
-    from reportlib.render.prose import read_commentary
+    from reportlib.render.markup.prose import read_commentary
 
     parts = read_commentary(words.source)
     for part in walk(parts):

@@ -103,7 +103,7 @@ def _commentary(
             if chapter not in known and (close := get_close_matches(chapter, known, 1, 0.8)):
                 yield f"There is commentary on {chapter!r}. Did you mean {close[0]!r}?"
     for text in filter(re.compile(r"[$\\]|!\[").search, texts):  # formulas and pictures
-        from reportlib.render.prose import read_commentary
+        from reportlib.render.markup.prose import read_commentary
 
         try:
             read_commentary(text)

@@ -6,7 +6,7 @@ import pytest
 from reportlib.config.commentary import Commentary
 from reportlib.errors import ReportError, SettingsError
 from reportlib.render.assemble import assemble
-from reportlib.render.signing import signed_facts
+from reportlib.render.assembly.signing import signed_facts
 from reportlib.results import (
     CHAPTERS,
     Column,

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.optimize import bisect
 
-from reportlib.render.digests import Digest
+from reportlib.render.assembly.digests import Digest
 
 
 def figures(rng):

@@ -3,9 +3,9 @@ import random
 import pytest
 
 from reportlib.errors import ReportError
-from reportlib.render.formulas import read_formula
+from reportlib.render.markup.formulas import read_formula
+from reportlib.render.markup.prose import read_commentary, read_markdown
 from reportlib.render.parts import Equation, Paragraph, plain, read_table_cell
-from reportlib.render.prose import read_commentary, read_markdown
 
 
 def spans(source):

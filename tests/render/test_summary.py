@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from reportlib.render import summary
+from reportlib.render.assembly import summary
 from reportlib.render.exporters import EXPORTERS
 from reportlib.render.outputs import find_cover
 from reportlib.results import (

@@ -19,7 +19,7 @@ from reportlib.data.book import open_book
 from reportlib.data.load import load_rows
 from reportlib.data.simulate_applications import CUTOFF, SCORECARD, simulate_applications
 from reportlib.errors import InputError
-from reportlib.render import summary
+from reportlib.render.assembly import summary
 from reportlib.sections import (
     appendix,
     calibration,

@@ -10,8 +10,8 @@ from nbformat import NotebookNode
 
 from reportlib.config.commentary import Commentary, LogEntry
 from reportlib.errors import ReportError
+from reportlib.render.assembly.digests import Digest
 from reportlib.render.cells import read_cell
-from reportlib.render.digests import Digest
 from reportlib.render.parts import Code, Part, TablePart
 from reportlib.render.supervisory import supervisory_tables
 from reportlib.results import MIME, Cover, Finding, Measure

@@ -7,7 +7,7 @@ from dataclasses import replace
 from bs4 import NavigableString, PageElement, Tag
 
 from reportlib.errors import ReportError
-from reportlib.render.html_text import BLOCKS, Styles, is_html, unprintable_error
+from reportlib.render.markup.html_inline import BLOCKS, Styles, is_html, unprintable_error
 from reportlib.render.parts import Span, TableCell, TablePart, plain, read_table_cell
 
 _ELLIPSES = ("...", "…")

@@ -6,9 +6,9 @@ from typing import Self, TypeVar
 
 from reportlib.config.commentary import OPINIONS, SHORT_HASH, Commentary, Override, Signature
 from reportlib.formats import STATUS_WORDS, counted, in_words, listed
-from reportlib.render import findings_log
-from reportlib.render.digests import Digest
-from reportlib.render.signing import figures_digest, lights, signed_facts
+from reportlib.render.assembly import findings_log
+from reportlib.render.assembly.digests import Digest
+from reportlib.render.assembly.signing import figures_digest, lights, signed_facts
 from reportlib.results import (
     Block,
     Cell,

@@ -8,8 +8,8 @@ from reportlib.checks import COLOURS, overall
 from reportlib.config.kinds import KINDS
 from reportlib.findings import gist, title_in_sentence
 from reportlib.formats import Status, counted, light_words, listed
-from reportlib.render import statements
-from reportlib.render.causes import Group, by_severity, group_raised
+from reportlib.render.assembly import statements
+from reportlib.render.assembly.causes import Group, by_severity, group_raised
 from reportlib.results import (
     Block,
     Cell,

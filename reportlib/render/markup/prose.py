@@ -14,7 +14,7 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from reportlib.config.commentary import without_private_notes
 from reportlib.errors import ReportError
-from reportlib.render.html_text import Styles
+from reportlib.render.markup.html_inline import Styles
 from reportlib.render.parts import (
     Aside,
     Code,
@@ -120,7 +120,7 @@ def _part(node: SyntaxTreeNode, files: Attachments) -> Iterator[Part]:
         case "table":
             yield _table(node, files)
         case "math_block" | "amsmath":
-            from reportlib.render.formulas import read_formula
+            from reportlib.render.markup.formulas import read_formula
 
             yield Equation(read_formula(node.content, display=True))
         case "image":
@@ -128,7 +128,7 @@ def _part(node: SyntaxTreeNode, files: Attachments) -> Iterator[Part]:
 
 
 def _html_block(html: str) -> list[Part]:
-    from reportlib.render.html_parts import read_html
+    from reportlib.render.markup.html_blocks import read_html
 
     if any(not found[2] or not _is_money(found[2], "") for found in _FORMULA.finditer(html)):
         raise ReportError("It has a formula inside HTML. Put a blank line before and after it.")
@@ -172,7 +172,7 @@ def _spans(
             case "softbreak" | "hardbreak":
                 spans.append(replace(style, text=" " if node.type == "softbreak" else "\n"))
             case "math_inline" | "math_block":
-                from reportlib.render.formulas import read_formula
+                from reportlib.render.markup.formulas import read_formula
 
                 spans.append(replace(style, text=node.content, formula=read_formula(node.content)))
             case "image":

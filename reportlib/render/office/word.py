@@ -20,9 +20,9 @@ from markupsafe import Markup
 from reportlib.render.document import Document
 from reportlib.render.environment import new_environment
 from reportlib.render.escaping import printable
+from reportlib.render.office.rasters import rasters
 from reportlib.render.parts import Part
 from reportlib.render.pictures import PAGE_WIDTH, Picture
-from reportlib.render.rasters import rasters
 from reportlib.render.table_layout import panels
 
 _PAPER = {"a4": (595.3, 841.9), "letter": (612.0, 792.0)}

@@ -8,8 +8,8 @@ from bs4 import BeautifulSoup, PageElement, Tag
 from soupsieve import SelectorSyntaxError
 
 from reportlib.errors import ReportError
-from reportlib.render import html_text
-from reportlib.render.frames import read_spans, read_table
+from reportlib.render.markup import html_inline
+from reportlib.render.markup.html_tables import read_spans, read_table
 from reportlib.render.parts import (
     Aside,
     Code,
@@ -23,7 +23,7 @@ from reportlib.render.parts import (
 )
 
 _CSS_RULE = re.compile(r"([^{}]+)\{([^{}]*)\}")
-_CONTAINERS = html_text.BLOCKS | {"html", "body"}
+_CONTAINERS = html_inline.BLOCKS | {"html", "body"}
 
 
 def read_html(html: str, *, written: bool = False) -> list[Part]:
@@ -34,12 +34,12 @@ def read_html(html: str, *, written: bool = False) -> list[Part]:
     page = BeautifulSoup(html, "lxml")
     hidden = _hidden(page)
     if hidden and written:
-        raise html_text.hidden_error()
+        raise html_inline.hidden_error()
     for tag in [*hidden, *page.find_all(["style", "title"])]:
         tag.extract()
-    if active := page.find(list(html_text.UNPRINTABLE)):
-        raise html_text.unprintable_error(active.name)
-    if written and (alone := re.match(r"\s*<(\w+)", html)) and not html_text.is_html(alone[1]):
+    if active := page.find(list(html_inline.UNPRINTABLE)):
+        raise html_inline.unprintable_error(active.name)
+    if written and (alone := re.match(r"\s*<(\w+)", html)) and not html_inline.is_html(alone[1]):
         return [Paragraph([Span(" ".join(html.split()))])]
     if shape := page.find("small", string=re.compile(r"^shape: \(")):
         shape.decompose()
@@ -47,9 +47,9 @@ def read_html(html: str, *, written: bool = False) -> list[Part]:
 
 
 def _hidden(page: BeautifulSoup) -> list[Tag]:
-    hidden = [tag for tag in page.find_all() if html_text.is_hidden(tag.attrs)]
+    hidden = [tag for tag in page.find_all() if html_inline.is_hidden(tag.attrs)]
     for selector, rules in _CSS_RULE.findall(" ".join(s.get_text() for s in page("style"))):
-        if html_text.HIDING.search(rules):
+        if html_inline.HIDING.search(rules):
             with suppress(
                 SelectorSyntaxError, NotImplementedError
             ):  # such as ::before, which selects no element

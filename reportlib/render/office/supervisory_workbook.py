@@ -8,9 +8,9 @@ from reportlib import theme
 from reportlib.config.commentary import OPINIONS
 from reportlib.errors import ReportError
 from reportlib.render.document import Document
+from reportlib.render.office.workbook import Writer, new_workbook
 from reportlib.render.parts import TableCell
 from reportlib.render.supervisory import section_number
-from reportlib.render.workbook import Writer, new_workbook
 
 NOTICE = (
     "This is not the ECB's template. It holds figures to copy into that template, under the "

@@ -14,6 +14,7 @@ from reportlib.errors import ReportError
 from reportlib.formats import EMPTY
 from reportlib.render.document import Document
 from reportlib.render.escaping import printable
+from reportlib.render.office.rasters import rasters
 from reportlib.render.parts import (
     ACTION_LABEL,
     Aside,
@@ -32,7 +33,6 @@ from reportlib.render.parts import (
     walk,
 )
 from reportlib.render.pictures import Picture
-from reportlib.render.rasters import rasters
 from reportlib.render.result_parts import notices
 
 _TEXT_WIDTH = 100  # characters in the wide column of the first sheet

@@ -5,9 +5,9 @@ from reportlib.committee.inventory import Entry
 from reportlib.config.commentary import OPINIONS
 from reportlib.findings import gist
 from reportlib.formats import light_words, listed, show
-from reportlib.render import statements
-from reportlib.render.causes import Group, group_raised
-from reportlib.render.findings_log import most_urgent
+from reportlib.render.assembly import statements
+from reportlib.render.assembly.causes import Group, group_raised
+from reportlib.render.assembly.findings_log import most_urgent
 from reportlib.results import Cell, Finding, Section
 
 

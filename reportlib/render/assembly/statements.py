@@ -4,8 +4,8 @@ from reportlib.checks import COLOURS, SEVERITY
 from reportlib.config.commentary import OPINION_LIGHTS, OPINIONS, Commentary, LogEntry
 from reportlib.findings import title_in_sentence
 from reportlib.formats import STATUS_WORDS, light_words, listed, show
-from reportlib.render.causes import Group, by_severity
-from reportlib.render.findings_log import most_urgent
+from reportlib.render.assembly.causes import Group, by_severity
+from reportlib.render.assembly.findings_log import most_urgent
 from reportlib.results import Cover, EarlierReport, Finding, Links, Section, Statement
 
 MAX_LOGGED = 3

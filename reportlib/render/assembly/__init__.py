@@ -1,0 +1,1 @@
+"""What is gathered from a whole notebook: the verdict, summary, review and appendix."""

@@ -1,0 +1,1 @@
+"""Markdown, HTML and TeX, read into parts of a page."""

@@ -1,0 +1,1 @@
+"""A document as Word and Excel files."""
