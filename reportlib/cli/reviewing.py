@@ -11,7 +11,7 @@ from reportlib.cli.options import FAILED, Models, MovedConfig, MovedData, Report
 from reportlib.formats import STATUS_WORDS, counted
 
 if TYPE_CHECKING:
-    from reportlib.store.diff import ResultChange
+    from reportlib.store.changed_figures import ResultChange
     from reportlib.store.explanation import FindingChange
 
 MAX_ROWS = 30

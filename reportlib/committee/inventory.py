@@ -14,11 +14,10 @@ from reportlib.periods import add_months
 from reportlib.results import EarlierReport, Light
 from reportlib.store.contents import Contents, read_contents
 from reportlib.store.history import recall
-from reportlib.store.index import in_time_order
 from reportlib.store.locations import models_beside
 from reportlib.store.manifest import Manifest
 from reportlib.store.standing import LAST_RUN, Standing, read_last_run, standings
-from reportlib.store.versions import Version, read_versions, version_folders
+from reportlib.store.versions import Version, in_time_order, read_outputs, version_folders
 
 RECENT_MONTHS = 3
 _LONGER_TEXTS = {"commentary", "purpose", "limitations"}  # format 1 allowed more in them
@@ -46,7 +45,7 @@ class Entry:
         return self.manifest.summary.title
 
     @cached_property
-    def words(self) -> Commentary:
+    def commentary(self) -> Commentary:
         """What the validator had recorded when the report was built, but for the longer texts."""
         about = self.manifest
         used = {key: about.commentary[key] for key in about.commentary.keys() - _LONGER_TEXTS}
@@ -89,7 +88,9 @@ class Inventory:
     @property
     def open_findings(self) -> list[tuple[Entry, LogEntry]]:
         """The logged findings that still call for work, each with its model."""
-        return [(e, logged) for e in self.entries for logged in e.words.findings if logged.is_open]
+        return [
+            (e, logged) for e in self.entries for logged in e.commentary.findings if logged.is_open
+        ]
 
     def name(self, entry: Entry) -> str:
         """A model's title, with its name if another has the same."""
@@ -114,10 +115,9 @@ def open_inventory(
         period has at least twelve.
     """
     out, asked = Path(outputs).absolute(), check_arguments(Path(outputs), as_of, months)
-    folders = [folder for folder in version_folders(out) if folder.parents[2] == out]
-    versions = [v for v in read_versions(folders) if v.folder == out / v.subpath]
-    unread = {*folders} - {version.folder for version in versions}
-    names = {folder.parents[1].name for folder in folders}
+    versions, unread = read_outputs(out)
+    unread = {folder for folder in unread if folder.parents[2] == out}
+    names = {folder.parents[1].name for folder in unread} | {v.manifest.model for v in versions}
     names |= {path.parent.name for path in out.glob(f"*/{LAST_RUN}")}
     one_of_each = {version.manifest.model: version for version in versions}
     names |= {name for version in one_of_each.values() for name in models_beside(version)}
@@ -134,7 +134,7 @@ def open_inventory(
             entries.append(_entry(record, own, damaged, day, months))
         else:
             unreported[name] = _why_unreported(out / name, own, damaged)
-    entries.sort(key=lambda e: (bool(e.lapse), -e.severity, e.words.tier or "~", e.title))
+    entries.sort(key=lambda e: (bool(e.lapse), -e.severity, e.commentary.tier or "~", e.title))
     return Inventory(day, months, entries, unreported)
 
 

@@ -30,11 +30,11 @@ def model_pages(inventory: Inventory) -> Section:
 
 
 def _identity(entry: Entry) -> str:
-    about, words = entry.manifest, entry.words
+    about, commentary = entry.manifest, entry.commentary
     parts = [
-        words.id,
-        words.tier and f"Tier {words.tier}",
-        words.owner and f"Owner: {words.owner}",
+        commentary.id,
+        commentary.tier and f"Tier {commentary.tier}",
+        commentary.owner and f"Owner: {commentary.owner}",
         "" if about.exposure is None else f"Exposure: {show(about.exposure, 'count')}",
         f"Report: {about.model}/{about.period}/v{about.version}",
     ]
@@ -43,14 +43,14 @@ def _identity(entry: Entry) -> str:
 
 def _rows(entry: Entry, as_of: str) -> list[list[Cell]]:
     """What there is to say, by name. The gravest findings close it, in the report's own words."""
-    logged = [finding for finding in entry.words.findings if finding.is_open]
+    logged = [finding for finding in entry.commentary.findings if finding.is_open]
     ids = [finding.id + " (overdue)" * finding.is_overdue(as_of) for finding in logged]
     reasons = sentences.reasons(entry)
     texts = {
         "Cause": next(filter(None, (sentences.cause(entry, f) for f in reasons)), ""),
         "Action": "\n".join(sentences.actions(entry, as_of)[:MAX_ACTIONS]),
         "Opinion": sentences.opinion(entry),
-        "Overrides": "\n".join(map(_override, entry.words.overrides)),
+        "Overrides": "\n".join(map(_override, entry.commentary.overrides)),
         "Open findings": ", ".join(ids),
     }
     if not entry.lapse:

@@ -9,7 +9,7 @@ from reportlib.committee.inventory import NO_REPORT, Entry, Inventory
 from reportlib.config.style import Style
 from reportlib.formats import STATUS_WORDS, Status, counted, listed, show
 from reportlib.periods import add_months
-from reportlib.render.assembly.summary import as_reason
+from reportlib.render.assembly.verdict import as_reason
 from reportlib.results import (
     Block,
     Cell,
@@ -59,13 +59,16 @@ def cover(inventory: Inventory, *, title: str = TITLE) -> Cover:
 
 def summary(inventory: Inventory) -> Section:
     """How many models have each status, what has moved, and the red ones with what they ask."""
-    blocks: list[Block] = [Text(_position(inventory)), _counts(inventory)]
-    if gravest := [entry for entry in inventory.entries if entry.severity == SEVERITY["red"]]:
-        blocks += [Heading("For decision"), *(_request(inventory, entry) for entry in gravest)]
+    blocks: list[Block] = [Text(_opening_sentences(inventory)), _counts(inventory)]
+    if red_entries := [entry for entry in inventory.entries if entry.severity == SEVERITY["red"]]:
+        blocks += [
+            Heading("For decision"),
+            *(_for_decision(inventory, entry) for entry in red_entries),
+        ]
     return Section("summary", blocks)
 
 
-def _position(inventory: Inventory) -> str:
+def _opening_sentences(inventory: Inventory) -> str:
     current, as_of = inventory.current, str(inventory.as_of)
     counts = Counter(entry.light.status for entry in current)
     parts = [f"{counts[s]} {STATUS_WORDS[s].lower()}" for s in _WORST_FIRST if counts[s]]
@@ -74,7 +77,7 @@ def _position(inventory: Inventory) -> str:
     text = f"At {as_of} the inventory holds {counted(len(inventory), 'model')}: {listed(parts)}."
     if overridden := sum(bool(entry.light.override) for entry in current):
         text += f" The validator has overridden the status of {overridden}."
-    if moves := [_move(entry) for entry in current if entry.previous]:
+    if moves := [_severity_change(entry) for entry in current if entry.previous]:
         worse = sum(move > 0 for move in moves) or "none"
         better = sum(move < 0 for move in moves) or "none"
         text += f" Worse than in their previous report: {worse}. Better: {better}."
@@ -89,7 +92,7 @@ def _counts(inventory: Inventory) -> Table:
     for status in _WORST_FIRST:
         if own := [entry for entry in inventory.current if entry.light.status == status]:
             signed = sum(entry.is_signed for entry in own)
-            overridden = sum(bool(entry.words.overrides) for entry in own)
+            overridden = sum(bool(entry.commentary.overrides) for entry in own)
             rows.append([Light(status), len(own), signed, len(own) - signed, overridden])
     if lapsed := len(inventory) - len(inventory.current):
         rows.append(["No current report", lapsed, None, None, None])
@@ -98,7 +101,7 @@ def _counts(inventory: Inventory) -> Table:
     return Table("Models by status", [Column("Status", "light"), *numbers], rows, note)
 
 
-def _request(inventory: Inventory, entry: Entry) -> Finding:
+def _for_decision(inventory: Inventory, entry: Entry) -> Finding:
     """A model that is red, overridden to red or judged severely deficient."""
     asked = " ".join(sentences.actions(entry, str(inventory.as_of))[:MAX_ACTIONS])
     texts = [entry.contents.reason]
@@ -155,7 +158,7 @@ def records(inventory: Inventory) -> Section:
     rows: list[list[Cell]] = [
         [
             inventory.name(entry),
-            entry.words.tier or None,
+            entry.commentary.tier or None,
             entry.manifest.exposure,
             f"{entry.manifest.period} v{entry.manifest.version}",
             _opinion(entry),
@@ -173,7 +176,7 @@ def records(inventory: Inventory) -> Section:
 
 
 def _opinion(entry: Entry) -> str:
-    given, last = entry.words.opinion, entry.last_signed
+    given, last = entry.commentary.opinion, entry.last_signed
     if entry.is_signed:
         return str(given)
     text = f"{given}, unsigned" if given else "None"
@@ -185,7 +188,7 @@ def lapses(inventory: Inventory) -> Section:
     rows: list[list[Cell]] = [
         [
             inventory.name(entry),
-            entry.words.tier or None,
+            entry.commentary.tier or None,
             entry.manifest.exposure,
             entry.lapse,
             " ".join([*entry.remarks, sentences.last_known(entry)]),
@@ -203,13 +206,15 @@ def lapses(inventory: Inventory) -> Section:
 def changes(inventory: Inventory) -> Section:
     """The models whose status, findings or opinion differ from those of their report before."""
     rows: list[list[Cell]] = []
-    for entry in sorted(inventory.current, key=lambda entry: -_move(entry)):
+    for entry in sorted(inventory.current, key=lambda entry: -_severity_change(entry)):
         if not (last := entry.previous):
             continue
         was = Light(last.overall, override=last.override)
-        if was != entry.light or _news(entry):
+        if was != entry.light or _review_changes(entry):
             override = sentences.override(entry) if was.override != entry.light.override else ""
-            news = " ".join(filter(None, [override, _news(entry), _headline_move(entry)]))
+            news = " ".join(
+                filter(None, [override, _review_changes(entry), _headline_change(entry)])
+            )
             rows.append([inventory.name(entry), last.period, was, entry.light, news])
     first = [inventory.name(entry) for entry in inventory.current if not entry.previous]
     steady = len(inventory.current) - len(first) - len(rows)
@@ -223,7 +228,7 @@ def changes(inventory: Inventory) -> Section:
     return Section("changes", [table] * bool(rows) + [text] * bool(rest or not rows))
 
 
-def _move(entry: Entry) -> int:
+def _severity_change(entry: Entry) -> int:
     """Above 0 if the status is worse than before, or below. An override counts if it is graver."""
     if not (last := entry.previous):
         return 0
@@ -231,13 +236,14 @@ def _move(entry: Entry) -> int:
     return now - max(SEVERITY[last.overall], SEVERITY[last.override])
 
 
-def _news(entry: Entry) -> str:
-    before, now = entry.previous and entry.previous.opinion, entry.words.opinion
+def _review_changes(entry: Entry) -> str:
+    """Sentences on the findings and the opinion that differ from the report before."""
+    before, now = entry.previous and entry.previous.opinion, entry.commentary.opinion
     opinion = f"Opinion {before} to {now}." if before and now and before != now else ""
     return " ".join(filter(None, [sentences.moved_findings(entry), opinion]))
 
 
-def _headline_move(entry: Entry) -> str:
+def _headline_change(entry: Entry) -> str:
     summary, last = entry.manifest.summary, entry.previous
     before, now = last.headline if last else None, summary.headline_value
     if before is None or now is None or (last and last.judged == summary.judged):

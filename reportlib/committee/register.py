@@ -5,8 +5,6 @@ from reportlib.config.commentary import LogEntry
 from reportlib.render.assembly import findings_log
 from reportlib.results import Cell, Column, Section, Table, Text
 
-_SEVERITIES = ("high", "medium", "low")
-
 
 def register(inventory: Inventory) -> Section:
     """Every open finding with its latest update: the overdue first, then by severity and date."""
@@ -14,7 +12,7 @@ def register(inventory: Inventory) -> Section:
 
     def urgency(pair: tuple[Entry, LogEntry]) -> tuple[bool, int, str]:
         _, logged = pair
-        severity = _SEVERITIES.index(logged.severity)
+        severity = findings_log.SEVERITIES.index(logged.severity)
         return not logged.is_overdue(as_of), severity, str(logged.current_due or "never")
 
     ordered = sorted(inventory.open_findings, key=urgency)

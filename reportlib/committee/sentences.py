@@ -6,7 +6,7 @@ from reportlib.config.commentary import OPINIONS
 from reportlib.findings import gist
 from reportlib.formats import light_words, listed, show
 from reportlib.render.assembly import statements
-from reportlib.render.assembly.causes import Group, group_raised
+from reportlib.render.assembly.causes import CauseGroup, group_raised
 from reportlib.render.assembly.findings_log import most_urgent
 from reportlib.results import Cell, Finding, Section
 
@@ -43,14 +43,14 @@ def sign_off(entry: Entry) -> str:
     """Who signed its report and when, or that it is a draft."""
     if not entry.is_signed:
         return "Draft"
-    signatures = entry.words.sign_off
+    signatures = entry.commentary.sign_off
     day = max((str(signature.date) for signature in signatures), default="")
     return f"{listed([signature.name for signature in signatures])}, {day}"
 
 
 def opinion(entry: Entry) -> str:
     """Sentences on the opinion and its signature, and on the last signed one if it has none."""
-    given, last = entry.words.opinion, entry.last_signed
+    given, last = entry.commentary.opinion, entry.last_signed
     text = f"The opinion is {given}: {OPINIONS[given]}." if given else "There is no opinion yet."
     if entry.is_signed:
         return f"{text} Signed by {sign_off(entry)}."
@@ -62,7 +62,7 @@ def opinion(entry: Entry) -> str:
 
 def override(entry: Entry) -> str:
     """The validator's reason for overriding the overall status, if they did."""
-    own = [each for each in entry.words.overrides if each.metric == "overall"]
+    own = [each for each in entry.commentary.overrides if each.metric == "overall"]
     return f"Override: {own[-1].reason}" if own and entry.light.override else ""
 
 
@@ -85,7 +85,7 @@ def moved_findings(entry: Entry) -> str:
 
 
 def reasons(entry: Entry) -> list[Finding]:
-    """The findings that keep the report from green, the gravest first."""
+    """The findings that keep the report from green, the most severe first."""
     findings = entry.contents.all_findings
     raised = [f for f in findings if {f.status, f.override} & {"amber", "red"}]
     unsettled = [f for f in findings if f.required and f.status == "not_assessable"]
@@ -103,10 +103,12 @@ def cause(entry: Entry, finding: Finding) -> str:
 
 def actions(entry: Entry, as_of: str) -> list[str]:
     """What the validator's log asks, the most urgent first, and then what the evidence does."""
-    logged = [f"{f.id}: {f.action or f.text}" for f in most_urgent(entry.words.findings, as_of)]
+    logged = [
+        f"{f.id}: {f.action or f.text}" for f in most_urgent(entry.commentary.findings, as_of)
+    ]
     return [*logged, *dict.fromkeys(group.action for group in _groups(entry) if group.action)]
 
 
-def _groups(entry: Entry) -> list[Group]:
+def _groups(entry: Entry) -> list[CauseGroup]:
     sections = [Section(name, findings=own) for name, own in entry.contents.findings.items()]
     return group_raised(entry.contents.all_findings, sections)

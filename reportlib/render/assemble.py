@@ -7,7 +7,7 @@ shows in the summary and in results.csv too.
 import dataclasses
 from collections import Counter
 from difflib import get_close_matches
-from typing import Any, TypeGuard
+from typing import Any
 
 from nbformat import NotebookNode
 
@@ -15,9 +15,10 @@ from reportlib.checks import overall
 from reportlib.config.commentary import Commentary
 from reportlib.errors import ReportError
 from reportlib.formats import Status
-from reportlib.render.assembly import appendix, review, summary
+from reportlib.render.assembly import appendix, review_blocks, summary, verdict
+from reportlib.render.assembly.review import Review
 from reportlib.render.assembly.signing import own_numbers
-from reportlib.render.outputs import first_cover, shown_results
+from reportlib.render.outputs import first_cover, is_placeholder, sections_of, shown_results
 from reportlib.results import (
     PLACEHOLDER,
     Block,
@@ -79,16 +80,20 @@ def complete(
     `numbers` are the notebook's `own_numbers`. A kernel does not know them, and passes None.
     """
     cover = first_cover(results)
-    sections = _sections(results)
+    sections = sections_of(results)
     _check_spelling(sections, cover)
     _check_portfolios(sections, cover)
-    findings = summary.all_findings(cover, sections)
+    findings = verdict.all_findings(cover, sections)
     status = overall(findings)
-    verdict = Measure(
-        "overall", None, cover.period, status=status, reason=summary.why(findings, sections)
+    overall_row = Measure(
+        "overall",
+        None,
+        cover.period,
+        status=status,
+        reason=verdict.reason_for_status(findings, sections),
     )
     measures = _unique(
-        [("summary", verdict)] + [(s.chapter, m) for s in sections for m in s.measures]
+        [("summary", overall_row)] + [(s.chapter, m) for s in sections for m in s.measures]
     )
 
     chapters = {section.chapter for section in sections}
@@ -97,24 +102,22 @@ def complete(
     if cover.what_if:
         commentary = commentary.on_the_model()
         cover = dataclasses.replace(cover, commentary=commentary.model_dump(mode="json"))
-    words = review.Review.of(
-        commentary, cover, measures, findings, numbers, earlier or {}, of_record
-    )
+    review = Review.of(commentary, cover, measures, findings, numbers, earlier or {}, of_record)
     cover = dataclasses.replace(
-        cover, overall=words.overridden(Light(status, verdict.key)), draft=not words.is_signed
+        cover, overall=review.overridden(Light(status, overall_row.key)), draft=not review.is_signed
     )
     placed = {r.chapter.removeprefix(PLACEHOLDER) for r in results if is_placeholder(r)}
     fillings: dict[str, list[Block]] = {
         "summary": [
-            *summary.blocks(cover, sections, [words.overridden(f) for f in findings]),
-            *words.in_summary(chapters, with_review="review" not in placed),
+            *summary.blocks(cover, sections, [review.overridden(f) for f in findings]),
+            *review_blocks.in_summary(review, chapters, with_review="review" not in placed),
         ],
-        "model": words.about_model(),
-        "review": words.blocks(),
+        "model": review_blocks.about_model(review),
+        "review": review_blocks.chapter_blocks(review),
         "details": appendix.details(sections, cover.chapters),
         "methods": appendix.methods(sections),
         "not_run": appendix.not_run(
-            sections, cover.chapters, summary.missing_tests(cover, sections)
+            sections, cover.chapters, verdict.missing_tests(cover, sections)
         ),
         "topics": appendix.topics(sections, cover.chapters, cover.kind),
     }
@@ -131,9 +134,9 @@ def complete(
             name = result.chapter.removeprefix(PLACEHOLDER)
             completed = Section(name, fillings[name])
         elif isinstance(result, Section) and last_of_chapter[result.chapter] is result:
-            comment = words.comment_on(result.chapter)
+            comment = review_blocks.comment_on(review, result.chapter)
             completed = dataclasses.replace(result, blocks=[*result.blocks, *comment])
-        shown.append(words.overridden(completed))
+        shown.append(review.overridden(completed))
 
     heading = {"model": cover.model, "report_period": cover.period}
     rows = [heading | {"section": chapter} | _row(measure) for chapter, measure in measures]
@@ -142,10 +145,10 @@ def complete(
         status,
         cover.draft,
         [{column: row[column] for column in RESULT_COLUMNS} for row in rows],
-        words.hash_to_sign,
+        review.hash_to_sign,
         findings,
-        words.open_findings,
-        words.stamps,
+        review.open_findings,
+        review.stamps,
     )
     return outcome, shown
 
@@ -156,20 +159,6 @@ def _row(measure: Measure) -> dict[str, Any]:
         reason = measure.reason or "It is undefined for these rows."
         return vars(measure) | {"status": "not_assessable", "reason": reason}
     return vars(measure)
-
-
-def is_placeholder(result: Result) -> TypeGuard[Section]:
-    """Whether a result stands for a part that is gathered from the whole notebook."""
-    return isinstance(result, Section) and result.chapter.startswith(PLACEHOLDER)
-
-
-def _sections(results: list[Result]) -> list[Section]:
-    """The notebook's sections. A finding that a cell shows by itself counts as one."""
-    return [
-        Section("custom", findings=[result]) if isinstance(result, Finding) else result
-        for result in results
-        if isinstance(result, Finding | Section) and not is_placeholder(result)
-    ]
 
 
 def _check_spelling(sections: list[Section], cover: Cover) -> None:

@@ -1,19 +1,17 @@
 """The executed notebook, read once into a document that every format prints."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, count
-from string import ascii_uppercase
-from typing import TypeGuard
 
 from nbformat import NotebookNode
 
 from reportlib import theme
 from reportlib.config.style import Style
 from reportlib.errors import ReportError
-from reportlib.render.cells import named_cells, read_cell, shows_section
+from reportlib.render.cells import named_cells, read_cell
+from reportlib.render.headings import drop_empty_headings, is_summary, number_headings
 from reportlib.render.links import resolve_links
 from reportlib.render.outputs import find_cover
 from reportlib.render.parts import (
@@ -62,6 +60,7 @@ class Document:
 
     @cached_property
     def contents(self) -> list[HeadingPart]:
+        """The headings of the table of contents."""
         return [part for part in self.parts if isinstance(part, HeadingPart) and part.anchor]
 
     @property
@@ -122,9 +121,9 @@ def read_document(notebook: NotebookNode) -> Document:
             cells[name] = read_cell(_in_readers_words(cell, cover))
         except ReportError as error:
             raise ReportError(f"{name} cannot be put in the report. {error}") from error
-    _drop_empty_headings(notebook, cells)
+    drop_empty_headings(notebook, cells)
     parts = [part for shown in cells.values() for part in shown]
-    _number_headings(parts)
+    number_headings(parts)
     numbers = {TablePart: count(1), FigurePart: count(1)}
     for part in walk(parts):
         if isinstance(part, TablePart | FigurePart) and part.caption:
@@ -149,71 +148,11 @@ def _in_readers_words(cell: NotebookNode, cover: Cover) -> NotebookNode:
     return NotebookNode({**cell, "source": Wording(cover.nouns).text(cell.source)})
 
 
-def _drop_empty_headings(notebook: NotebookNode, cells: dict[str, list[Part]]) -> None:
-    """Take out of `cells` each heading whose sections all show nothing, with its opening prose.
-
-    Any other output keeps it, as does prose after the last section, or a subheading that stays.
-    """
-    flow: list[Part | None] = []  # None stands for a section that shows nothing
-    outputs: set[int] = set()
-    for name, cell in named_cells(notebook):
-        flow += cells[name] or [None] * shows_section(cell)
-        if cell.cell_type == "code":
-            outputs.update(map(id, cells[name]))
-
-    def is_heading(part: Part | None, level: int = 4) -> TypeGuard[HeadingPart]:
-        return isinstance(part, HeadingPart) and part.level <= level and id(part) not in outputs
-
-    dropped: set[int] = set()
-    for start, title in reversed(list(enumerate(flow))):  # subheadings go before their chapter
-        if is_heading(title):
-            later = range(start + 1, len(flow))
-            end = next((at for at in later if is_heading(flow[at], title.level)), len(flow))
-            under = [part for part in flow[start + 1 : end] if id(part) not in dropped]
-            has_content = any(id(part) in outputs or is_heading(part) for part in under)
-            if under and under[-1] is None and not has_content:
-                dropped.update(id(part) for part in (title, *under) if part)
-    for parts in cells.values():
-        parts[:] = [part for part in parts if id(part) not in dropped]
-
-
-def _is_summary(title: HeadingPart) -> bool:
-    return title.level == 1 and title.text.strip().casefold() == "summary"
-
-
-def _number_headings(parts: list[Part]) -> None:
-    """Chapters count 1, 2 and sections 1.1, 1.2; from the appendix on, both are lettered."""
-    chapters, sections, letters = count(1), count(1), count()
-    chapter, in_appendix = "", False
-    anchors: Counter[str] = Counter()
-    for title in parts:
-        if not isinstance(title, HeadingPart) or title.level > 2:
-            continue
-        if title.level == 1:
-            sections, chapter = count(1), ""
-            if title.text.strip().casefold() == "appendix":
-                in_appendix = True
-            elif not _is_summary(title):
-                chapter = _letter(next(letters)) if in_appendix else str(next(chapters))
-            title.number = chapter
-        elif chapter:
-            title.number = f"{chapter}.{next(sections)}"
-        elif in_appendix:
-            title.number = _letter(next(letters))
-        slug = "-".join(re.findall(r"[a-z]+", title.text.casefold())) or "section"
-        anchors[slug] += 1
-        title.anchor = slug if anchors[slug] == 1 else f"{slug}_{anchors[slug]}"
-
-
-def _letter(index: int) -> str:
-    return ascii_uppercase[index % 26] * (index // 26 + 1)
-
-
 def _chapters(parts: list[Part]) -> list[Chapter]:
     chapters: list[Chapter] = []
     for part in parts:
         if isinstance(part, HeadingPart) and part.level == 1:
-            chapters.append(Chapter([], _is_summary(part)))
+            chapters.append(Chapter([], is_summary(part)))
         elif not chapters:
             chapters.append(Chapter([]))
         chapters[-1].parts.append(part)

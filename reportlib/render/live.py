@@ -18,8 +18,8 @@ from IPython.core.displaypub import CapturingDisplayPublisher
 
 from reportlib.data.portfolio import Portfolio
 from reportlib.errors import ReportlibError
-from reportlib.render.assemble import complete, is_placeholder
-from reportlib.render.outputs import ORIGIN, first_cover, origin
+from reportlib.render.assemble import complete
+from reportlib.render.outputs import ORIGIN, first_cover, is_placeholder, origin
 from reportlib.render.progress import SUMMARY, CellRun, Output, Progress
 from reportlib.results import Cover, Finding, Result, Section, Table, to_bundle
 

@@ -206,8 +206,8 @@ def is_overall(finding: Finding | FindingPart) -> bool:
     return finding.key is not None and finding.key[0] == "overall"
 
 
-def light_words(light: Light | FindingPart) -> str:
-    """A light in words alone."""
+def light_label(light: Light | FindingPart) -> str:
+    """A light as the text of a cell, as in "Amber (override: Green)"."""
     override = f" (override: {STATUS_WORDS[light.override]})" if light.override else ""
     word = STATUS_WORDS[light.status] if light.status else "Note"
     return word + override

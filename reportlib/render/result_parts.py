@@ -15,7 +15,7 @@ from reportlib.render.parts import (
     Span,
     TableCell,
     TablePart,
-    light_words,
+    light_label,
     walk,
 )
 from reportlib.render.pictures import SVG, picture
@@ -113,7 +113,7 @@ def _table(table: results.Table) -> TablePart:
 def _cell(cell: results.Cell, format: Format) -> TableCell:
     match cell:
         case results.Light():
-            return TableCell(light_words(cell), format=format, light=cell)
+            return TableCell(light_label(cell), format=format, light=cell)
         case results.Quantity():
             return _cell(cell.value, cell.format)
         case str():

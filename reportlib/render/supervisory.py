@@ -5,6 +5,7 @@ import re
 from nbformat import NotebookNode
 
 from reportlib.errors import ReportError
+from reportlib.render.outputs import all_outputs
 from reportlib.render.parts import TablePart
 from reportlib.render.result_parts import parts_of
 from reportlib.results import MIME, Table, from_bundle
@@ -15,8 +16,8 @@ FILE = "supervisory.xlsx"
 def supervisory_tables(notebook: NotebookNode) -> list[TablePart]:
     """Each table once, in the order of the sections. A call with options adds none."""
     tables: dict[str, Table] = {}
-    shown = (out.get("data", {}) for cell in notebook.cells for out in cell.get("outputs", ()))
-    for result in (data.get(MIME, {}) for data in shown):
+    for output in all_outputs(notebook):
+        result = output.get("data", {}).get(MIME, {})
         for fields in () if result.get("options") else result.get("supervisory", ()):
             table = from_bundle({MIME: fields})
             assert isinstance(table, Table)

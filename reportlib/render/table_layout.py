@@ -84,7 +84,7 @@ def key_columns(table: TablePart) -> dict[int, float]:
     chosen = {0: widths[0]}
     is_by_period = sum(title.text[:1].isdigit() for title in table.header) > len(columns) / 2
     others = range(len(columns) - 1, 0, -1) if is_by_period else range(1, len(columns))
-    for column in sorted(others, key=lambda column: _rank(columns[column])):
+    for column in sorted(others, key=lambda column: _priority(columns[column])):
         if len(chosen) > 1 and sum(chosen.values()) + widths[column] > _PHONE_WIDTH:
             break
         chosen[column] = widths[column]
@@ -98,7 +98,7 @@ def is_mostly_text(table: TablePart) -> bool:
     return figures <= len(columns) / 2
 
 
-def _rank(cells: tuple[TableCell, ...]) -> int:
+def _priority(cells: tuple[TableCell, ...]) -> int:
     """Lights come first, then text and figures, and then intervals, p-values and counts."""
     if any(cell.light for cell in cells):
         return 0

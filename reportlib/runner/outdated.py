@@ -19,7 +19,7 @@ from reportlib.errors import InputError
 from reportlib.runner.job import Recipe
 from reportlib.runner.notebooks import BUILT_IN
 from reportlib.runner.plan import read_commentary, read_format_1
-from reportlib.store.diff import archived_model, same_columns
+from reportlib.store.changed_inputs import archived_model, same_columns
 from reportlib.store.manifest import FILE, Manifest, digest
 from reportlib.store.privacy import Scrubber
 from reportlib.store.standing import inputs_key

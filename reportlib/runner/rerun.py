@@ -21,12 +21,8 @@ from reportlib.runner.result import RunResult
 from reportlib.runner.run import OUTPUTS
 from reportlib.runner.watcher import Watcher
 from reportlib.store import manifest, results_csv
-from reportlib.store.diff import (
-    ResultChange,
-    changed_figures,
-    changed_samples,
-    without_noise,
-)
+from reportlib.store.changed_figures import ResultChange, changed_figures, without_noise
+from reportlib.store.changed_inputs import changed_samples
 from reportlib.store.locations import locate
 from reportlib.store.notebooks import read_notebook
 from reportlib.store.outputs import Outputs

@@ -10,6 +10,7 @@ from reportlib.store.standing import Standing
 from reportlib.store.versions import (
     Version,
     currents,
+    in_time_order,
     is_version,
     open_intact,
     read_versions,
@@ -33,11 +34,9 @@ def choose(folders: Sequence[Path], models: Sequence[str], periods: Sequence[str
         if name not in known:
             raise InputError(f"There is no report of a model {name!r}. {nearest(name, known)}")
     versions = [v for v in versions if not models or v.manifest.model in models]
-    versions.sort(key=index.in_time_order)
+    versions.sort(key=in_time_order)
     chosen = {v.subpath: v for text in periods or ["all"] for v in _in_period(text, versions)}
-    return sorted(
-        (open_intact(v.folder.resolve()) for v in chosen.values()), key=index.in_time_order
-    )
+    return sorted((open_intact(v.folder.resolve()) for v in chosen.values()), key=in_time_order)
 
 
 def write_bundle(entries: Sequence[Standing], target: Path) -> None:
@@ -85,7 +84,7 @@ def _in_period(text: str, versions: list[Version]) -> list[Version]:
         return versions
     if text == "latest":
         return list({version.manifest.model: version for version in versions}.values())
-    positions = {v.manifest.period: index.in_time_order(v)[1:3] for v in versions}
+    positions = {v.manifest.period: in_time_order(v)[1:3] for v in versions}
     first, is_range, last = text.partition("..")
     for label in filter(None, (first, last)):
         if label not in positions:

@@ -3,8 +3,9 @@
 import json
 from dataclasses import dataclass
 
-from reportlib.results import Cover, Finding, Section, from_bundle
-from reportlib.store import manifest, results_csv
+from reportlib.render.outputs import sections_of, shown_results
+from reportlib.results import Cover, Finding
+from reportlib.store import manifest
 from reportlib.store.versions import Version
 
 
@@ -30,16 +31,13 @@ class Contents:
 
 def read_contents(version: Version) -> Contents:
     """The contents of a version that is known to be intact."""
-    cells = json.loads((version.folder / manifest.NOTEBOOK).read_bytes())["cells"]
-    outputs = [output for cell in cells for output in cell.get("outputs", ())]
-    results = [from_bundle(output.get("data", {})) for output in outputs]
+    notebook = json.loads((version.folder / manifest.NOTEBOOK).read_bytes())
+    results = [result for _, result in shown_results(notebook)]
     findings: dict[str, list[Finding]] = {}
-    for result in results:
-        section = Section("custom", findings=[result]) if isinstance(result, Finding) else result
-        if isinstance(section, Section) and section.findings:
+    for section in sections_of(results):
+        if section.findings:
             own = findings.setdefault(section.chapter, [])
             own += [finding for finding in section.findings if finding not in own]
-    rows = results_csv.read_results((version.folder / results_csv.FILE).read_bytes())
-    verdict = rows.get(("overall", version.manifest.period, "", ""), {})
+    verdict = version.results().get(("overall", version.manifest.period, "", ""), {})
     cover = next((result for result in results if isinstance(result, Cover)), None)
     return Contents(cover, findings, verdict.get("reason", ""))

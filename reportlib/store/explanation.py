@@ -12,8 +12,10 @@ from reportlib.errors import InputError
 from reportlib.formats import in_words, light_words, listed
 from reportlib.render.environment import environment
 from reportlib.results import Finding
+from reportlib.store.changed_figures import ResultChange
+from reportlib.store.changed_inputs import InputChange
 from reportlib.store.contents import Contents, read_contents
-from reportlib.store.diff import Difference, InputChange, ResultChange
+from reportlib.store.diff import Difference
 from reportlib.store.locations import relative_path
 from reportlib.store.manifest import Manifest
 from reportlib.store.metric_names import metric_name, subject_name
@@ -92,9 +94,8 @@ class Explanation:
         """Sentences on which inputs are behind the changed results. It names no cause by guess."""
         named = {cause: _with_parts(cause, own) for cause, own in self.inputs.items()}
         if not self.difference.figures:
-            return f"No figure or light moved. Changed: {listed([*named.values()], 9)}." * bool(
-                named
-            )
+            changed = listed([*named.values()], 9)
+            return f"No figure or light moved. Changed: {changed}." if changed else ""
         causes = [text for cause, text in named.items() if cause not in _MOVE_NO_LIGHT]
         others = [text for cause, text in named.items() if cause in _MOVE_NO_LIGHT]
         if not causes:
@@ -120,7 +121,7 @@ class Explanation:
         by_chapter: dict[str, list[ResultChange]] = {
             name: [] for name in new.findings | old.findings
         }
-        for change in sorted(self.difference.figures, key=_size, reverse=True):
+        for change in sorted(self.difference.figures, key=_figure_rank, reverse=True):
             if change.row["metric"] != "overall":
                 by_chapter.setdefault(change.row.get("section", ""), []).append(change)
         chapters = [
@@ -133,7 +134,7 @@ class Explanation:
             for name, own in by_chapter.items()
         ]
         changed = [each for each in chapters if each.findings or each.figures or each.one_sided]
-        return sorted(changed, key=_chapter_size, reverse=True)
+        return sorted(changed, key=_chapter_rank, reverse=True)
 
     def name(self, change: ResultChange) -> str:
         """A figure's metric, segment and subject, with the labels and words of the settings."""
@@ -187,31 +188,31 @@ def _changed_findings(before: list[Finding], after: list[Finding]) -> list[Findi
         FindingChange((old | new)[name].title, old.get(name), new.get(name)) for name in new | old
     ]
     moved = [each for each in changes if _light(each.before) != _light(each.after)]
-    return sorted(moved, key=_finding_size, reverse=True)
+    return sorted(moved, key=_finding_rank, reverse=True)
 
 
 def _light(finding: Finding | None) -> tuple[str | None, str | None]:
     return (finding.status, finding.override) if finding else (None, None)
 
 
-def _move(before: str | None, after: str | None) -> tuple[int, int]:
+def _light_change(before: str | None, after: str | None) -> tuple[int, int]:
     """The graver of two lights that differ, and how far apart they are. None counts as green."""
     ranks = _RANKS[before or "green"], _RANKS[after or "green"]
     return (max(ranks), max(ranks) - min(ranks)) if ranks[0] != ranks[1] else (0, 0)
 
 
-def _finding_size(change: FindingChange) -> tuple[tuple[int, int], bool]:
+def _finding_rank(change: FindingChange) -> tuple[tuple[int, int], bool]:
     is_required = any(each.required for each in (change.before, change.after) if each)
-    return _move(_light(change.before)[0], _light(change.after)[0]), is_required
+    return _light_change(_light(change.before)[0], _light(change.after)[0]), is_required
 
 
-def _size(change: ResultChange) -> tuple[tuple[int, int], int, float]:
+def _figure_rank(change: ResultChange) -> tuple[tuple[int, int], int, float]:
     """How far its light moved, how grave that is, and its change over the larger value."""
     before, after = ((row or {}).get("value") or 0 for row in (change.before, change.after))
     relative = abs(after - before) / max(abs(before), abs(after), _MIN_SCALE)
-    return _move(*change.lights), max(_RANKS[light] for light in change.lights), relative
+    return _light_change(*change.lights), max(_RANKS[light] for light in change.lights), relative
 
 
-def _chapter_size(chapter: ChapterChanges) -> tuple[list[Any], list[Any]]:
+def _chapter_rank(chapter: ChapterChanges) -> tuple[list[Any], list[Any]]:
     """That of its first finding, and then of its first figure."""
-    return [*map(_finding_size, chapter.findings[:1])], [*map(_size, chapter.figures[:1])]
+    return [*map(_finding_rank, chapter.findings[:1])], [*map(_figure_rank, chapter.figures[:1])]

@@ -15,7 +15,7 @@ from reportlib.render.environment import environment
 from reportlib.resources import TEMPLATES
 from reportlib.store.manifest import Headline, Summary
 from reportlib.store.standing import LAST_RUN, Standing, read_last_run, standings
-from reportlib.store.versions import Version, read_versions, version_folders
+from reportlib.store.versions import Version, in_time_order, read_outputs
 
 FILE = "index.html"
 RECENT_PERIODS = 8
@@ -49,14 +49,12 @@ class _Model:
 
 def index_of(out: Path) -> bytes:
     """The index of a folder of outputs."""
-    folders = version_folders(out)
-    found = [v for v in read_versions(folders) if v.folder == out / v.subpath]
-    others = {*folders} - {version.folder for version in found}
+    found, unread = read_outputs(out)
     reported = {version.manifest.model for version in found if not version.manifest.what_if}
     runs = {path.parent.name: read_last_run(path.parent) for path in out.glob(f"*/{LAST_RUN}")}
     return draw(
         standings(found),
-        sorted(folder.relative_to(out).as_posix() for folder in others),
+        sorted(folder.relative_to(out).as_posix() for folder in unread),
         sorted(name for name, run in runs.items() if run.stopped and name not in reported),
     )
 
@@ -98,12 +96,6 @@ def draw(
         severity=_severity,
         trend_size=(TREND_WIDTH, TREND_HEIGHT),
     ).encode(errors="backslashreplace")
-
-
-def in_time_order(version: Version) -> tuple[str, str, int, int]:
-    """A key that sorts versions by model, period and number."""
-    about = version.manifest
-    return about.model, about.period_end, about.period_position, about.version
 
 
 def _link(version: Version, name: str = "") -> str:

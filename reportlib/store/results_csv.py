@@ -15,6 +15,7 @@ NUMBERS = ("value", "lower", "upper", "p_value", "n", "events")
 _NEEDS_GUARD = re.compile(r"(?![+-]?[0-9]+(\.[0-9]+)?\Z)(\s*[=+@-]|['\t\r])")
 
 Row = dict[str, Any]
+Results = dict[tuple[str, ...], Row]  # by `KEY`
 
 
 def write_results(rows: Sequence[Row]) -> bytes:
@@ -26,7 +27,7 @@ def write_results(rows: Sequence[Row]) -> bytes:
     return text.getvalue().encode("utf-8")
 
 
-def read_results(content: bytes) -> dict[tuple[str, ...], Row]:
+def read_results(content: bytes) -> Results:
     """The rows by `KEY`, with numbers as numbers or None, and labels as they were."""
     rows = [
         {

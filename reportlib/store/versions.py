@@ -47,6 +47,10 @@ class Version:
         """Whether it lies in a folder of outputs, and is no copy that was taken out of one."""
         return self.folder.as_posix().endswith(f"/{self.subpath}")
 
+    def results(self) -> results_csv.Results:
+        """The rows of its results.csv."""
+        return results_csv.read_results((self.folder / results_csv.FILE).read_bytes())
+
     def faults(self, *, added: bool = True) -> list[str]:
         """A sentence for each file that was changed or removed, or else `added`."""
         found = {
@@ -148,6 +152,19 @@ def read_versions(folders: Sequence[Path]) -> list[Version]:
         with suppress(InputError):
             versions.append(Version(folder, read_manifest(folder)))
     return versions
+
+
+def read_outputs(out: Path) -> tuple[list[Version], set[Path]]:
+    """The versions in a folder of outputs, and the folders of those unreadable or misplaced."""
+    folders = version_folders(out)
+    versions = [v for v in read_versions(folders) if v.folder == out / v.subpath]
+    return versions, {*folders} - {version.folder for version in versions}
+
+
+def in_time_order(version: Version) -> tuple[str, str, int, int]:
+    """A key that sorts versions by model, period and number."""
+    about = version.manifest
+    return about.model, about.period_end, about.period_position, about.version
 
 
 def in_run_order(versions: Sequence[Version]) -> list[Version]:

@@ -7,15 +7,15 @@ from reportlib.results import Finding, Section
 
 
 @dataclass(frozen=True)
-class Group:
-    """Findings, the gravest first: those that a `remark` explains, or else those of one chapter."""
+class CauseGroup:
+    """Findings by severity: those that a `remark` explains, or else those of one chapter."""
 
     findings: list[Finding]
     remark: Finding | None = None
 
     @property
     def action(self) -> str:
-        """What the evidence points to: by the remark, or else by up to two gravest findings."""
+        """What the evidence points to: by the remark, or else by its two worst findings."""
         if self.remark and self.remark.action:
             return self.remark.action
         asking = [each for each in self.findings if each.action][:2]
@@ -23,12 +23,12 @@ class Group:
 
 
 def by_severity(findings: list[Finding]) -> list[Finding]:
-    """The gravest first. Among equals, overridden ones lead, and then the required ones."""
+    """The most severe first. Among equals, overridden ones lead, and then the required ones."""
     return sorted(findings, key=lambda f: (-SEVERITY[f.status], not f.override, not f.required))
 
 
-def group_raised(findings: list[Finding], sections: list[Section]) -> list[Group]:
-    """The groups, the gravest first. An overridden finding is in none, as it is told alone."""
+def group_raised(findings: list[Finding], sections: list[Section]) -> list[CauseGroup]:
+    """The groups, the most severe first. An overridden finding is in none, as it is told alone."""
     chapters = {(f.title, f.text): s.chapter for s in sections for f in s.findings}
     remarks = {chapter: f for f in findings for chapter in f.explains}
     members: dict[Finding | str, list[Finding]] = {}
@@ -39,6 +39,6 @@ def group_raised(findings: list[Finding], sections: list[Section]) -> list[Group
             alike = finding.title if chapter == "custom" else chapter
             members.setdefault(remarks.get(chapter, alike), []).append(finding)
     return [
-        Group(group, cause if isinstance(cause, Finding) else None)
+        CauseGroup(group, cause if isinstance(cause, Finding) else None)
         for cause, group in members.items()
     ]

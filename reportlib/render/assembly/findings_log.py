@@ -8,14 +8,14 @@ from reportlib.results import Cell, Column, Table
 COLUMNS = [
     Column(title) for title in ("ID", "Finding and action", "Severity", "Owner", "Due", "State")
 ]
-_SEVERITIES = ("high", "medium", "low")
+SEVERITIES = ("high", "medium", "low")
 
 
 def most_urgent(entries: Iterable[LogEntry], as_of: str) -> list[LogEntry]:
     """The open ones by severity, and among equals the overdue first."""
     return sorted(
         (entry for entry in entries if entry.is_open),
-        key=lambda entry: (_SEVERITIES.index(entry.severity), not entry.is_overdue(as_of)),
+        key=lambda entry: (SEVERITIES.index(entry.severity), not entry.is_overdue(as_of)),
     )
 
 

@@ -38,17 +38,25 @@ def lights(findings: Iterable[Finding]) -> list[str]:
     return _in_any_order((f.key, f.status, f.required) for f in findings if f.status)
 
 
-def signed_facts(words: Commentary, cover: Cover, findings: Iterable[Finding]) -> dict[str, object]:
+def signed_facts(
+    commentary: Commentary, cover: Cover, findings: Iterable[Finding]
+) -> dict[str, object]:
     """All but figures that a signer answers for."""
     return {
         "report": [cover.model, cover.period, cover.what_if],
-        "model": [words.id, words.version, words.tier, words.purpose, words.limitations],
+        "model": [
+            commentary.id,
+            commentary.version,
+            commentary.tier,
+            commentary.purpose,
+            commentary.limitations,
+        ],
         "lights": lights(findings),
         "limits": cover.limits,
-        "opinion": words.opinion,
-        "overrides": [override.model_dump(mode="json") for override in words.overrides],
-        "findings": _in_any_order(map(_signed_entry, words.findings)),
-        "commentary": {chapter: comment.text for chapter, comment in words.commentary.items()},
+        "opinion": commentary.opinion,
+        "overrides": [override.model_dump(mode="json") for override in commentary.overrides],
+        "findings": _in_any_order(map(_signed_entry, commentary.findings)),
+        "commentary": {chapter: comment.text for chapter, comment in commentary.commentary.items()},
     }
 
 

@@ -1,10 +1,10 @@
 """What the summary tells a committee beside the status: the opinion, the request and the news."""
 
 from reportlib.checks import COLOURS, SEVERITY
-from reportlib.config.commentary import OPINION_LIGHTS, OPINIONS, Commentary, LogEntry
+from reportlib.config.commentary import OPINION_LIGHTS, OPINIONS, Commentary, LogEntry, Signature
 from reportlib.findings import title_in_sentence
 from reportlib.formats import STATUS_WORDS, light_words, listed, show
-from reportlib.render.assembly.causes import Group, by_severity
+from reportlib.render.assembly.causes import CauseGroup, by_severity
 from reportlib.render.assembly.findings_log import most_urgent
 from reportlib.results import Cover, EarlierReport, Finding, Links, Section, Statement
 
@@ -17,32 +17,39 @@ _LOG_HEADING = "Findings log"
 
 def opinion(cover: Cover) -> Statement:
     """The validator's opinion and who signed it, or else the last one that was signed."""
-    words, label = Commentary.model_validate(cover.commentary), "Validator's opinion"
+    commentary, label = Commentary.model_validate(cover.commentary), "Validator's opinion"
     if cover.what_if:
         return Statement(label, ["None. A what-if has no opinion or signature, and stays a draft."])
-    if words.opinion is None:
+    if commentary.opinion is None:
         text = "None yet. The report is a draft until it is signed."
     else:
-        text = f"{OPINIONS[words.opinion].capitalize()} ({words.opinion} on a scale of 1 to 4)."
-        signers = [f"{s.name}{f' ({s.role})' * bool(s.role)} on {s.date}" for s in words.sign_off]
+        text = f"{OPINIONS[commentary.opinion].capitalize()} ({commentary.opinion} on a scale of 1 to 4)."
+        signers = list(map(_signer, commentary.sign_off))
         signed = f"Signed by {listed(signers, len(signers))}."
         text += f" {'Not signed: this is a draft.' if cover.draft else signed}"
-    tone = OPINION_LIGHTS.get(words.opinion)
+    tone = OPINION_LIGHTS.get(commentary.opinion)
     if cover.draft and (last := cover.last_signed) and last.opinion:
         text += (
             f" The last signed opinion, for {last.period}, was “{OPINIONS[last.opinion]}” "
             f"({listed(last.signers)}, {last.signed_on})."
         )
-        tone = tone or ("amber" if last.opinion in OPINION_LIGHTS and not words.opinion else None)
+        tone = tone or (
+            "amber" if last.opinion in OPINION_LIGHTS and not commentary.opinion else None
+        )
     return Statement(label, [text], tone)
 
 
-def requests(cover: Cover, findings: list[Finding], groups: list[Group]) -> Statement:
+def _signer(signature: Signature) -> str:
+    role = f" ({signature.role})" if signature.role else ""
+    return f"{signature.name}{role} on {signature.date}"
+
+
+def requests(cover: Cover, findings: list[Finding], groups: list[CauseGroup]) -> Statement:
     """What is asked of the reader: by the validator first, and then by the evidence."""
-    words = Commentary.model_validate(cover.commentary)
-    logged = most_urgent(words.findings, cover.as_of)
+    commentary = Commentary.model_validate(cover.commentary)
+    logged = most_urgent(commentary.findings, cover.as_of)
     items, links = [], [(entry.id, _LOG_HEADING) for entry in logged[:MAX_LOGGED]]
-    if words.opinion in OPINION_LIGHTS:
+    if commentary.opinion in OPINION_LIGHTS:
         items.append(
             "Decide, given this opinion, whether and on what terms the model stays in use."
         )

@@ -8,7 +8,7 @@ from reportlib import theme
 from reportlib.config.commentary import OPINIONS
 from reportlib.errors import ReportError
 from reportlib.render.document import Document
-from reportlib.render.office.workbook import Writer, new_workbook
+from reportlib.render.office.workbook import WorkbookWriter, new_workbook
 from reportlib.render.parts import TableCell
 from reportlib.render.supervisory import section_number
 
@@ -35,7 +35,7 @@ def to_xlsx(document: Document) -> bytes:
     return buffer.getvalue()
 
 
-class _SupervisoryWriter(Writer):
+class _SupervisoryWriter(WorkbookWriter):
     def number_format(self, cell: TableCell) -> str:
         return "#,##0" if cell.format == "count" else "General"
 

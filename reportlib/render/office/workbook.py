@@ -29,7 +29,7 @@ from reportlib.render.parts import (
     Span,
     TableCell,
     TablePart,
-    light_words,
+    light_label,
     walk,
 )
 from reportlib.render.pictures import Picture
@@ -51,7 +51,7 @@ def to_xlsx(document: Document, fonts: Path | None = None) -> bytes:
     """An .xlsx file in which numbers are unrounded, and text is never a formula."""
     buffer = io.BytesIO()
     with new_workbook(buffer, document) as workbook:
-        Writer(workbook, document, rasters(document, fonts)).report()
+        WorkbookWriter(workbook, document, rasters(document, fonts)).report()
     return buffer.getvalue()
 
 
@@ -64,7 +64,7 @@ def new_workbook(buffer: io.BytesIO, document: Document, **properties: object) -
     return workbook
 
 
-class Writer:
+class WorkbookWriter:
     """Goes through the document, adding lines to the first sheet and a sheet for each table."""
 
     def __init__(self, workbook: Workbook, document: Document, images: dict[Picture, Picture]):
@@ -121,7 +121,7 @@ class Writer:
                     tint = theme.STATUS_TINTS[part.status or "not_assessable"]
                     exhibits = ", ".join(span.text for span in part.exhibits)
                     text = f"{part.title}. {part.text}" + f" See {exhibits}." * bool(exhibits)
-                    self.line(light_words(part), text, bg_color=tint)
+                    self.line(light_label(part), text, bg_color=tint)
                     self.line(ACTION_LABEL, part.action, bg_color=tint)
                 case FigurePart():
                     self.line(f"Figure {part.number}" * bool(part.number), part.caption, bold=True)
