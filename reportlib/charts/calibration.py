@@ -9,16 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from reportlib.charts.canvas import canvas
-from reportlib.charts.labels import (
-    label_periods,
-    legend,
-    percent,
-    shorten,
-)
-from reportlib.charts.marks import (
-    ALARMS,
-    mark_status,
-)
+from reportlib.charts.labels import label_periods, legend, percent, shorten
+from reportlib.charts.marks import ALARMS, mark_status
 from reportlib.charts.style import themed
 from reportlib.formats import Status
 from reportlib.theme import ACCENT, MUTED, PRIMARY

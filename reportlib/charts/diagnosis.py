@@ -8,11 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from reportlib.charts.canvas import canvas
-from reportlib.charts.labels import (
-    legend,
-    round_ticks,
-    shorten,
-)
+from reportlib.charts.labels import legend, round_ticks, shorten
 from reportlib.charts.style import GREY, themed
 from reportlib.formats import Format, show
 from reportlib.metrics.inputs import Floats

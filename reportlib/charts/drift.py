@@ -11,19 +11,8 @@ from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 
 from reportlib.charts.canvas import WIDTH, Chart, canvas
-from reportlib.charts.labels import (
-    label_periods,
-    legend,
-    percent,
-    round_ticks,
-    shorten,
-)
-from reportlib.charts.marks import (
-    ALARMS,
-    STATUS_MARKERS,
-    Points,
-    draw_line_with_lights,
-)
+from reportlib.charts.labels import label_periods, legend, percent, round_ticks, shorten
+from reportlib.charts.marks import ALARMS, STATUS_MARKERS, Points, draw_line_with_lights
 from reportlib.charts.style import LIGHT_GREY, SERIES, themed
 from reportlib.formats import STATUS_WORDS
 from reportlib.theme import MUTED, PRIMARY, STATUS_COLOURS

@@ -9,14 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from reportlib.charts.canvas import canvas, with_pyplot
-from reportlib.charts.labels import (
-    label_periods,
-    legend,
-)
-from reportlib.charts.marks import (
-    MAX_MARKERS,
-    draw_line,
-)
+from reportlib.charts.labels import label_periods, legend
+from reportlib.charts.marks import MAX_MARKERS, draw_line
 from reportlib.charts.style import BARS, themed
 from reportlib.errors import InputError, UndefinedError
 from reportlib.formats import in_words

@@ -7,10 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from reportlib.charts.drift import bin_panels
-from reportlib.charts.labels import (
-    legend,
-    shorten,
-)
+from reportlib.charts.labels import legend, shorten
 from reportlib.charts.style import LIGHT_GREY, themed
 from reportlib.theme import MUTED, PRIMARY
 

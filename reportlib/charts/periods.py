@@ -6,14 +6,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from reportlib.charts.canvas import canvas, with_pyplot
-from reportlib.charts.labels import (
-    label_periods,
-    legend,
-)
-from reportlib.charts.marks import (
-    add_count_bars,
-    draw_line,
-)
+from reportlib.charts.labels import label_periods, legend
+from reportlib.charts.marks import add_count_bars, draw_line
 from reportlib.charts.style import themed
 from reportlib.errors import InputError
 from reportlib.metrics.inputs import Column, Floats, as_series, as_weights, check_lengths

@@ -7,18 +7,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from reportlib.charts.canvas import canvas
-from reportlib.charts.labels import (
-    label_periods,
-    legend,
-    shorten,
-)
-from reportlib.charts.marks import (
-    ALARMS,
-    MAX_MARKERS,
-    add_count_bars,
-    draw_limits,
-    mark_status,
-)
+from reportlib.charts.labels import label_periods, legend, shorten
+from reportlib.charts.marks import ALARMS, MAX_MARKERS, add_count_bars, draw_limits, mark_status
 from reportlib.charts.style import themed
 from reportlib.formats import STATUS_WORDS, Status
 from reportlib.theme import MUTED, PRIMARY

@@ -8,11 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from reportlib.charts.canvas import canvas
-from reportlib.charts.labels import (
-    legend,
-    round_ticks,
-    shorten,
-)
+from reportlib.charts.labels import legend, round_ticks, shorten
 from reportlib.charts.style import BARS, themed
 from reportlib.metrics.inputs import Floats
 from reportlib.theme import ACCENT, INK, MUTED, PRIMARY

@@ -7,16 +7,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from reportlib.charts.canvas import canvas
-from reportlib.charts.labels import (
-    label_periods,
-    legend,
-    round_ticks,
-)
-from reportlib.charts.marks import (
-    Points,
-    draw_limits,
-    draw_line_with_lights,
-)
+from reportlib.charts.labels import label_periods, legend, round_ticks
+from reportlib.charts.marks import Points, draw_limits, draw_line_with_lights
 from reportlib.charts.ranking import Interval, gini_intervals
 from reportlib.charts.style import themed
 from reportlib.metrics.inputs import Flags, Floats

@@ -6,15 +6,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from reportlib.charts.canvas import canvas, with_pyplot
-from reportlib.charts.labels import (
-    label_periods,
-    legend,
-    shorten,
-)
-from reportlib.charts.marks import (
-    add_count_bars,
-    draw_line,
-)
+from reportlib.charts.labels import label_periods, legend, shorten
+from reportlib.charts.marks import add_count_bars, draw_line
 from reportlib.charts.style import themed
 from reportlib.errors import InputError
 from reportlib.formats import show

@@ -6,9 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from reportlib.charts.canvas import canvas
-from reportlib.charts.labels import (
-    legend,
-)
+from reportlib.charts.labels import legend
 from reportlib.charts.style import BARS, SERIES, themed
 from reportlib.theme import INK, MUTED
 

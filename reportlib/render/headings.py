@@ -9,10 +9,7 @@ from typing import TypeGuard
 from nbformat import NotebookNode
 
 from reportlib.render.cells import named_cells, shows_section
-from reportlib.render.parts import (
-    HeadingPart,
-    Part,
-)
+from reportlib.render.parts import HeadingPart, Part
 
 
 def drop_empty_headings(notebook: NotebookNode, cells: dict[str, list[Part]]) -> None:

@@ -79,11 +79,8 @@ def _without_measures(output: NotebookNode) -> NotebookNode:
 
 def warm_up() -> None:
     """Import, and compile the templates and schemas, for a caller that is waiting on a kernel."""
-    from reportlib.render import (
-        exporters,  # noqa: F401
-        templates,  # noqa: F401
-    )
-    from reportlib.render.markup import prose  # noqa: F401
+    from reportlib.render import exporters, templates  # noqa: F401
+    from reportlib.render.markup import prose
 
     prose.read_markdown("")
     templates.built_in_template(templates.HTML)

@@ -162,10 +162,11 @@ def _summary(outcome: Outcome, origin: manifest.Origin) -> manifest.Summary:
         row["period"]: row["value"]
         for row in outcome.rows
         if (row["metric"], row["segment"], row["subject"]) == (metric, "", "")
-        and row["period"] in samples
         and row["value"] is not None
     }
     reference = values.pop(REFERENCE, None)
+    by_period = [(period, value) for period, value in values.items() if period in samples]
+    window = (cover.window, values[cover.window]) if cover.window in values else None
     return manifest.Summary(
         title=cover.model_name,
         overall=outcome.overall,
@@ -180,7 +181,7 @@ def _summary(outcome: Outcome, origin: manifest.Origin) -> manifest.Summary:
         ],
         open_findings=outcome.open_findings,
         headline=manifest.Headline(
-            metric=metric, label=label, reference=reference, by_period=list(values.items())
+            metric=metric, label=label, reference=reference, by_period=by_period, window=window
         ),
         hash_to_sign=outcome.hash_to_sign,
         commentary_stamps=outcome.commentary_stamps,

@@ -34,7 +34,7 @@ class _Trend:
 
 @dataclass(frozen=True)
 class _Model:
-    """A model's current versions in time order, and the latest report's headline `value`.
+    """A model's current versions in time order, and its latest headline `value` in `period`.
 
     A model whose last run gave no report is out of date in its `latest`.
     """
@@ -42,6 +42,7 @@ class _Model:
     standings: list[Standing]
     latest: Standing
     summary: Summary
+    period: str
     value: float | None
     change: float | None
     trend: _Trend | None
@@ -99,7 +100,10 @@ def draw(
 
 
 def _link(version: Version, name: str = "") -> str:
-    return quote(f"{version.subpath}/{name or version.main_file}")
+    """The address of one of a version's files. The fragment makes a page show its link back."""
+    name = name or version.main_file
+    fragment = "#page_from_index" if name == "report.html" else ""
+    return quote(f"{version.subpath}/{name}") + fragment
 
 
 def _model(entries: list[Standing]) -> _Model:
@@ -108,9 +112,10 @@ def _model(entries: list[Standing]) -> _Model:
         latest = replace(latest, outdated=[stopped, *latest.outdated])
     summary = latest.version.manifest.summary
     headline = summary.headline
-    value, reference = summary.headline_value, headline.reference
+    period, value = headline.window or (summary.judged or "", summary.headline_value)
+    reference = headline.reference
     change = None if value is None or reference is None else value - reference
-    return _Model(entries, latest, summary, value, change, _trend(headline))
+    return _Model(entries, latest, summary, period, value, change, _trend(headline))
 
 
 def _severity(entry: Standing) -> int:

@@ -66,12 +66,16 @@ class FindingSummary(_Record):
 
 
 class Headline(_Record):
-    """The metric that the index shows: its value in the reference, and by period in time order."""
+    """The metric that the index shows: its value in the reference, and by period in time order.
+
+    `window` is the label of the periods that the report judges together, and its value there.
+    """
 
     metric: str
     label: str
     reference: float | None
     by_period: list[tuple[str, float]]
+    window: tuple[str, float] | None = None
 
 
 class Summary(_Record):

@@ -105,7 +105,7 @@ class Files:
         elif format == "xlsx":
             pieces = [str(v) for sheet in self.xlsx for row in sheet.values for v in row if v]
         else:
-            pieces = self.docx.element.xpath("//w:t/text()")
+            pieces = [run.text for run in self.docx.element.xpath("//w:r")]
         return "".join("".join(pieces).split())
 
 

@@ -102,9 +102,15 @@ def test_the_first_key_skips_to_the_report(browser, report):
     assert page.locator(":target").evaluate("e => e.tagName") == "MAIN"
 
 
-def test_only_a_published_report_links_to_the_index(browser, make):
+def test_only_a_published_report_that_was_reached_from_the_index_links_back(browser, make):
     page = visit(browser, make.report("# Data", formats=["html"], report_version=2), 390)
-    assert page.locator(".back").is_visible()
+    assert not page.locator(".back").is_visible()  # as in a copy that was mailed
+    address = page.url
+    page.goto("about:blank")
+    page.goto(address + "#page_from_index")
+    page.get_by_role("link", name="Contents").click()
+    page.get_by_role("link", name="Data").click()
+    assert page.url.endswith("#data") and page.locator(".back").is_visible()
     assert not make.report("# Data", formats=["html"], report_version=0).html.select(".back")
 
 

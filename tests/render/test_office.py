@@ -53,6 +53,13 @@ def test_word_has_real_headings_tables_captions_and_links(report):
     assert len(report.docx.inline_shapes) == 1
 
 
+def test_word_breaks_no_line_inside_a_date(make):
+    word = make.report("A well-known fall in 2024-Q4, until 2025-01-31.", formats=["docx"]).docx
+    last = word.paragraphs[-1]
+    assert last.text == "A well-known fall in 2024-Q4, until 2025-01-31."
+    assert len(word.element.xpath("w:body/w:p[last()]//w:noBreakHyphen")) == 3
+
+
 def test_each_list_in_word_counts_by_itself(report):
     one, two, again = report.docx.element.xpath("//w:numPr/w:numId/@w:val")
     assert one == two != again

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from reportlib.checks import overall
 from reportlib.render.assembly import summary
 from reportlib.render.exporters import EXPORTERS
 from reportlib.render.outputs import find_cover
@@ -64,7 +65,7 @@ SECTIONS = [
 def blocks(make):
     def of(sections=SECTIONS, **cover):
         findings = [finding for each in sections for finding in each.findings]
-        light = Light(summary.overall(findings), ("overall", "2024-Q4", "", ""))
+        light = Light(overall(findings), ("overall", "2024-Q4", "", ""))
         return summary.blocks(find_cover(make.notebook(overall=light, **cover)), sections, findings)
 
     return of

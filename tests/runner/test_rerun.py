@@ -37,7 +37,7 @@ def test_a_what_if_is_built_from_the_archive_alone(project, command):
     assert mean == pytest.approx(project.frame["challenger"].tail(200).mean())
     index = (project.out / "index.html").read_text(encoding="utf-8")
     assert "What-if: score = challenger" in index
-    assert f'<th scope="row"><a href="{PLACE}/report.html">' in index
+    assert f'<th scope="row"><a href="{PLACE}/report.html#' in index
 
 
 def test_changed_data_is_refused_unless_allowed(project, command):

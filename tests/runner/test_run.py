@@ -92,7 +92,7 @@ def test_run_works_inside_a_daemon_process(run_script):
     assert printed == "built\n"
 
 
-def test_the_manifest_follows_the_headline_of_the_cover_without_windows(project):
+def test_the_manifest_follows_the_headline_of_the_cover_with_its_window_apart(project):
     opening = """from dataclasses import replace
 from reportlib.sections.opening import cover, open_portfolio
 portfolio = open_portfolio(config, model, period, overrides)
@@ -105,6 +105,7 @@ replace(cover(portfolio), headline=("mean", "Mean score"))"""
         "label": "Mean score",
         "reference": None,
         "by_period": [["2023-06", pytest.approx(project.frame["pd"].tail(200).mean())]],
+        "window": ["2023-04..2023-06", 0.9],
     }
 
 

@@ -410,7 +410,7 @@ def test_a_notebook_without_the_cells_that_the_settings_ask_for_is_not_green(sim
     outcome, (*_, not_run) = complete(results, [])
     assert outcome.overall == "not_assessable"
     assert outcome.rows[0]["reason"].endswith(
-        "Not tested: annual cohort, back-test by grade and effect on capital."
+        "Not tested: annual cohort, back-test by grade, effect on capital."
     )
     assert "no cell rating.master_scale(portfolio)" in repr(not_run)
 

@@ -34,7 +34,7 @@ def test_a_bundle_holds_the_current_versions_their_index_and_checksums(
     sums = [line.split("  ") for line in (opened / "SHA256SUMS").read_text("utf-8").splitlines()]
     assert {name for _, name in sums} == names - {"SHA256SUMS"}
     assert all(hashlib.sha256((opened / n).read_bytes()).hexdigest() == h for h, n in sums)
-    links = set(re.findall(r'href="([^"#]+)"', (opened / "index.html").read_text("utf-8")))
+    links = set(re.findall(r'href="([^"#]+)["#]', (opened / "index.html").read_text("utf-8")))
     assert links and links <= names
     assert command("verify", opened).code == 0
     assert "exists" in command("bundle", inventory.out, "--out", target).err

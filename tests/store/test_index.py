@@ -109,6 +109,15 @@ def test_each_model_shows_its_own_headline_metric(page, project):
     assert "Metric by period" in titles and "gAUC\n0.410" in losses and "Gini\n0.620" in defaults
 
 
+def test_the_metric_is_that_of_the_window_which_the_report_judges(page, project):
+    project.publish(headline=headline(0.62) | {"window": ("2023-05..2023-06", 0.56)})
+    Outputs(project.out).refresh_index()
+    page.goto((project.out / "index.html").as_uri())
+    row = page.locator("#models tbody tr").inner_text()
+    assert "0.560\n2023-05 to 2023-06" in row and "+0.060" in row
+    assert page.get_by_role("link").first.get_attribute("href").endswith(".html#page_from_index")
+
+
 def test_a_period_and_an_overridden_status_are_found(page):
     periods = page.locator(".periods li:visible")
     page.get_by_label("Find").fill("weak 2023-05")

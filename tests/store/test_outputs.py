@@ -90,7 +90,7 @@ def test_going_back_to_earlier_inputs_makes_that_version_current(project, comman
     assert "unchanged" in command("run", project.config, "--out", project.out).out
     assert standing(project) == "v1" and len(project.published()) == 3
     index = (project.out / "index.html").read_text(encoding="utf-8")
-    assert '<th scope="row"><a href="m/2023-06/v1/report.html">' in index
+    assert '<th scope="row"><a href="m/2023-06/v1/report.html#' in index
 
     project.settings(seed=2)
     project.publish(displaces=False)

@@ -7,14 +7,7 @@ from typing import Self, TypeVar
 from reportlib.config.commentary import Commentary, Override, Signature
 from reportlib.render.assembly.digests import Digest
 from reportlib.render.assembly.signing import figures_digest, lights, signed_facts
-from reportlib.results import (
-    Cover,
-    Finding,
-    Light,
-    Measure,
-    Section,
-    Table,
-)
+from reportlib.results import Cover, Finding, Light, Measure, Section, Table
 
 T = TypeVar("T")
 

@@ -4,17 +4,7 @@ from reportlib.config.commentary import OPINIONS, SHORT_HASH
 from reportlib.formats import STATUS_WORDS, counted, in_words, listed
 from reportlib.render.assembly import findings_log
 from reportlib.render.assembly.review import Review
-from reportlib.results import (
-    Block,
-    Cell,
-    Column,
-    Heading,
-    Light,
-    Markdown,
-    Measure,
-    Table,
-    Text,
-)
+from reportlib.results import Block, Cell, Column, Heading, Light, Markdown, Measure, Table, Text
 
 
 def comment_on(review: Review, chapter: str) -> list[Block]:

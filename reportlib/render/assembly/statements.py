@@ -23,7 +23,8 @@ def opinion(cover: Cover) -> Statement:
     if commentary.opinion is None:
         text = "None yet. The report is a draft until it is signed."
     else:
-        text = f"{OPINIONS[commentary.opinion].capitalize()} ({commentary.opinion} on a scale of 1 to 4)."
+        number = commentary.opinion
+        text = f"{OPINIONS[number].capitalize()} ({number} on a scale of 1 to 4)."
         signers = list(map(_signer, commentary.sign_off))
         signed = f"Signed by {listed(signers, len(signers))}."
         text += f" {'Not signed: this is a draft.' if cover.draft else signed}"

@@ -7,11 +7,7 @@ from reportlib.checks import COLOURS, overall
 from reportlib.findings import gist, title_in_sentence
 from reportlib.formats import counted, light_words, listed
 from reportlib.render.assembly.causes import CauseGroup, by_severity
-from reportlib.results import (
-    Cover,
-    Finding,
-    Section,
-)
+from reportlib.results import Cover, Finding, Section
 
 MAX_REASONS = 3
 
@@ -77,7 +73,7 @@ def _caveats(findings: list[Finding], sections: list[Section]) -> str:
         text += f" Inconclusive: {listed_titles(unsettled, 6)}."
     skipped = [name for section in sections for name in section.untested]
     if untested := list(dict.fromkeys([*(finding.title for finding in absent), *skipped])):
-        text += f" Not tested: {'; '.join(map(title_in_sentence, untested))}."
+        text += f" Not tested: {', '.join(map(title_in_sentence, untested))}."
     return text
 
 

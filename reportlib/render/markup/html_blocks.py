@@ -50,9 +50,8 @@ def _hidden(page: BeautifulSoup) -> list[Tag]:
     hidden = [tag for tag in page.find_all() if html_inline.is_hidden(tag.attrs)]
     for selector, rules in _CSS_RULE.findall(" ".join(s.get_text() for s in page("style"))):
         if html_inline.HIDING.search(rules):
-            with suppress(
-                SelectorSyntaxError, NotImplementedError
-            ):  # such as ::before, which selects no element
+            # Some selectors, such as ::before, select no element.
+            with suppress(SelectorSyntaxError, NotImplementedError):
                 hidden += page.select(selector)
     return hidden
 

@@ -4,6 +4,7 @@ python-docx keeps the package: its parts, pictures and links. Jinja writes what 
 """
 
 import io
+import re
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
@@ -25,6 +26,8 @@ from reportlib.render.parts import Part
 from reportlib.render.pictures import PAGE_WIDTH, Picture
 from reportlib.render.table_layout import panels
 
+_DATE = re.compile(r"(?<![\w-])\d{4}(-[A-Z\d]\d){1,2}(?![\w-])")
+_MIN_WRAPPED_LENGTH = 30
 _PAPER = {"a4": (595.3, 841.9), "letter": (612.0, 792.0)}
 
 
@@ -57,6 +60,7 @@ def to_docx(document: Document, fonts: Path | None = None) -> bytes:
     jinja.globals |= {"drawing": drawing, "link": link, "new_list": new_list, "panels": panels}
     jinja.globals["new_pages"] = _new_pages(document)
     jinja.filters["hex"] = lambda colour: colour.removeprefix("#")
+    jinja.filters["at_fixed_hyphens"] = _split_at_fixed_hyphens
     macros: Any = jinja.get_template("docx/macros.xml.j2").module
 
     def rendered(name: str) -> etree._Element:
@@ -85,6 +89,16 @@ def to_docx(document: Document, fonts: Path | None = None) -> bytes:
     buffer = io.BytesIO()
     word.save(buffer)
     return buffer.getvalue()
+
+
+def _split_at_fixed_hyphens(line: str) -> list[str]:
+    """The text around the hyphens of its dates and periods, at which no line may break.
+
+    Word's search does not find such a hyphen, so text that is too short to wrap keeps its own.
+    """
+    if len(line) < _MIN_WRAPPED_LENGTH:
+        return [line]
+    return _DATE.sub(lambda date: date[0].replace("-", "\n"), line).split("\n")
 
 
 def _new_pages(document: Document) -> list[Part]:

@@ -75,11 +75,13 @@ class WorkbookWriter:
         self.chapter = "Cover"
 
     def report(self) -> None:
+        """Write the whole document."""
         self.cover()
         for chapter in self.document.chapters:
             self.parts(chapter.parts)
 
     def cover(self) -> None:
+        """Open the first sheet with the logo, the title and the facts."""
         document, cover = self.document, self.document.cover
         self.text.set_column(0, 0, _SIDE_WIDTH)
         self.text.set_column(1, 1, _TEXT_WIDTH)
@@ -94,6 +96,7 @@ class WorkbookWriter:
             self.line(name, fact)
 
     def parts(self, parts: list[Part], side: str = "") -> None:
+        """Add parts to the first sheet, with `side` in its left column."""
         for part in parts:
             match part:
                 case HeadingPart():
@@ -143,6 +146,7 @@ class WorkbookWriter:
                 self.row, side = self.row + 1, ""
 
     def picture(self, picture: Picture, scale: float = 1.0) -> None:
+        """Add a picture to the first sheet."""
         from PIL import Image
 
         content = io.BytesIO(self.images[picture].content)
@@ -154,6 +158,7 @@ class WorkbookWriter:
         self.row += int(scale * picture.height / _ROW_HEIGHT) + 1
 
     def table(self, table: TablePart) -> None:
+        """Give a table a sheet of its own, and a link from the first."""
         label = f"Table {table.number}" if table.number else ""
         title = table.caption or self.chapter
         sheet = self.sheet(f"{table.number or ''} {title}")
@@ -205,6 +210,7 @@ class WorkbookWriter:
             )
 
     def number_format(self, cell: TableCell) -> str:
+        """A cell's format in Excel's notation."""
         return _NUMBER_FORMATS.get(cell.format, "#,##0.000")
 
     def write_text(
