@@ -43,3 +43,7 @@ def test_a_scale_stands_whole_up_to_its_length_and_is_then_cut_in_the_given_orde
     assert not table("T", COLUMNS, rows(40), whole_up_to=40).details
     part = table("T", COLUMNS, rows(41), keep=range(40, -1, -2), whole_up_to=40)
     assert numbers(part.blocks) == list(range(16, 41, 2))
+
+
+def test_a_table_without_rows_is_left_out():
+    assert not table("T", COLUMNS, [], strong=[-1]).blocks

@@ -23,6 +23,19 @@ class Line:
         return [self.check.measure, *self.others.values()]
 
 
+def in_sentence(noun: str, name: str) -> str:
+    """A grade's name, after its `noun` if it could be read as a count.
+
+    Examples
+    --------
+    >>> in_sentence("grade", "1 to 3"), in_sentence("pool", "7"), in_sentence("grade", "AA")
+    ('grades 1 to 3', 'pool 7', 'AA')
+    """
+    if not name[:1].isdigit():
+        return name
+    return f"{noun}{'s' * (' to ' in name)} {name}"
+
+
 def verdict_on(title: str, noun: str, lines: Sequence[Line], lead: str = "") -> Section:
     """One finding on the lines, each a `noun`, with their measures and why any is inconclusive."""
     checks = [line.check for line in lines]

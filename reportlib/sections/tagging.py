@@ -23,7 +23,14 @@ def tagged(found: Section, options: dict[str, Any], label: Callable[[str], str])
     def titled(block: Block) -> Any:
         if isinstance(block, Finding):
             title, plain_title = (f"{each} ({note})" for each in (block.title, block.name))
-            return replace(keyed(block), title=title, plain_title=plain_title, required=False)
+            evidence = tuple(f"{caption} ({note})" for caption in block.evidence)
+            return replace(
+                keyed(block),
+                title=title,
+                plain_title=plain_title,
+                required=False,
+                evidence=evidence,
+            )
         if isinstance(block, Table):
             block = replace(block, rows=[list(map(keyed, row)) for row in block.rows])
         if isinstance(block, Table | Figure) and block.caption:

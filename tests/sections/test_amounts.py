@@ -175,6 +175,14 @@ def test_open_workouts_are_counted_and_never_final(report):
     assert found.findings["Completeness"].status == "green"
 
 
+def test_the_range_with_open_workouts_spans_every_ending(make_portfolio):
+    portfolio = make_portfolio(simulate_defaults(1000), **LGD | {"policy": {"open_outcome": 0.1}})
+    found = amounts.open_workouts(portfolio)
+    means = found.to_frame().filter(metric="mean_with_open")["value"]
+    assert means.max() > means[-1]
+    assert f"from {means.min():.1%} to {means.max():.1%}." in found.findings[0].text
+
+
 def test_a_workout_that_closed_after_the_cut_off_is_open(make_portfolio):
     frame, cut_off = simulate_defaults(1000), date(2024, 12, 31)
     window = make_portfolio(

@@ -263,3 +263,18 @@ def test_a_floor_under_the_safest_pds_is_amber_and_not_red(loans, make_portfolio
         "Calibration by grade",
         "amber",
     )
+
+
+def test_a_grade_that_is_a_number_is_not_read_as_a_count(chapter, loans):
+    frame = loans(4000, 4).with_columns(
+        grade=pl.col("grade").replace(list("ABCDE"), list("12345")), pd=pl.col("pd") / 2
+    )
+    section, _ = chapter(frame, grade="grade", grades=list("12345"))
+    (text,) = (each.text for each in section.findings if each.title == "Calibration by grade")
+    assert "grade 5 (" in text and "grades 3 to 4 (" in text
+
+
+def test_a_small_hosmer_lemeshow_p_value_beside_a_green_is_explained(chapter, loans):
+    section, find = chapter(loans(40_000, 4).with_columns(pl.col("pd") * 0.92))
+    assert find("hosmer_lemeshow").p_value < 0.01 and find("hosmer_lemeshow").status == "green"
+    assert "raises no light by itself" in repr(section.details)

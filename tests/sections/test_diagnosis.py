@@ -1,4 +1,5 @@
 from datetime import date
+from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
@@ -9,9 +10,10 @@ from scipy.special import expit, logit
 from benchmarks.causes import marks, plant
 from reportlib import open_portfolio
 from reportlib.errors import ReportlibError
-from reportlib.results import Figure, Table, to_bundle
+from reportlib.results import Figure, Finding, Table, to_bundle
 from reportlib.sections import diagnosis, ranking
 from reportlib.sections.deferring import DeferredCharts
+from reportlib.sections.diagnosis import why
 
 ROW = pl.int_range(pl.len())
 
@@ -55,6 +57,13 @@ def test_each_fault_gets_its_remedy(explain, fault):
     right = marks(book, explain(book.frame, full=True, **book.settings))
     assert right["Remedy"]
     assert right["Segment" if fault == "segment" else "Main cause"]
+
+
+@pytest.mark.parametrize(("whole", "explained"), [("amber", ("calibration",)), ("green", ())])
+def test_a_level_explains_no_fault_of_a_part_unless_the_whole_has_one(whole, explained):
+    found = SimpleNamespace(causes=[SimpleNamespace(kind="level")])
+    calibrated = [Finding("Portfolio", whole, ""), Finding("Spread", "amber", "")]
+    assert why.chapters(found, [], [], calibrated) == explained
 
 
 def test_a_sound_model_has_no_chapter(explain):

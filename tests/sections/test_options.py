@@ -264,3 +264,8 @@ def test_options_cope_with_an_odd_book(make_portfolio, frame, tmp_path, settings
     rows = outcome(portfolio, *sections).rows
     assert not [row for row in rows if row["period"] == "2023-05" and row["value"] is not None]
     assert len(rows) > 50
+
+
+def test_a_finding_with_options_links_to_its_own_tables(portfolio):
+    found = calibration.against_outcomes(portfolio, segments=["channel"])
+    assert found.findings[0].evidence == tuple(table.caption for table in found.blocks)

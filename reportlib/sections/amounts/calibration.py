@@ -31,7 +31,7 @@ from reportlib.sections.common import (
     unassessed,
     with_events,
 )
-from reportlib.sections.lines import verdict_on
+from reportlib.sections.lines import in_sentence, verdict_on
 from reportlib.sections.options import chapter
 
 CHAPTER = "calibration"
@@ -101,8 +101,12 @@ def _whole(portfolio: Portfolio, sample: Sample, **rule: Any) -> AmountLine | No
 
 
 def _classes(portfolio: Portfolio, sample: Sample, **rule: Any) -> list[AmountLine]:
-    parts = portfolio.classes(sample.tested)
-    lines = (_line(portfolio, p.of(sample), p.title, {"subject": p.name}, **rule) for p in parts)
+    lines = []
+    for part in portfolio.classes(sample.tested):
+        name = in_sentence("pool", part.title) if has_pools(portfolio.model) else part.title
+        lines.append(
+            _line(portfolio, part.of(sample), part.title, {"subject": part.name}, name, **rule)
+        )
     return list(filter(None, lines))
 
 

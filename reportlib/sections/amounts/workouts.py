@@ -9,7 +9,7 @@ from reportlib.data import roles
 from reportlib.data.amounts import STILL_OPEN
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
-from reportlib.formats import counted, show, show_limit
+from reportlib.formats import counted, show, show_interval, show_limit
 from reportlib.results import Finding, Note, Section
 from reportlib.sections.amounts.values import values_of
 from reportlib.sections.common import (
@@ -105,7 +105,7 @@ def _endings(portfolio: Portfolio, window: Sample, lead: str) -> Section:
     at_red = ((1 + policy.estimate_gap.red) * estimated - (1 - share) * realised) / share
     text = (
         f"{lead} With them, the realised mean of {show(realised, 'percent')} would lie from "
-        f"{show(found[0].value, 'percent')} to {show(found[-1].value, 'percent')}. The gap would "
+        f"{show_interval(min(means.values()), max(means.values()), 'percent')}. The gap would "
         f"be past the red limit if they ended above {show(at_red, 'percent')} on average, where "
         f"{show(own, 'percent')} is estimated for them."
     )

@@ -1,5 +1,7 @@
 """Calibration by grade, segment and exposure, where errors that cancel in the total show."""
 
+from typing import Any
+
 from reportlib.data import roles, slices
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
@@ -17,7 +19,7 @@ from reportlib.sections.calibration.rates import (
 )
 from reportlib.sections.calibration.shape import whole_range
 from reportlib.sections.common import interval_title, key_chart, named, placement, section, skipped
-from reportlib.sections.lines import verdict_on
+from reportlib.sections.lines import in_sentence, verdict_on
 
 CHAPTER = "calibration"
 
@@ -44,9 +46,12 @@ def by_grade(portfolio: Portfolio, sample: Sample, total: RateLine | None = None
     title = f"Calibration by {noun}"
     if not everything or slices.is_small(sample, min_cell):
         return verdict_on(title, noun, []) if total else section(CHAPTER)
-    lines = [
-        _line(portfolio, sample, group, group.name, subject=group.name) for group in everything
-    ]
+
+    def line(group: Group, **key: Any) -> RateLine:
+        name = in_sentence(noun, group.name) if noun == "grade" else group.name
+        return _line(portfolio, sample, group, group.name, name, **key)
+
+    lines = [line(group, subject=group.name) for group in everything]
     first, where = noun.capitalize(), named(sample)
     ordered = [group for group in everything if group.name != slices.NO_GRADE]
     of_all = [
@@ -55,9 +60,9 @@ def by_grade(portfolio: Portfolio, sample: Sample, total: RateLine | None = None
         None if bins else _grades_without_line(portfolio, sample, lines),
     ]
     if total is None:
-        return section(CHAPTER, [line.measures for line in lines], of_all)
+        return section(CHAPTER, [each.measures for each in lines], of_all)
     runs = [
-        _line(portfolio, sample, group, group.name, segment=f"{noun}s={group.name}")
+        line(group, segment=f"{noun}s={group.name}")
         for group in ([] if bins else groups.by_run(sample, basis, cut, min_cell))
     ]
     rows, caption = [*lines, *runs, total], f"Predicted and observed by {noun}, {where}"
@@ -127,12 +132,12 @@ def _line(
     sample: Sample,
     group: Group,
     title: str,
-    name: str = "",
+    name: str,
     is_warning: bool = False,
     **key: str,
 ) -> RateLine:
     key["period"] = sample.label
-    return line_of(portfolio, group, title, key, name or title, is_warning=is_warning)
+    return line_of(portfolio, group, title, key, name, is_warning=is_warning)
 
 
 def _grades_without_line(

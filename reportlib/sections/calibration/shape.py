@@ -19,7 +19,7 @@ from reportlib.data.sample import Sample
 from reportlib.data.slices import defaulters
 from reportlib.errors import UndefinedError
 from reportlib.findings import finding
-from reportlib.formats import show, show_plain
+from reportlib.formats import show, show_limit, show_plain
 from reportlib.metrics.calibration.grades import hosmer_lemeshow_test
 from reportlib.metrics.calibration.obligors import (
     brier,
@@ -123,6 +123,15 @@ def _table(
         "the PDs together. The Brier score is the mean squared error; its "
         "skill is the gain over giving every row the same PD."
     )
+    joint = checks.get("hosmer_lemeshow")
+    is_significant = (found["hosmer_lemeshow"].p_value or 0) < portfolio.policy.p_value.amber
+    if is_significant and joint and isinstance(joint.gap, Gap) and not joint.is_raised:
+        note += (
+            " Hosmer-Lemeshow's small p-value raises no light by itself. The groups' gaps, which "
+            f"add up to {show(joint.gap.size, 'percent')}, must pass "
+            f"the limit of {show_limit(joint.rule.limit.amber)}, and the test must hold with small "
+            "groups merged."
+        )
     return table("Tests of the whole range of PDs", columns, rows, note, placement=where)
 
 

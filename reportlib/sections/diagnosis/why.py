@@ -58,7 +58,9 @@ def chapters(
     explained = []
     if kinds - {"level"} and any(each.status in COLOURS for each in ranked[:1]):
         explained += ["ranking", "segments", "stability", "features"]
-    if (kinds or weak) and any(each.status in COLOURS for each in calibrated):
+    # A level moves all rows alike, so it explains no fault of a part if the whole has none.
+    concerned = calibrated[:1] if kinds == {"level"} and not weak else calibrated
+    if (kinds or weak) and any(each.status in COLOURS for each in concerned):
         explained.append("calibration")
     return tuple(explained)
 

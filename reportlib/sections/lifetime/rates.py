@@ -19,6 +19,7 @@ from reportlib.sections.calibration.groups import Group, groups_of
 from reportlib.sections.calibration.rates import RateLine, check_rate
 from reportlib.sections.common import interval_title, period_name
 from reportlib.sections.lifetime.horizons import in_months, months_on_book, too_few_at_risk
+from reportlib.sections.lines import in_sentence
 from reportlib.tables import ColumnCells, Placement, table_of_columns
 
 OBSERVED = "observed_cumulative_pd"
@@ -53,7 +54,9 @@ def lines_of(
         interval, counts = group.rate_interval(model.confidence), (group.rows, group.events)
         found = Measure(OBSERVED, group.rate, *key, *interval, test.p_value, *counts)
         title = group.name or period_name(tested.label)
-        name = f"{part.title if part else title} at {in_months(months)}"
+        name = part.title if part else title
+        name = in_sentence("grade", name) if part and part.is_grade else name
+        name += f" at {in_months(months)}"
         check = check_rate(group, test, found, portfolio.policy, name, required=required)
         if problem:
             found = replace(found, p_value=None)

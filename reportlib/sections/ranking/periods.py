@@ -140,6 +140,7 @@ def _chart(portfolio: Portfolio, base: Measured, periods: list[_Row]) -> Section
         return None
     limit, lead = metric.rule(portfolio).limit, (base.value or metric.chance) - metric.chance
     levels = tuple(metric.chance + lead * (1 - drop) for drop in (limit.amber, limit.red))
+    unit = "events" if portfolio.model.traits.has_events else "rows"
     return key_chart(
         f"{metric.label} by period",
         "ranking.gini_over_time",
@@ -153,7 +154,7 @@ def _chart(portfolio: Portfolio, base: Measured, periods: list[_Row]) -> Section
         limits=levels if lead > 0 else None,
         label=metric.label,
         note=f"Vertical lines are {interval_title(portfolio)}s, and bars the rows tested. One "
-        "period seldom has the events to settle its light, so the verdict rests on the window.",
+        f"period seldom has the {unit} to settle its light, so the verdict rests on the window.",
     )
 
 

@@ -61,8 +61,8 @@ def heterogeneity(portfolio: Portfolio, sample: Sample) -> Section:
         ("Status", "light"),
     ]
     rows = [
-        [check.name, safer.rate, riskier.rate, check.measure.p_value, check]
-        for (safer, riskier), check in zip(pairs, checks, strict=True)
+        [_both(pair), pair[0].rate, pair[1].rate, check.measure.p_value, check]
+        for pair, check in zip(pairs, checks, strict=True)
     ]
     note = (
         "A small p-value shows that the riskier grade does have more events. Safe grades have few, "
@@ -105,7 +105,12 @@ def _judge_order(
     safer, riskier = pair
     rule = Rule(policy.inversion_gap, "inversion", fault=fault, is_warning=True)
     detail = f"{show(safer.rate, 'percent')} against {show(riskier.rate, 'percent')}"
-    return judge(found, gap, rule, policy, name=f"{safer.name} and {riskier.name}", detail=detail)
+    name = "grades " * safer.name[:1].isdigit() + _both(pair)
+    return judge(found, gap, rule, policy, name=name, detail=detail)
+
+
+def _both(pair: Pair) -> str:
+    return " and ".join(group.name for group in pair)
 
 
 def _rate_ratio_gap(higher: Group, lower: Group, factor: float = 1) -> Gap:
