@@ -428,6 +428,10 @@ class Cover(_Displayed):
     requested: dict[str, Finding] = Field(default_factory=dict)
     type: Literal["cover"] = "cover"
 
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """IPython's plain text, which would otherwise repeat the commentary and the logo."""
+        printer.text(f"<Cover of {self.model} for {self.period}>")
+
 
 Result = Annotated[Section | Cover | Block, Field(discriminator="type")]
 

@@ -14,7 +14,7 @@ from reportlib.render.outputs import find_cover
 from reportlib.render.parts import Code, FigurePart, FindingPart, Part, TableCell, TablePart, walk
 from reportlib.render.result_parts import parts_of
 from reportlib.resources import built_in_sources
-from reportlib.results import Section, from_bundle
+from reportlib.results import Cover, Section, from_bundle
 
 if TYPE_CHECKING:
     from reportlib.data.portfolio import Portfolio
@@ -78,6 +78,8 @@ def _all_parts(cell: NotebookNode) -> Iterator[Part]:
             blocks += result.supervisory
             yield from (part for block in blocks for part in parts_of(block))
             yield Code("\n".join(" ".join(measure.key) for measure in result.measures))
+        elif isinstance(result, Cover):  # its plain text names the id column beside the limits
+            yield Code("\n".join([result.title, *result.chapters.values()]))
         elif data:
             parts: list[Part] = []
             with suppress(ReportError):  # reading the document refuses it, and names the cell

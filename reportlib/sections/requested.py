@@ -30,6 +30,7 @@ def requested_tests(model: Model) -> dict[str, Finding]:
             f"Not assessed: the setting {setting} asks for it, but the notebook has no cell "
             f"{call}(portfolio).",
             required=has_lights,
+            gist="The notebook has no cell for tests that the settings ask for.",
         )
         for call, title, setting, has_lights in tests
         if getattr(model, setting) not in (None, {})

@@ -4,8 +4,9 @@ import pytest
 from nbformat import v4
 
 from reportlib.render.identifiers import withhold_ids
-from reportlib.results import MIME, Column, Finding, Section, Table, Text
+from reportlib.results import MIME, Column, Finding, Section, Table, Text, to_bundle
 from reportlib.sections import calibration, data, population, ranking, rating
+from reportlib.sections.opening import cover
 
 
 def printed(text):
@@ -64,6 +65,12 @@ def test_an_id_that_is_no_small_number_is_found_in_any_words(make, portfolio):
     worst = portfolio.current["@id"].max()
     for shown in (Text(f"See {worst}."), Finding("Worst", "red", f"It is {worst}, by far.")):
         assert bool(withhold_ids(make.notebook(shown), portfolio)) == (len(worst) > 3)
+
+
+def test_the_cover_of_an_edited_first_cell_shows_no_ids(make, portfolio):
+    shown = cover(portfolio)
+    notebook = make.notebook(to_bundle(shown) | {"text/plain": repr(shown)})
+    assert withhold_ids(notebook, portfolio) == []
 
 
 def test_aggregates_and_built_in_chapters_are_no_ids(make, portfolio):
