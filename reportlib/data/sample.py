@@ -14,6 +14,7 @@ from reportlib.config import Model
 from reportlib.config.model import Scaling
 from reportlib.data import roles
 from reportlib.data.spill import column_batches
+from reportlib.drift.frames import FrameView
 from reportlib.metrics.design import Design
 from reportlib.metrics.inputs import Floats, Integers, WeightKind
 from reportlib.periods import Period
@@ -99,6 +100,10 @@ class Sample:
         """A frame of these columns alone."""
         return self._read(*columns) if self.recipe else pl.DataFrame([self[x] for x in columns])
 
+    def view(self, *columns: str) -> FrameView:
+        """Like `select`, but a column is loaded only when it is used."""
+        return FrameView(self.__getitem__, columns, self.n)
+
     def _read(self, *columns: str | pl.Expr) -> pl.DataFrame:
         return self.source.select(*columns).collect(engine="in-memory")
 
@@ -160,12 +165,7 @@ class Sample:
         """The number of rows, whatever their weights."""
         if self.parents and not self.recipe:
             return sum(part.n for part in self.parents)
-        return self._read(pl.first().len()).item()  # `pl.len` would read from every file
-
-    @property
-    def height(self) -> int:
-        """`n`, so that a sample can stand for a frame whose columns are loaded one by one."""
-        return self.n
+        return self._read(pl.len()).item()
 
     @cached_property
     def events(self) -> int:

@@ -1,10 +1,11 @@
 """Keep the features of a large book on disk, so that memory holds a few columns at a time."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import polars as pl
+from polars.io.plugins import register_io_source
 
 from reportlib.data import roles
 from reportlib.errors import DataError
@@ -64,5 +65,24 @@ class Spill:
 
 
 def side_by_side(frames: Sequence[pl.LazyFrame]) -> pl.LazyFrame:
-    """Frames of one height as one, of which only those whose columns are used are read."""
-    return pl.concat(frames, how="horizontal")
+    """Frames of one height as one, of which a query reads only the columns that it uses.
+
+    A horizontal `concat` would read from every frame, to compare their heights.
+    """
+    if len(frames) == 1:
+        return frames[0]
+    schemas = [frame.collect_schema() for frame in frames]
+    types = {name: dtype for schema in schemas for name, dtype in schema.items()}
+
+    def read(
+        names: list[str] | None, condition: pl.Expr | None, n_rows: int | None, _: int | None
+    ) -> Iterator[pl.DataFrame]:
+        names = names or list(types)
+        columns: dict[str, pl.Series] = {}
+        for frame, schema in zip(frames, schemas, strict=True):
+            if own := [name for name in names if name in schema]:
+                columns |= frame.select(own).slice(0, n_rows).collect(engine="in-memory").to_dict()
+        rows = pl.DataFrame([columns[name] for name in names])
+        yield rows if condition is None else rows.filter(condition)
+
+    return register_io_source(read, schema=types)

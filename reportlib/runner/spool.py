@@ -36,7 +36,7 @@ class Spool:
     def files_of(self, rows: pl.LazyFrame) -> list[Path]:
         """The files that hold the columns of `rows`: one, unless they are too many for memory."""
         if id(rows) not in self._written:
-            height = rows.select(pl.first().len()).collect().item()
+            height = rows.select(pl.len()).collect().item()
             batches = column_batches(rows.collect_schema().names(), height)
             self._written[id(rows)] = rows, [self._write(rows.select(batch)) for batch in batches]
         return self._written[id(rows)][1]

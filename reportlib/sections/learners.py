@@ -60,7 +60,7 @@ def with_weight(sample: Sample) -> Sample:
 def rows_of(sample: Sample, settings: LearnerSettings) -> ScoredRows:
     """The rows that carry weight, as the methods of estimation take them."""
     sample = with_weight(sample)
-    features = sample.select(roles.SCORE, *(name for name in settings.features if name in sample))
+    features = sample.view(roles.SCORE, *(name for name in settings.features if name in sample))
     return ScoredRows(sample.risk, features, sample.design, sample.get(roles.ID))
 
 

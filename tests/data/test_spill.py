@@ -120,3 +120,12 @@ def test_ties_are_broken_by_later_batches_as_one_sort_would(make_large):
     make_large()
     ordered = rows.sort(pl.all())
     assert_frame_equal(*(each[own_order(each.lazy(), 300)] for each in (rows, ordered)))
+
+
+def test_a_query_reads_no_file_whose_columns_it_does_not_use(tmp_path):
+    for name in "abc":
+        pl.DataFrame({name: [3, 1, 2, 5]}).write_ipc(tmp_path / name)
+    rows = spill.side_by_side([pl.scan_ipc(tmp_path / name) for name in "abc"])
+    (tmp_path / "c").unlink()
+    chosen = rows.head(3).filter(pl.col("a") > 1).select("b")
+    assert chosen.collect()["b"].to_list() == [3, 2]

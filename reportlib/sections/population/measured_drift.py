@@ -45,7 +45,7 @@ def reconstruction(
     """The PCA error of the reference and of `sample`."""
     try:
         pca = _pca(reference, features, seed)
-        return pca.error, pca.compare(sample.select(*features), sample.design)
+        return pca.error, pca.compare(sample.view(*features), sample.design)
     except UndefinedError as error:
         return Undefined(str(error))
 
@@ -106,4 +106,4 @@ def _baselines(reference: Sample, columns: tuple[str, ...]) -> list[Baseline]:
 
 @lru_cache(maxsize=1)
 def _pca(reference: Sample, features: tuple[str, ...], seed: int) -> PcaBaseline:
-    return fit_pca(reference.select(*features), features, reference.design, seed=seed)
+    return fit_pca(reference.view(*features), features, reference.design, seed=seed)
