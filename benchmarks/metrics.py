@@ -3,6 +3,7 @@
 Run `python benchmarks/metrics.py` on an idle machine, or add words to pick the rows that hold them.
 It prints Markdown tables. Each library gets its input in the form that suits it best, outside the
 timing, and its answer is checked against ours. A time is the best of the runs that fit in a second.
+NPY_DISABLE_CPU_FEATURES="X86_V4 AVX512_ICL AVX512_SPR" gives our times without AVX-512.
 """
 
 import sys
@@ -132,13 +133,22 @@ def wanted(name: str) -> bool:
 
 
 def timed(call: Call) -> tuple[float, object]:
-    """The best time of the runs that fit in a second, and the answer."""
+    """The best time of the runs that fit in a second, or of three in five, and the answer."""
     times: list[float] = []
-    while sum(times) < 1 and len(times) < 200:
+    while len(times) < 200 and (sum(times) < 1 or (len(times) < 3 and sum(times) < 5)):
         start = perf_counter()
         answer = call()
         times.append(perf_counter() - start)
     return min(times), answer
+
+
+def peer_times(peers: dict[str, Call], expected: object, tolerance: float) -> dict[str, float]:
+    """The time of each peer, whose answer must be the `expected` one."""
+    times = {}
+    for peer, call in peers.items():
+        times[peer], answer = timed(call)
+        np.testing.assert_allclose(answer, expected, atol=tolerance, err_msg=peer)
+    return times
 
 
 def shown(seconds: float) -> str:
@@ -154,10 +164,7 @@ def print_comparison() -> None:
             if not wanted(name):
                 continue
             own, expected = timed(ours)
-            times = {}
-            for peer, call in peers.items():
-                times[peer], answer = timed(call)
-                np.testing.assert_allclose(answer, expected, atol=tolerance, err_msg=peer)
+            times = peer_times(peers, expected, tolerance)
             cells = [name, f"{rows:,}", f"{event_rate:.0%}", shown(own)]
             cells += [shown(times[peer]) if peer in times else "" for peer in columns]
             cells += [f"{time / own:.1f}×" for time in (times["rapidstats"], min(times.values()))]
@@ -165,19 +172,36 @@ def print_comparison() -> None:
 
 
 def print_scaling() -> None:
+    """Each time with its growth from a tenth of the rows, and the best peer on the most rows."""
     sizes = (ROWS // 10, ROWS, 10 * ROWS)
     times: dict[str, list[float]] = {}
+    best_peers: dict[str, tuple[float, str]] = {}
     for rows in sizes:
         frame = sample(rows, 0.03)
-        for name, ours, _, _ in (*single_cases(frame), period_case(frame, 24)):
-            times.setdefault(name, []).append(timed(ours)[0])
-    print("\n| Task | " + " | ".join(f"{rows:,} rows" for rows in sizes) + " |\n|---|---|---|---|")
+        for name, ours, peers, tolerance in (*single_cases(frame), period_case(frame, 24)):
+            own, expected = timed(ours)
+            times.setdefault(name, []).append(own)
+            if rows == sizes[-1]:
+                peers.pop("scikit-learn", None)  # the slowest by far
+                of_peers = peer_times(peers, expected, tolerance)
+                best_peers[name] = min((time, peer) for peer, time in of_peers.items())
+    head = ("Task", *(f"{rows:,} rows" for rows in sizes), "Best peer there", "Against it")
+    print("\n| " + " | ".join(head) + " |\n" + "|---" * len(head) + "|")
     for name, (small, medium, large) in times.items():
         steps = (f"{shown(b)} ({b / a:.1f}×)" for a, b in ((small, medium), (medium, large)))
-        print(f"| {name} | {shown(small)} | " + " | ".join(steps) + " |")
+        time, peer = best_peers[name]
+        cells = (name, shown(small), *steps, f"{peer}: {shown(time)}", f"{time / large:.1f}×")
+        print("| " + " | ".join(cells) + " |")
+
+
+def vector_instructions() -> str:
+    """Those that NumPy uses here. Its sort, on which the ranking metrics rest, depends on them."""
+    extensions = np.show_config(mode="dicts")["SIMD Extensions"]
+    return ", ".join(extensions.get("baseline", []) + extensions.get("found", []))
 
 
 if __name__ == "__main__":
+    print(f"NumPy {np.__version__} with the vector instructions {vector_instructions()}\n")
     print_comparison()
     if wanted("scaling"):
         print_scaling()
