@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from reportlib.diagnosis.rows import Rows
-from reportlib.metrics.binning import Bins, as_floats, fit_bins
+from reportlib.metrics.binning import Bins, as_floats, fit_bins, is_ordered
 from reportlib.metrics.inputs import Floats, Integers
 from reportlib.metrics.points import fit_points
 
@@ -54,8 +54,7 @@ def fit_features(samples: Sequence[Rows], min_cell: int) -> list[Feature]:
 
 def _bins(values: pl.Series, min_cell: int) -> Bins:
     """Numbers are cut at rounded quantiles, so that a rule reads well and names nobody's value."""
-    is_ordered = values.dtype.is_numeric() or values.dtype in (pl.Date, pl.Datetime)
-    numbers = as_floats(values) if is_ordered else np.empty(0)
+    numbers = as_floats(values) if is_ordered(values.dtype) else np.empty(0)
     numbers = np.sort(numbers[np.isfinite(numbers)])
     if not numbers.size:
         named = values.cast(pl.String)

@@ -8,12 +8,14 @@ import numpy as np
 import polars as pl
 from scipy.special import expit, logit
 
-from reportlib.drift.frames import Frame, FrameView, take_rows
+from reportlib.drift.frames import Frame, FrameView, as_index, take_rows
 from reportlib.errors import UndefinedError
+from reportlib.metrics.codes import blocks
 from reportlib.metrics.delong import placement_deviations
 from reportlib.metrics.design import Design
-from reportlib.metrics.inputs import Flags, Floats, Integers
+from reportlib.metrics.inputs import Flags, Floats, Integers, distinct_integers
 from reportlib.metrics.logistic import fit_logistic
+from reportlib.metrics.ordering import weighted_sum
 
 # So many rows show any gap that matters, and more would only cost time.
 MAX_EVENTS, MAX_NON_EVENTS = 8_000, 20_000
@@ -45,7 +47,7 @@ class Rows:
 
     def total(self, values: Floats | Flags) -> float:
         """The weighted sum of `values`."""
-        return float(np.einsum("i,i->", self.weights, values))
+        return weighted_sum(self.weights, values)
 
     def mean(self, values: Floats | Flags) -> float:
         """The weighted mean of `values`."""
@@ -61,12 +63,13 @@ class Rows:
     def take(self, picked: Flags | Integers) -> "Rows":
         """Some of the rows."""
         at = np.flatnonzero(picked) if picked.dtype == np.bool_ else picked.astype(np.intp)
-        design = self.design.take(at)
+        index = as_index(at)
+        design = self.design.take(index)
         if design.clusters is not None:
-            design = replace(design, clusters=np.unique(design.clusters, return_inverse=True)[1])
+            design = replace(design, clusters=distinct_integers(design.clusters)[1])
         features = take_rows(self.features, self.features.columns, at)
-        columns = self.y[at], self.log_odds[at], self.weights[at]
-        return Rows(*columns, design, self.periods[at], features, self.red_gap)
+        columns = self.y[index], self.log_odds[index], self.weights[index]
+        return Rows(*columns, design, self.periods[index], features, self.red_gap)
 
     def without_features(self) -> "Rows":
         """The same rows, from which some can be taken without reading a feature."""
@@ -77,9 +80,9 @@ class Rows:
 
         A logistic model of those is a fractional logit.
         """
-        has_event, has_none = np.flatnonzero(self.y > 0), np.flatnonzero(self.y < 1)
-        if has_event.size + has_none.size == self.y.size:
+        if not ((self.y > 0) & (self.y < 1)).any():
             return self
+        has_event, has_none = np.flatnonzero(self.y > 0), np.flatnonzero(self.y < 1)
         clusters = np.arange(self.y.size) if self.design.clusters is None else self.design.clusters
         at = np.append(has_event, has_none)
         rows = replace(
@@ -129,10 +132,13 @@ class Rows:
         events, predicted = self.y == 1, self.total(self.pd)
         area, deviations = placement_deviations(events, self.log_odds, self.weights)
         observed = self.total(self.y)
-        of_class = np.where(events, observed, self.weights.sum() - observed)
-        ratio = observed / predicted
-        errors = np.stack([2 * deviations / of_class, (self.y - ratio * self.pd) / predicted])
-        return np.array([2 * area - 1, ratio]), errors * self.weights
+        of_non_events, ratio = self.weights.sum() - observed, observed / predicted
+        errors = np.empty((2, self.y.size))
+        for rows in blocks(self.y.size):
+            errors[0, rows] = 2 * deviations[rows] / np.where(events[rows], observed, of_non_events)
+            errors[1, rows] = (self.y[rows] - ratio * self.pd[rows]) / predicted
+        errors *= self.weights
+        return np.array([2 * area - 1, ratio]), errors
 
     def variances(self, errors: Floats) -> Floats:
         """The variance of each figure whose weighted `errors` by row stand in one line."""

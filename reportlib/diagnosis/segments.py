@@ -9,6 +9,7 @@ from functools import cache
 from itertools import combinations
 
 import numpy as np
+import polars as pl
 from scipy.special import ndtr, xlogy
 
 from reportlib.diagnosis.features import Feature
@@ -160,13 +161,19 @@ def _conditions(feature: Feature) -> list[Condition]:
     is_filled = places != bins.missing
     found = {"is empty": ~is_filled}
     for at, edge in enumerate(() if bins.edges is None else bins.edges):
-        value = f"{edge + 0.0:.15g}" if bins.dtype.is_numeric() else np.datetime64(int(edge), "D")
+        value = _edge_text(edge, bins.dtype)
         found |= {f"<= {value}": places <= at, f"> {value}": (places > at) & is_filled}
     for at, category in enumerate(bins.categories):
         found[f"= {category}"] = places == at
         if len(bins.categories) > 2:
             found[f"!= {category}"] = (places != at) & is_filled
     return [Condition(feature, text, flags) for text, flags in found.items()]
+
+
+def _edge_text(edge: float, dtype: pl.DataType) -> str:
+    if dtype in (pl.Date, pl.Datetime):
+        return str(np.datetime64(int(edge), "D"))
+    return f"{edge + 0.0:.15g}" + (" days" if dtype == pl.Duration else "")
 
 
 def _can_be_shown(segment: Segment, earlier: Sequence[Segment], rows: Rows, min_cell: int) -> bool:

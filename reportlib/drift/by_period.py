@@ -9,11 +9,12 @@ import numpy as np
 import polars as pl
 
 from reportlib.drift.domain import domain_reference, fit_domain
+from reportlib.drift.frames import take_rows
 from reportlib.drift.reconstruction import fit_pca
 from reportlib.drift.univariate import ColumnDrift, fit_baseline
 from reportlib.errors import InputError, UndefinedError
 from reportlib.metrics.design import Design, as_design
-from reportlib.metrics.groups import period_codes
+from reportlib.metrics.groups import period_codes, rows_by_code
 from reportlib.metrics.inputs import (
     Integers,
     WeightKind,
@@ -62,7 +63,9 @@ class _Features:
         return None if keys is None or codes is None else keys.gather(codes)
 
     def take(self, rows: Integers) -> "_Features":
-        return _Features(self.features[rows], self.design.take(rows))
+        return _Features(
+            take_rows(self.features, self.features.columns, rows), self.design.take(rows)
+        )
 
 
 def univariate_drift(
@@ -221,5 +224,4 @@ def _by_period(
     check_names(period=period)
     keys = as_keys(frame_column(frame, period, "current"), "period")
     _, values, codes = period_codes(keys, frequency)
-    parts = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
-    return values, map(rows.take, parts)
+    return values, map(rows.take, rows_by_code(codes))

@@ -8,9 +8,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from reportlib.errors import InputError
-from reportlib.metrics.binning import category_counts
+from reportlib.metrics.binning import as_floats, category_counts, is_ordered
 from reportlib.metrics.codes import category_codes, range_codes
-from reportlib.metrics.inputs import as_series, frame_column
+from reportlib.metrics.inputs import Flags, Floats, as_series, frame_column
 
 Codes = NDArray[np.uint8]
 
@@ -22,10 +22,10 @@ _EMPTY, _UNSEEN, _RARE, _FIRST_COMMON = range(4)
 class _Numeric:
     """Empty, below the reference's range, its quantile bins in order, above its range."""
 
-    edges: NDArray[np.float64]
+    edges: Floats
 
     def codes(self, column: pl.Series) -> Codes:
-        values = _numbers(column)
+        values = as_floats(column)
         codes = range_codes(values, np.nextafter(self.edges, -np.inf)) + 1  # an edge starts a bin
         codes[np.isnan(values)] = _EMPTY
         return codes.astype(np.uint8, copy=False)
@@ -50,7 +50,7 @@ class Encoder:
     columns: dict[str, _Numeric | _Categorical | None]  # None: empty in the reference
 
     @property
-    def categorical(self) -> NDArray[np.bool_]:
+    def categorical(self) -> Flags:
         """For each feature, whether the order of its codes is without meaning."""
         return np.array([isinstance(kind, _Categorical) for kind in self.columns.values()], bool)
 
@@ -64,7 +64,7 @@ class Encoder:
             if kind is None:
                 codes[row] = column.is_not_null().to_numpy() * _UNSEEN
                 continue
-            if _is_numeric(column) != isinstance(kind, _Numeric):
+            if is_ordered(column.dtype) != isinstance(kind, _Numeric):
                 raise InputError(
                     f"Feature {name!r} holds numbers in one sample and categories in the other. "
                     "Give it one type in both."
@@ -93,10 +93,10 @@ def fit_encoder(reference: pl.DataFrame, features: Sequence[str]) -> Encoder:
 def _fit_column(column: pl.Series) -> _Numeric | _Categorical | None:
     if column.null_count() == column.len():
         return None
-    if not _is_numeric(column):
+    if not is_ordered(column.dtype):
         counts = category_counts(column).sort("rows", "category", descending=True)
         return _Categorical(pl.Enum(counts["category"]))
-    values = _numbers(column)
+    values = as_floats(column)
     values = np.sort(values[np.isfinite(values)])
     if not values.size:
         return _Numeric(values)
@@ -107,12 +107,3 @@ def _fit_column(column: pl.Series) -> _Numeric | _Categorical | None:
         # A value that fills several quantiles, such as zero, is kept apart from its neighbours.
         edges = np.union1d(starts, np.nextafter(starts[repeats > 1], np.inf))
     return _Numeric(np.union1d(edges, np.nextafter(values[-1], np.inf)))
-
-
-def _is_numeric(column: pl.Series) -> bool:
-    return column.dtype.is_numeric() or column.dtype.is_temporal()
-
-
-def _numbers(column: pl.Series) -> NDArray[np.float64]:
-    numbers = column.to_physical() if column.dtype.is_temporal() else column
-    return numbers.cast(pl.Float64).to_numpy()

@@ -36,5 +36,12 @@ class FrameView:
 
 def take_rows(frame: Frame, names: Sequence[str], rows: Integers) -> pl.DataFrame:
     """Some rows of some columns. Each column is read once."""
-    positions = rows.astype(np.uint32)
-    return pl.DataFrame({name: frame[name][positions] for name in names})
+    index = as_index(rows.astype(np.uint32))
+    return pl.DataFrame({name: frame[name][index] for name in names})
+
+
+def as_index(rows: Integers) -> Integers | slice:
+    """The positions, or a slice if they follow one another: that takes rows without a copy."""
+    if rows.size and int(rows[-1]) - int(rows[0]) == rows.size - 1 and (rows[1:] > rows[:-1]).all():
+        return slice(int(rows[0]), int(rows[-1]) + 1)
+    return rows

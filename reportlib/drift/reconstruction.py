@@ -12,7 +12,7 @@ from reportlib.drift.draws import random_halves, random_rows
 from reportlib.drift.frames import Frame, take_rows
 from reportlib.drift.univariate import Baseline, fit_baseline
 from reportlib.errors import InputError, UndefinedError
-from reportlib.metrics.binning import category_counts
+from reportlib.metrics.binning import as_floats, category_counts, is_ordered
 from reportlib.metrics.codes import category_codes
 from reportlib.metrics.design import UNWEIGHTED, Design
 from reportlib.metrics.inputs import Floats, Integers
@@ -151,7 +151,7 @@ def _draw(n_rows: int, design: Design, seed: int) -> tuple[Integers, Design]:
 
 def _fit_scale(column: pl.Series, weights: Floats) -> Scale | None:
     categories, shares = None, np.empty(0)
-    if not (column.dtype.is_numeric() or column.dtype.is_temporal()):
+    if not is_ordered(column.dtype):
         categories = pl.Enum(category_counts(column)["category"].sort())
         # Empty is a category, and new ones have no share.
         codes = category_codes(column, categories)
@@ -169,9 +169,9 @@ def _fit_scale(column: pl.Series, weights: Floats) -> Scale | None:
 def _as_numbers(column: pl.Series, categories: pl.Enum | None, shares: Floats) -> Floats:
     if categories is not None:
         return shares.take(category_codes(column, categories))
-    if not (column.dtype.is_numeric() or column.dtype.is_temporal() or column.is_null().all()):
+    if not (is_ordered(column.dtype) or column.is_null().all()):
         raise InputError(
             f"{column.name} holds categories, but the reference holds numbers. Give both the same "
             "type."
         )
-    return column.cast(pl.Float64).to_numpy()
+    return as_floats(column)

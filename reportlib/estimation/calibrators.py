@@ -13,9 +13,9 @@ _POOLING_PASSES = 8
 _KNOTS = np.linspace(-2.5, 2.5, 10)  # in standard deviations of the reference's normal scores
 _KNOT_PENALTY = 5.0  # the ridge penalty on each knot's departure from a straight line
 _LINE_PENALTY = 0.01  # keeps the line finite where the classes do not overlap
-_GRID = np.linspace(-5, 5, 201)  # rows are pooled at these points while a curve is fitted
+GRID = np.linspace(-5, 5, 201)  # the normal scores at which rows are pooled
 _BASIS = np.array(
-    [np.ones(_GRID.size), _GRID, *(np.interp(_GRID, _KNOTS, hat) for hat in np.eye(_KNOTS.size))]
+    [np.ones(GRID.size), GRID, *(np.interp(GRID, _KNOTS, hat) for hat in np.eye(_KNOTS.size))]
 )
 _PENALTIES = np.array([_LINE_PENALTY] * 2 + [_KNOT_PENALTY] * _KNOTS.size)
 
@@ -69,14 +69,19 @@ def normal_scores(rows: ScoredRows) -> Lookup:
     return Lookup(rows.ties[0], ndtri(reached))
 
 
+def grid_cells(z: Floats) -> Integers:
+    """The position of the point of `GRID` that is nearest to each normal score."""
+    return np.rint((z - GRID[0]) / (GRID[1] - GRID[0])).astype(np.intp)
+
+
 def fit_curve(z: Floats, y: Floats, weights: Floats, offset: Floats | float) -> Lookup:
     """The smooth function of the normal score `z` that, added to `offset`, gives the log-odds.
 
     It is a penalised logistic regression on a line and a linear spline. Weights count as rows, so
     the fewer they are, the closer it keeps to a line.
     """
-    cells = np.rint((z - _GRID[0]) / (_GRID[1] - _GRID[0])).astype(np.intp)
+    cells = grid_cells(z)
     fit = fit_logistic(
         _BASIS, y, weights, offset, cells=cells, penalties=_PENALTIES, tolerance=1e-3, max_step=1.0
     )
-    return Lookup(_GRID, np.einsum("ig,i->g", _BASIS, fit.coefficients))
+    return Lookup(GRID, np.einsum("ig,i->g", _BASIS, fit.coefficients))

@@ -77,7 +77,8 @@ class Dates:
     ) -> list[list[Band | None]]:
         """For each part of `current`, the estimate of each of `METRICS` from early outcomes."""
         timing, seen = Timing(fitted, self.follow(reference), self.months), self.follow(current)
-        return [early_estimate(timing, current.rows(p), seen.take(p), level).bands for p in parts]
+        periods = ((current.rows(part, with_features=False), seen.take(part)) for part in parts)
+        return [early_estimate(timing, *period, level).bands for period in periods]
 
 
 def read_dates(

@@ -16,6 +16,7 @@ import numpy as np
 import polars as pl
 from scipy.special import expit, logit, ndtr, ndtri, softmax
 
+from reportlib.estimation.calibrators import GRID, grid_cells
 from reportlib.estimation.expected import ScoredRows, expected_metrics, sampling_variances
 from reportlib.estimation.reference import Reference
 from reportlib.estimation.tracking import Band
@@ -34,7 +35,6 @@ TIMING_MOVE = np.array([0.15, 0.05])  # in the log-odds that an event is early
 FAULT_CHANCE = np.array([0.1, 0.2])  # of each of the two, before any event is seen
 NO_MOVE: Final = (0.0, 0.0)
 
-_GRID = np.linspace(-5, 5, 201)  # of normal scores, at which rows are pooled
 _LINE_PENALTIES = np.array([0.05, 4.0])  # timing hardly depends on risk, unless many rows say so
 _STEP = 0.01
 _MIN_SHARE = 0.001
@@ -52,25 +52,24 @@ class Timing:
 
     def cells_of(self, rows: ScoredRows) -> Integers:
         """Each row's place on the grid of scores."""
-        normal = self.reference.normal_score(rows.ties[0])
-        return np.rint((normal - _GRID[0]) / (_GRID[1] - _GRID[0])).astype(np.intp)[rows.ties[1]]
+        return grid_cells(self.reference.normal_score(rows.ties[0]))[rows.ties[1]]
 
     @cached_property
     def final(self) -> Floats:
         """In each cell, the chance of an event within the window."""
-        return expit(self.reference.curve(_GRID))
+        return expit(self.reference.curve(GRID))
 
     @cached_property
     def terms(self) -> Floats:
         """What moves in level and slope multiply: 1, and the log-odds about the events' mean."""
         log_odds, events = logit(self.final), self._counts[:, 0].sum(axis=0)
-        return np.array([np.ones(_GRID.size), log_odds - np.average(log_odds, weights=events)])
+        return np.array([np.ones(GRID.size), log_odds - np.average(log_odds, weights=events)])
 
     @cached_property
     def _counts(self) -> Floats:
         """The reference's weight by month, ending and cell."""
         rows, seen = self.reference.rows, self.seen.until(self.months)
-        shape = (self.months + 1, OPEN, _GRID.size)
+        shape = (self.months + 1, OPEN, GRID.size)
         places = np.ravel_multi_index((seen.months, seen.ending - 1, self.cells_of(rows)), shape)
         return np.bincount(places, rows.weights, np.prod(shape)).reshape(shape) / self._effect
 
@@ -96,7 +95,7 @@ class Timing:
             early = self._share(before[0], everything[0])
             left = self._share(before[EXIT - 1], everything[1:].sum(axis=0))
             if age in (0, self.months):
-                early = np.full(_GRID.size, age / self.months)
+                early = np.full(GRID.size, age / self.months)
             self._by_age[age] = early, left
         return self._by_age[age]
 
@@ -246,13 +245,13 @@ def _fit_move(
     timing: Timing, cells: Integers, seen: FollowUp, weights: Floats, due: Floats
 ) -> tuple[Floats, Floats]:
     """The move in level and slope that the events so far show, and its sampling covariance."""
-    groups = seen.age * _GRID.size + cells
+    groups = seen.age * GRID.size + cells
     sizes = np.bincount(groups, weights * (due > 0)).astype(np.float64)
     filled = np.flatnonzero(sizes)
     y, offset = (
         np.bincount(groups, weights * x)[filled] / sizes[filled] for x in (seen.events, due)
     )
-    terms, penalties = timing.terms[:, filled % _GRID.size], FAULT_MOVE**-2.0
+    terms, penalties = timing.terms[:, filled % GRID.size], FAULT_MOVE**-2.0
     fit = fit_logistic(terms, y, sizes[filled], logit(offset), penalties=penalties)
     information = _information(terms, sizes[filled] * fit.fitted * (1 - fit.fitted))
     # The penalty keeps the fit finite where there is no event. One Newton step takes it out again.

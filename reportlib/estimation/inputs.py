@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from math import ceil
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from reportlib.drift.frames import take_rows
 from reportlib.errors import InputError
 from reportlib.estimation.expected import ScoredRows
 from reportlib.metrics.design import Design, as_design
-from reportlib.metrics.groups import period_codes
+from reportlib.metrics.groups import period_codes, rows_by_code
 from reportlib.metrics.inputs import (
     Floats,
     Integers,
@@ -40,11 +42,12 @@ class Columns:
 
     def get(self, column: str) -> pl.Series:
         """Another column, for the same rows."""
-        return frame_column(self.frame, column, self.name).gather(self.kept)
+        values = frame_column(self.frame, column, self.name)
+        return values if len(values) == self.kept.size else values.gather(self.kept)
 
-    def rows(self, picked: Integers) -> ScoredRows:
+    def rows(self, picked: Integers, *, with_features: bool = True) -> ScoredRows:
         """Some of the rows, ready for the methods."""
-        features = self.features[picked] if self.features.width else self.features
+        features = take_rows(self.features, self.features.columns if with_features else (), picked)
         return ScoredRows(self.score[picked], features, self.design.take(picked))
 
     def outcomes(self, target: str) -> Floats:
@@ -83,8 +86,8 @@ def read_columns(
     if weights is None:
         return Columns(frame, name, np.arange(scores.size), scores, design, table)
     kept = np.flatnonzero(weights)
-    design = design.take(kept)
-    return Columns(frame, name, kept, scores[kept], design, table[kept] if features else table)
+    table = take_rows(table, table.columns, kept)
+    return Columns(frame, name, kept, scores[kept], design.take(kept), table)
 
 
 def as_outcomes(column: pl.Series, target: str, name: str) -> Floats:
@@ -102,18 +105,16 @@ def divide(
         names, codes = pl.Series([1]), np.zeros(n_rows, np.intp)
     else:
         names, codes = _period_codes(as_keys(columns.get(period), f"Column {period!r}"), frequency)
-    order = np.argsort(codes, kind="stable")
     if chunk_size:
-        starts = np.arange(0, n_rows, chunk_size)
-        names = pl.Series(np.arange(1, starts.size + 1))
-    else:
-        starts = codes[order].searchsorted(np.arange(names.len()))
+        names = pl.Series(np.arange(1, ceil(n_rows / chunk_size) + 1))
     if names.len() > MAX_PERIODS:
         raise InputError(
             f"There are {names.len():,} periods or chunks, and the limit is {MAX_PERIODS:,}. "
             'Group dates with frequency="month", or set a larger chunk_size.'
         )
-    return names, np.split(order, starts[1:]) if n_rows else []
+    if not (chunk_size and n_rows):
+        return names, rows_by_code(codes)
+    return names, np.split(np.argsort(codes, kind="stable"), range(chunk_size, n_rows, chunk_size))
 
 
 def _period_codes(keys: pl.Series, frequency: Frequency | None) -> tuple[pl.Series, Integers]:

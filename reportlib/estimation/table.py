@@ -84,7 +84,9 @@ def _realised(
         for position, picked in enumerate(parts):
             with suppress(InputError):  # some outcomes are not known yet
                 y = as_outcomes(outcomes.gather(picked), target, "current")
-                found[position] = realised_metrics(current.rows(picked), y, cutoff)
+                found[position] = realised_metrics(
+                    current.rows(picked, with_features=False), y, cutoff
+                )
     return found
 
 

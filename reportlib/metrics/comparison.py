@@ -21,7 +21,7 @@ from reportlib.metrics.delong import (
 )
 from reportlib.metrics.design import Design, as_design
 from reportlib.metrics.display import shows
-from reportlib.metrics.groups import period_codes
+from reportlib.metrics.groups import period_codes, rows_by_code
 from reportlib.metrics.inputs import (
     Column,
     Floats,
@@ -230,10 +230,8 @@ def ecb_pooled_score(grade: Column, periods: Column, sample_weight: Column | Non
         as_weights(sample_weight),
     )
     check_lengths(grade=risk, periods=keys, sample_weight=weights)
-    calendar, _, codes = period_codes(keys)
     pooled = np.zeros(len(risk))
-    for code in range(len(calendar)):
-        rows = np.flatnonzero(codes == code)
+    for rows in rows_by_code(period_codes(keys)[2]):
         _, positions = np.unique(-risk[rows], return_inverse=True)
         reached = np.cumsum(np.bincount(positions, None if weights is None else weights[rows]))
         if reached[-1]:

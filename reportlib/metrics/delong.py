@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from reportlib.errors import UndefinedError
+from reportlib.metrics.codes import blocks
 from reportlib.metrics.design import Design, as_design, kish_size
 from reportlib.metrics.display import shows
 from reportlib.metrics.inputs import (
@@ -17,16 +18,15 @@ from reportlib.metrics.inputs import (
     as_sample,
     check_lengths,
     check_level,
-    distinct_codes,
+    distinct_integers,
 )
 from reportlib.metrics.ordering import (
     Placements,
     check_both_classes,
-    place_counts,
     place_events,
     run_starts,
     run_sums,
-    stable_order,
+    sorted_blocks,
     weighted_sum,
 )
 
@@ -175,17 +175,27 @@ def placement_deviations(
 ) -> tuple[float, Floats]:
     """The AUC, and for each row its V10 or V01 less the AUC."""
     check_both_classes(events, weights)
-    order, ordered = stable_order(scores)
-    starts = run_starts(ordered)
-    is_event = events.take(order)
-    mass = np.ones(len(order)) if weights is None else weights.take(order)
-    placed = place_counts(run_sums(mass * is_event, starts), run_sums(mass * ~is_event, starts))
-    area, outranks, outranked = placed.auc, placed.of_events, placed.of_non_events
-    if len(starts) < len(order):
-        rows = np.diff(starts, append=len(order))
-        outranks, outranked = outranks.repeat(rows), outranked.repeat(rows)
-    deviations = np.empty(len(order))
-    deviations[order] = np.where(is_event, outranks, outranked) - area
+    # First, the weight of the other class that lies below each row. A tie counts half.
+    deviations, totals, wins = np.empty(len(scores)), [0.0, 0.0], 0.0
+    for order, is_event, ranks in sorted_blocks(events, scores):
+        starts, below = run_starts(ranks), []
+        mass = np.ones(len(order)) if weights is None else weights.take(order)
+        of_classes = run_sums(mass * ~is_event, starts), run_sums(mass * is_event, starts)
+        for side, at_score in enumerate(of_classes):
+            cumulative = np.append(totals[side], at_score).cumsum()
+            below.append(cumulative[:-1] + at_score / 2)
+            totals[side] = cumulative[-1]
+        wins += weighted_sum(of_classes[1], below[0])
+        if len(starts) < len(order):
+            below = [part.repeat(np.diff(starts, append=len(order))) for part in below]
+        deviations[order] = np.where(is_event, below[0], below[1])
+
+    counted = events if weights is None else events & (weights > 0)
+    is_separated = deviations[counted].min() == totals[0]  # 1 exactly, however weights are rounded
+    area = 1.0 if is_separated else min(float(wins / totals[0] / totals[1]), 1.0)
+    for rows in blocks(len(scores)):
+        part = deviations[rows]
+        deviations[rows] = np.where(events[rows], part / totals[0], 1 - part / totals[1]) - area
     return area, deviations
 
 
@@ -195,8 +205,12 @@ def uncertainty_of(deviations: Floats, events: Flags, design: Design) -> Uncerta
     customers = None if design.clusters is None else design.keys
     if design.clusters is not None and (customers is None or len(customers) > len(events)):
         # Codes may come from a much larger sample. Number the customers who are present.
-        present, codes = distinct_codes(pl.Series(design.clusters))
-        customers = present if design.keys is None else design.keys.gather(present)
+        present, codes = distinct_integers(design.clusters)
+        customers = (
+            pl.Series(present, dtype=pl.Int64)
+            if design.keys is None
+            else design.keys.gather(present)
+        )
         design = replace(design, clusters=codes, keys=customers)
     n_customers = 0 if customers is None else len(customers)
     are_counts = design.frequencies is not None and customers is None

@@ -17,6 +17,7 @@ from reportlib.metrics.inputs import (
     as_weights,
     check_weight_kind,
     distinct_codes,
+    distinct_integers,
 )
 
 
@@ -106,6 +107,8 @@ class Design:
 
     def sum_of_squares(self, terms: Floats) -> float:
         """The variance of a sum of weighted `terms` of mean zero, added up by customer first."""
+        if self.clusters is None and self.frequencies is None:
+            return float(np.einsum("i,i", terms, terms, dtype=np.float64))
         return float(self.squared_sums(terms).sum())
 
     def effective_size(self, chosen: Flags) -> float:
@@ -113,7 +116,7 @@ class Design:
 
         Examples
         --------
-        >>> Design(clusters=np.array([0, 0, 1, 1])).effective_size(np.full(4, True))
+        >>> Design(clusters=np.array([0, 0, 1, 1, 2])).effective_size(np.arange(5) < 4)
         2.0
         """
         return self.take(chosen).size(int(np.count_nonzero(chosen)))
@@ -129,9 +132,15 @@ class Design:
         """The number of distinct customers in each group, given each row's group from 0."""
         if self.clusters is None:
             return np.bincount(groups, self.frequencies, n_groups).astype(np.float64)
-        cells, codes = np.unique(self.clusters * n_groups + groups, return_inverse=True)
-        copies = replace(self, clusters=codes, keys=None)._copies()
-        return np.bincount(cells % n_groups, copies, n_groups).astype(np.float64)
+        apart, groups = self.apart_by_group(groups, n_groups)
+        return np.bincount(groups, apart._copies(), n_groups).astype(np.float64)
+
+    def apart_by_group(self, groups: Integers, n_groups: int) -> tuple["Design", Integers]:
+        """The design in which a customer is another one in each group, and those ones' groups."""
+        if self.clusters is None:
+            return self, groups
+        cells, codes = distinct_integers(self.clusters * np.intp(n_groups) + groups)
+        return replace(self, clusters=codes, keys=None), cells % n_groups
 
     def _copies(self) -> Floats | None:
         """Under frequency weights, the number of like customers that each one stands for."""

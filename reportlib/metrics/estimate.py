@@ -6,9 +6,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.special import stdtrit
 
 from reportlib.errors import UndefinedError
+from reportlib.metrics.delong import student_quantile
 from reportlib.metrics.design import Design
 from reportlib.metrics.inputs import Floats, check_level
 
@@ -61,5 +61,5 @@ def jackknife(formula: Formula, y: Any, score: Floats, design: Design) -> Estima
 def _student_interval(
     value: float, error: float, degrees: int, level: float
 ) -> tuple[float, float]:
-    margin = -float(stdtrit(degrees, check_level(level))) * error
+    margin = student_quantile(check_level(level), degrees) * error
     return value - margin, value + margin

@@ -89,6 +89,19 @@ def split_by_period(
     return PeriodRows(calendar, values, bounds, events, scores, design)
 
 
+def rows_by_code(codes: Integers) -> list[Integers]:
+    """The positions of the rows that have each code from 0 to the highest, in their order.
+
+    Examples
+    --------
+    >>> [rows.tolist() for rows in rows_by_code(np.array([1, 0, 1]))]
+    [[1], [0, 2]]
+    """
+    sizes = np.bincount(codes)
+    order = np.argsort(codes.astype(np.min_scalar_type(sizes.size)), kind="stable")  # a radix sort
+    return [order[start:stop] for start, stop in pairwise([0, *sizes.cumsum()])]
+
+
 def period_codes(
     keys: pl.Series, frequency: Frequency | None = None
 ) -> tuple[list[Period], pl.Series, Integers]:

@@ -135,20 +135,26 @@ def distinct_codes(keys: pl.Series) -> tuple[pl.Series, Integers]:
     if keys.is_empty():
         return keys, np.empty(0, np.intp)
     if keys.dtype in (pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.Date):
-        numbers = keys.to_physical().to_numpy()
-        lowest = int(numbers.min())
-        if (span := int(numbers.max()) - lowest + 1) <= 4 * len(numbers) + 1000:
-            offsets = np.subtract(numbers, lowest, dtype=np.intp)
-            seen = np.zeros(span, dtype=bool)
-            seen[offsets] = True
-            distinct = pl.Series(np.flatnonzero(seen) + lowest).cast(keys.dtype)
-            return distinct, offsets if len(distinct) == span else (np.cumsum(seen) - 1)[offsets]
+        numbers, codes = distinct_integers(keys.to_physical().to_numpy())
+        return pl.Series(numbers).cast(keys.dtype), codes
     if keys.dtype.is_numeric() or keys.dtype.is_temporal():
         distinct = keys.unique().sort()
         return distinct, distinct.search_sorted(keys).to_numpy().astype(np.intp)
     texts = keys.cast(pl.String)
     distinct = texts.unique().sort()
     return distinct, texts.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.intp)
+
+
+def distinct_integers(numbers: Integers) -> tuple[Integers, Integers]:
+    """`distinct_codes` for an array. Numbers that lie close together need no sort."""
+    lowest, highest = (int(numbers.min()), int(numbers.max())) if numbers.size else (0, -1)
+    if (span := highest - lowest + 1) > 4 * len(numbers) + 1000:
+        return np.unique(numbers, return_inverse=True)
+    offsets = np.subtract(numbers, lowest, dtype=np.intp)
+    seen = np.zeros(span, dtype=bool)
+    seen[offsets] = True
+    distinct = np.flatnonzero(seen) + lowest
+    return distinct, offsets if len(distinct) == span else (np.cumsum(seen) - 1)[offsets]
 
 
 def check_lengths(**columns: Sized | None) -> None:

@@ -72,7 +72,7 @@ def place_events(events: Flags, scores: Floats, weights: Floats | None = None) -
     if weights is None and (keys := packed_keys(events, scores)) is not None:
         return _place_by_count(keys)
     parts, total = [], 0.0
-    for order, is_event, ranks in _sorted_blocks(events, scores):
+    for order, is_event, ranks in sorted_blocks(events, scores):
         non_events = np.ones(len(order)) if weights is None else weights.take(order)
         rows = np.flatnonzero(is_event)
         starts = run_starts(ranks.take(rows))
@@ -109,6 +109,30 @@ def stable_order(scores: Floats) -> tuple[Integers, Floats]:
     if (swapped := np.flatnonzero(ordered[1:] < ordered[:-1])).size:
         _repair(keys, ordered, swapped, row_mask)
     return keys, ordered
+
+
+def sorted_blocks(events: Flags, scores: Floats) -> Iterator[tuple[Integers, Flags, Integers]]:
+    """Block by block in order: rows, their event flags, and integers that rank as their scores do.
+
+    No tie is parted. Fetching from a long array in random order is slow, so a score is fetched
+    only if its leading bits are also its neighbour's.
+    """
+    keys, row_mask = _sorted_row_keys(scores, events)
+    start = 0
+    while start < len(keys):
+        last = keys[min(start + BLOCK_ROWS, len(keys)) - 1]
+        stop = int(keys.searchsorted(last | row_mask, "right"))
+        tags, ranks = keys[start:stop] & row_mask, keys[start:stop] & ~row_mask
+        is_like_next = ranks[:-1] == ranks[1:]
+        if is_like_next.any():
+            alike = np.flatnonzero(np.append(is_like_next, False) | np.append(False, is_like_next))
+            values = scores.take(tags[alike] >> 1)
+            if (values[1:] < values[:-1]).any():
+                moved = np.argsort(values, kind="stable")
+                tags[alike], values = tags[alike[moved]], values[moved]
+            ranks[alike[1:]] |= np.cumsum(values[1:] != values[:-1])
+        yield tags >> 1, _is_odd(tags), ranks
+        start = stop
 
 
 def packed_keys(events: Flags, scores: Floats) -> Integers | None:
@@ -165,6 +189,17 @@ def run_sums(values: Floats, starts: Integers) -> Floats:
     return values if len(starts) == len(values) else np.add.reduceat(values, starts)
 
 
+def tie_bounds(ordered: NDArray[Any], rows: Integers) -> tuple[Integers, Integers]:
+    """For each of `rows`, the start and the end of the run of equal scores that holds it."""
+    values = ordered[rows]
+    first, stop = rows.copy(), rows + 1
+    left = np.flatnonzero(ordered.take(rows - 1, mode="clip") == values)
+    right = np.flatnonzero(ordered.take(stop, mode="clip") == values)
+    first[left] = ordered.searchsorted(values[left])
+    stop[right] = ordered.searchsorted(values[right], "right")
+    return first, stop
+
+
 def weighted_sum(weights: NDArray[Any], values: NDArray[Any]) -> float:
     """Σ weights·values. Unlike `np.dot`, its last bit does not depend on the thread count."""
     return float(np.einsum("i,i", weights, values))
@@ -186,30 +221,6 @@ def _sorted_row_keys(scores: Floats, events: Flags | None = None) -> tuple[Integ
             part |= events[rows]
     sort_keys(keys)
     return keys, row_mask
-
-
-def _sorted_blocks(events: Flags, scores: Floats) -> Iterator[tuple[Integers, Flags, Integers]]:
-    """Block by block in order: rows, their event flags, and integers that rank as their scores do.
-
-    No tie is parted. Fetching from a long array in random order is slow, so a score is fetched
-    only if its leading bits are also its neighbour's.
-    """
-    keys, row_mask = _sorted_row_keys(scores, events)
-    start = 0
-    while start < len(keys):
-        last = keys[min(start + BLOCK_ROWS, len(keys)) - 1]
-        stop = int(keys.searchsorted(last | row_mask, "right"))
-        tags, ranks = keys[start:stop] & row_mask, keys[start:stop] & ~row_mask
-        is_like_next = ranks[:-1] == ranks[1:]
-        if is_like_next.any():
-            alike = np.flatnonzero(np.append(is_like_next, False) | np.append(False, is_like_next))
-            values = scores.take(tags[alike] >> 1)
-            if (values[1:] < values[:-1]).any():
-                moved = np.argsort(values, kind="stable")
-                tags[alike], values = tags[alike[moved]], values[moved]
-            ranks[alike[1:]] |= np.cumsum(values[1:] != values[:-1])
-        yield tags >> 1, _is_odd(tags), ranks
-        start = stop
 
 
 def _is_odd(keys: Integers) -> Flags:
@@ -246,14 +257,3 @@ def _place_by_count(keys: Integers) -> Placements:
     rows -= starts
     rows[shared] -= rows_tied
     return Placements(counts, rows, tied, n_events, len(keys) - n_events)
-
-
-def tie_bounds(ordered: Floats, rows: Integers) -> tuple[Integers, Integers]:
-    """For each of `rows`, the start and the end of the run of equal scores that holds it."""
-    values = ordered[rows]
-    first, stop = rows.copy(), rows + 1
-    left = np.flatnonzero(ordered.take(rows - 1, mode="clip") == values)
-    right = np.flatnonzero(ordered.take(stop, mode="clip") == values)
-    first[left] = ordered.searchsorted(values[left])
-    stop[right] = ordered.searchsorted(values[right], "right")
-    return first, stop

@@ -1,15 +1,15 @@
 """The share of some rows that have a flag, and the comparison of two such shares."""
 
 from dataclasses import dataclass
-from math import exp, hypot, log, sqrt
+from math import exp, hypot, log
 
 import numpy as np
-from scipy.special import gammaln, softmax
 
 from reportlib.metrics.calibration.effective import Cohort, count_groups
 from reportlib.metrics.calibration.grades import jeffreys_interval
 from reportlib.metrics.design import Design, kish_size
 from reportlib.metrics.inputs import Flags, Floats, Integers
+from reportlib.metrics.rating.scale import fisher_tails
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,12 +81,7 @@ def p_higher(first: Rate, second: Rate) -> float:
     0.2429
     """
     n, others = round(first.n), round(second.n)
-    hits = round(first.value * n)
-    total = hits + round(second.value * others)
-    mean, reach = total * n / max(n + others, 1), 40 * sqrt(total + 1)  # past that, chances are 0
-    k = np.arange(max(0, total - others, int(mean - reach)), min(n, total, int(mean + reach)) + 1)
-    cells = np.array([k, n - k, total - k, others - total + k])
-    return min(float(softmax(-gammaln(cells + 1).sum(axis=0))[k >= hits].sum()), 1.0)
+    return fisher_tails(round(first.value * n), n, round(second.value * others), others)[1]
 
 
 def difference_interval(first: Rate, second: Rate, level: float) -> tuple[float, float]:

@@ -147,3 +147,16 @@ def test_the_loss_gap_s_standard_error_is_the_spread_of_a_right_model():
 def test_an_lgd_in_percent_is_refused():
     with pytest.raises(rl.InputError, match="Divide it by 100"):
         rl.expected_loss_gap([0, 1], [0.1, 0.2], [10, 20], 45)
+
+
+def test_a_duration_is_a_feature_in_days():
+    rng = np.random.default_rng(0)
+    days, pd = rng.integers(100, size=20_000), rng.beta(2, 20, 20_000)
+    is_weak = (np.arange(20_000) >= 10_000) & (days > 80)
+    rows = pl.DataFrame({"days": days, "pd": pd, "y": rng.random(20_000) < pd * (1 + 2 * is_weak)})
+    rows = rows.with_columns(overdue=pl.duration(days="days"))
+    found = rl.explain_change(
+        rows[:10_000], rows[10_000:], target="y", score="pd", features=["overdue"]
+    )
+    assert found.rules[0].startswith("overdue > ")
+    assert found.rules[0].endswith(" days")

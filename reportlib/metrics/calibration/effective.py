@@ -5,12 +5,13 @@ hold. Defaulters and survivors get a design effect each, since a sample often ke
 and few of the rest: its information is then in the defaults, which Kish's single figure misses.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from reportlib.errors import InputError, UndefinedError
+from reportlib.metrics.codes import range_codes
 from reportlib.metrics.design import Design, as_design
 from reportlib.metrics.inputs import (
     Column,
@@ -22,6 +23,7 @@ from reportlib.metrics.inputs import (
     as_numbers,
     check_lengths,
 )
+from reportlib.metrics.ordering import weighted_sum
 
 CERTAINTY_MARGIN = 1e-6  # a PD of exactly 0 or 1 has no variance or log-odds: it is moved in
 
@@ -36,8 +38,9 @@ class Cohort:
 
     @cached_property
     def weights(self) -> Floats:
-        """Each row's weight."""
-        return self.design.row_weights(self.events.size)
+        """Each row's weight. Equal ones take no memory."""
+        weights = self.design.weights
+        return np.broadcast_to(1.0, self.events.size) if weights is None else weights
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -112,19 +115,23 @@ def as_cohort(
 
 def count_groups(cohort: Cohort, groups: Integers | None = None, size: int = 1) -> GroupCounts:
     """Count the rows of `size` groups, given each row's group from 0; by default all as one."""
-    groups = np.zeros(cohort.events.size, np.intp) if groups is None else groups.astype(np.intp)
+    groups = (
+        np.zeros(cohort.events.size, np.intp) if groups is None else np.asarray(groups, np.intp)
+    )
     defaulted = groups[cohort.events]
-    weight = _sums(groups, cohort.weights, size)
-    bad = _sums(defaulted, cohort.weights[cohort.events], size)
-    rate = _ratio(bad, weight, np.nan)
-    pd = _ratio(_sums(groups, cohort.weights * cohort.pd, size), weight, np.nan)
+    rows, events = np.bincount(groups, minlength=size), np.bincount(defaulted, minlength=size)
+    if (weights := cohort.design.weights) is None:
+        weight, bad, predicted = rows.astype(np.float64), events.astype(np.float64), cohort.pd
+    else:
+        weight, bad = _sums(groups, weights, size), _sums(defaulted, weights[cohort.events], size)
+        predicted = weights * cohort.pd
+    rate, pd = _ratio(bad, weight, np.nan), _ratio(_sums(groups, predicted, size), weight, np.nan)
     effect = np.ones(size)
     if not cohort.design.is_simple:
         p = _uncertain(cohort.pd)
         variances = cohort.weights * p * (1 - p)
         widened = _sums(groups, variances * _row_effects(cohort, groups, size), size)
         effect = _ratio(widened, _sums(groups, variances, size), 1)
-    rows, events = np.bincount(groups, minlength=size), np.bincount(defaulted, minlength=size)
     return GroupCounts(rows, events, weight, rate, pd, weight / effect, bad / effect)
 
 
@@ -137,9 +144,9 @@ def widen(cohort: Cohort, variances: Floats) -> float:
     terms = cohort.weights * variances
     if cohort.design.is_simple:
         return float(terms.sum())
-    bands = np.quantile(cohort.pd, np.arange(1, 10) / 10).searchsorted(cohort.pd)
-    ways = (np.zeros_like(bands), bands)
-    return max(float(np.sum(terms * _row_effects(cohort, groups, 10))) for groups in ways)
+    bands = range_codes(cohort.pd, np.quantile(cohort.pd, np.arange(1, 10) / 10), np.intp)
+    groupings = (np.zeros_like(bands), 1), (bands, 10)
+    return max(weighted_sum(terms, _row_effects(cohort, *grouping)) for grouping in groupings)
 
 
 def _row_effects(cohort: Cohort, groups: Integers, size: int) -> Floats:
@@ -161,10 +168,7 @@ def _class_effect(
     groups, errors = groups[chosen], errors[chosen]
     sums = cohort.weights[chosen] * errors
     plain = _sums(groups, sums * errors, size)
-    design = cohort.design.take(chosen)
-    if design.clusters is not None:  # a customer counts apart in each group
-        cells, codes = np.unique(design.clusters * size + groups, return_inverse=True)
-        design, groups = replace(design, clusters=codes, keys=None), cells % size
+    design, groups = cohort.design.take(chosen).apart_by_group(groups, size)
     return plain, _ratio(_sums(groups, design.squared_sums(sums), size), plain, 0)
 
 

@@ -52,13 +52,15 @@ def expected_loss_gap(
         raise InputError(f"lgd must be a share, but reaches {shares.max():g}. Divide it by 100.")
     at_risk = cohort.weights * sizes * shares
     expected, realised = weighted_sum(at_risk, cohort.pd), weighted_sum(at_risk, cohort.events)
-    errors = cohort.events - cohort.pd, np.sqrt(cohort.pd * (1 - cohort.pd))
-    variance = max(cohort.design.sum_of_squares(at_risk * each) for each in errors)
-    return LossGap(expected, realised, realised - expected, sqrt(variance))
+    observed = cohort.design.sum_of_squares((cohort.events - cohort.pd) * at_risk)
+    implied = cohort.design.sum_of_squares(np.sqrt((1 - cohort.pd) * cohort.pd) * at_risk)
+    return LossGap(expected, realised, realised - expected, sqrt(max(observed, implied)))
 
 
 def _amounts(values: Column | float, name: str, pd: Floats) -> Floats:
-    amounts = as_weights(np.full(pd.size, values) if isinstance(values, Real) else values, name)
+    amounts = as_weights(
+        np.broadcast_to(float(values), pd.size) if isinstance(values, Real) else values, name
+    )
     if amounts is None:
         raise InputError(f"{name} must be a number or a column, but is None. Leave it out.")
     check_lengths(pd=pd, **{name: amounts})

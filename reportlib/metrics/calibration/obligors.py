@@ -179,7 +179,7 @@ def calibration_line(
     free = _fit(cohort, features, x)
     del features  # on a large book, memory is short
     shift, turn = free.coefficients.tolist()
-    information = cohort.weights * free.fitted * (1 - free.fitted)
+    information = (1 - free.fitted) * free.fitted * cohort.weights
     x -= weighted_sum(information, x) / information.sum()
     del information
     slope_variance, effect = _variance(cohort, free.fitted, x)
@@ -214,7 +214,7 @@ def _fit(cohort: Cohort, features: Floats, offset: Floats) -> LogisticFit:
 
 def _variance(cohort: Cohort, fitted: Floats, x: Floats) -> tuple[float, float]:
     """The variance of the coefficient of `x`, and its ratio to that for independent rows."""
-    terms = fitted * (1 - fitted) * x**2
+    terms = (1 - fitted) * fitted * x * x
     information = weighted_sum(cohort.weights, terms)
     if cohort.design.is_simple:
         return 1 / information, 1.0

@@ -5,7 +5,7 @@ from math import log, sqrt
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import gammaln, ndtr
+from scipy.special import gammaln, ndtr, softmax
 
 from reportlib.errors import InputError, UndefinedError
 from reportlib.metrics.counts import as_counts, as_defaults
@@ -123,8 +123,15 @@ def _compare_rates(defaults: ArrayLike, n: ArrayLike, exact: bool) -> tuple[floa
     z = float((rates[1] - rates[0]) / sqrt(pooled * (1 - pooled) * np.sum(1 / total)))
     if not exact:
         return z, float(ndtr(z)), float(ndtr(-z))
-    (d1, d2), (n1, n2) = bad.round(), total.round()
-    k = np.arange(max(0, d1 + d2 - n1), min(d1 + d2, n2) + 1)
-    logs = -gammaln([k + 1, n2 - k + 1, d1 + d2 - k + 1, n1 - d1 - d2 + k + 1]).sum(axis=0)
-    odds = np.exp(logs - logs.max())
-    return z, float(odds[k <= d2].sum() / odds.sum()), float(odds[k >= d2].sum() / odds.sum())
+    (d1, d2), (n1, n2) = map(round, bad), map(round, total)
+    return z, *fisher_tails(d2, n2, d1, n1)
+
+
+def fisher_tails(hits: int, n: int, other_hits: int, others: int) -> tuple[float, float]:
+    """Fisher's exact p-values that the first rate is the lower, and that it is the higher."""
+    total = hits + other_hits
+    mean, reach = total * n / max(n + others, 1), 40 * sqrt(total + 1)  # past that, chances are 0
+    k = np.arange(max(0, total - others, int(mean - reach)), min(n, total, int(mean + reach)) + 1)
+    cells = np.array([k, n - k, total - k, others - total + k])
+    chances = softmax(-gammaln(cells + 1).sum(axis=0))
+    return min(float(chances[k <= hits].sum()), 1.0), min(float(chances[k >= hits].sum()), 1.0)
