@@ -11,9 +11,9 @@ from scipy.special import expit
 
 from reportlib.diagnosis.features import Feature
 from reportlib.diagnosis.feeds import Spike, find_spikes, steady_features
-from reportlib.diagnosis.mix import raked
+from reportlib.diagnosis.mix import rake_reference
 from reportlib.diagnosis.rows import Rows
-from reportlib.diagnosis.terms import Term, candidate_terms, fits_of, select_terms
+from reportlib.diagnosis.terms import Term, candidate_terms, fit_each, select_terms
 from reportlib.estimation.expected import ScoredRows, expected_metrics
 from reportlib.metrics.design import Design
 from reportlib.metrics.inputs import Floats
@@ -50,7 +50,7 @@ class Effect:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Step:
+class WaterfallStep:
     """One part of a change. `name` is the feature's, or else the `kind`.
 
     Attributes
@@ -85,9 +85,9 @@ class Explanation:
 
     before: Effect
     after: Effect
-    steps: list[Step]
+    steps: list[WaterfallStep]
     rest: Effect
-    causes: list[Step]
+    causes: list[WaterfallStep]
     moved: list[str]
 
     @property
@@ -95,12 +95,12 @@ class Explanation:
         """What the steps leave of the change."""
         return self.after.values - self.before.values - sum(s.effect.values for s in self.steps)
 
-    def share(self, cause: Step) -> float:
+    def share(self, cause: WaterfallStep) -> float:
         """A cause's share of the explanation."""
         return cause.size / sum(each.size for each in self.causes)
 
 
-def measured(rows: Rows) -> Effect:
+def performance_of(rows: Rows) -> Effect:
     """The Gini and the ratio of observed to predicted events."""
     values, errors = rows.performance()
     return Effect(values, rows.variances(errors))
@@ -115,7 +115,7 @@ def explain(
     used = [feature.name for feature in features if feature.contribution is not None]
     broken = [spikes[name] for name in used if name in spikes and spikes[name].is_clear]
     intact, feeds, total_loss = _split_off(reference, current, broken, before)
-    matched, moved = raked(reference, intact, steady_features(features, spikes))
+    matched, moved = rake_reference(reference, intact, steady_features(features, spikes))
     mix = _mix(reference, matched, before, after)
     changes = _changes([matched, intact], features)
     steps = [mix, *feeds, *(replace(step, spike=spikes.get(step.name)) for step in changes)]
@@ -123,7 +123,7 @@ def explain(
         steps = [_merged(steps, total_loss)]
     causes = [step for step in steps if step.size >= MIN_SIZE or step in feeds]
     causes += _inherited(reference, intact, features, causes)
-    mixed = measured(matched)
+    mixed = performance_of(matched)
     rest = Effect(after.values - before.values - mix.effect.values, (after - mixed).variances)
     causes.sort(key=lambda step: -step.size)
     return Explanation(before, after, steps, after - before if total_loss else rest, causes, moved)
@@ -139,19 +139,19 @@ def _gap(ratio: float) -> float:
     return float(np.expm1(abs(log(max(ratio, 1e-9)))))
 
 
-def _mix(reference: Rows, matched: Rows, before: Effect, after: Effect) -> Step:
-    """It is a cause only as far as it makes things worse."""
+def _mix(reference: Rows, matched: Rows, before: Effect, after: Effect) -> WaterfallStep:
+    """The step from the reference to its new mix. It has a size only as far as it does harm."""
     (old, old_errors), (new, new_errors) = reference.performance(), matched.performance()
     effect = Effect(new - old, reference.variances(new_errors - old_errors))
     gini, ratio = effect.values * (effect.values**2 > 4 * effect.variances)
     is_adverse = ratio * (after.values[1] - 1) > 0
     size = _size(reference, before.values[0], gini, _gap(1 + ratio / old[1]) * is_adverse)
-    return Step("mix", "mix", effect, size)
+    return WaterfallStep("mix", "mix", effect, size)
 
 
 def _split_off(
     reference: Rows, current: Rows, broken: Sequence[Spike], before: Effect
-) -> tuple[Rows, list[Step], Spike | None]:
+) -> tuple[Rows, list[WaterfallStep], Spike | None]:
     """The intact rows, a step for each broken feed, and one that leaves too few rows, if any."""
     steps = []
     intercept, slope = reference.line() if broken else (0, 1)
@@ -179,14 +179,16 @@ def _split_off(
         gini, ratio = effect.values
         size = _size(reference, before.values[0], gini, _gap(1 + ratio / part[1]))
         if size >= MIN_SIZE / 2:  # the break is certain, so a smaller harm counts
-            steps.append(Step("feed", spike.feature, effect, size, spike=spike))
+            steps.append(WaterfallStep("feed", spike.feature, effect, size, spike=spike))
             current = intact
     return current, steps, None
 
 
-def _merged(steps: Sequence[Step], spike: Spike) -> Step:
+def _merged(steps: Sequence[WaterfallStep], spike: Spike) -> WaterfallStep:
     effect = Effect(*np.sum([(s.effect.values, s.effect.variances) for s in steps], axis=0))
-    return Step("feed", spike.feature, effect, sum(step.size for step in steps), spike=spike)
+    return WaterfallStep(
+        "feed", spike.feature, effect, sum(step.size for step in steps), spike=spike
+    )
 
 
 class _Expected:
@@ -203,13 +205,13 @@ class _Expected:
         return np.array([2 * area - 1, rate / self.predicted])
 
 
-def _changes(samples: Sequence[Rows], features: Sequence[Feature]) -> list[Step]:
+def _changes(samples: Sequence[Rows], features: Sequence[Feature]) -> list[WaterfallStep]:
     """A step for each term that is chosen, and then for the level.
 
     With one sample, they lead from the model's own log-odds instead of from the reference's fit.
     """
     terms = _slope_last(select_terms(samples, candidate_terms(samples, features)))
-    *earlier, fit = fits = fits_of(samples, terms)
+    *earlier, fit = fits = fit_each(samples, terms)
     rows, start = fit.rows, earlier[0].coefficients if earlier else np.zeros(len(fit.columns))
     change, covariance = fit.coefficients - start, np.sum([each.covariance for each in fits], 0)
     ends = np.cumsum([1, *(len(term.columns[0]) for term in terms)])
@@ -239,11 +241,11 @@ def _changes(samples: Sequence[Rows], features: Sequence[Feature]) -> list[Step]
         if (term.is_contribution or not term.feature) and before > _MIN_EFFECT:
             kept = float(after / before)
         kind: Kind = "feature" if term.feature else "slope"
-        steps.append(Step(kind, term.name, parts[at], size, kept, rival=term.rival))
+        steps.append(WaterfallStep(kind, term.name, parts[at], size, kept, rival=term.rival))
     final = ratio + values[:, 1].sum()
     size = _size(rows, gini, 0, _gap(final / (final - level.values[1]))) * level.is_significant[1]
     is_off = _gap(final) > MIN_SIZE * rows.red_gap / 2
-    return [*steps, Step("level", "level", level, size * is_off)]
+    return [*steps, WaterfallStep("level", "level", level, size * is_off)]
 
 
 def _slope_last(terms: list[Term]) -> list[Term]:
@@ -270,9 +272,9 @@ def _net_of_level(effects: Floats) -> Floats:
 
 
 def _inherited(
-    reference: Rows, rows: Rows, features: Sequence[Feature], causes: Sequence[Step]
-) -> list[Step]:
-    """Misfit that is not shown to be new.
+    reference: Rows, rows: Rows, features: Sequence[Feature], causes: Sequence[WaterfallStep]
+) -> list[WaterfallStep]:
+    """The steps of any misfit that is not shown to be new.
 
     Beside a new cause, only a level or slope that is off in both samples counts, and for half.
     """

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from reportlib.diagnosis.causes import Explanation, Step, explain, measured
+from reportlib.diagnosis.causes import Explanation, WaterfallStep, explain, performance_of
 from reportlib.diagnosis.features import Feature, fit_features, with_contributions
 from reportlib.diagnosis.feeds import find_spikes, steady_features
-from reportlib.diagnosis.mix import raked
+from reportlib.diagnosis.mix import rake_reference
 from reportlib.diagnosis.onset import SIGNIFICANCE, Onset, onset_of_outcomes, onset_of_values
 from reportlib.diagnosis.rows import Rows
 from reportlib.diagnosis.segments import Segment, find_segments
@@ -29,10 +29,10 @@ class Diagnosis:
 def diagnose(
     reference: Rows, history: Rows, window_start: int, min_cell: int, seed: int
 ) -> Diagnosis:
-    """Diagnose the periods of `history` from `window_start` on, or only those since a change."""
+    """The diagnosis of `history` from `window_start` on, or only of the periods since a change."""
     reference, history = reference.as_events(), history.as_events()
     reference.require_events("The reference")
-    before, old, past = measured(reference), reference.thinned(seed), history.thinned(seed)
+    before, old, past = performance_of(reference), reference.thinned(seed), history.thinned(seed)
     features = with_contributions(fit_features([old, past], min_cell), old)
     explanations: dict[int, tuple[Rows, Explanation]] = {}
 
@@ -41,7 +41,7 @@ def diagnose(
             chosen = history.periods >= start
             rows = history.thinned(seed, chosen)
             rows.require_events("The window")
-            after = measured(history.without_features().take(chosen))
+            after = performance_of(history.without_features().take(chosen))
             explanations[start] = rows, explain(old, rows, features, (before, after))
         return explanations[start]
 
@@ -56,7 +56,9 @@ def diagnose(
     if not (main := _new_cause(since(start)[1])):
         start, main = window_start, _new_cause(since(window_start)[1])
     if main is None or main.kind in ("mix", "feed"):  # these show without outcomes, and sooner
-        seen = onset_of_values(old, past, _signs(main, old, past, since(start), features))
+        seen = onset_of_values(
+            old, past, _shift_indicators(main, old, past, since(start), features)
+        )
         if (other := _new_cause(since(start_by(seen))[1])) and other.kind in ("mix", "feed"):
             onset, start, main = seen, start_by(seen), other
 
@@ -74,10 +76,14 @@ def fall_by_mix(reference: Rows, current: Rows, min_cell: int, seed: int) -> flo
     old, new = reference.thinned(seed), current.thinned(seed)
     features = with_contributions(fit_features([old, new], min_cell), old)
     steady = steady_features(features, find_spikes(features, old, new))
-    return float(1 - measured(raked(old, new, steady)[0]).values[0] / measured(old).values[0])
+    return float(
+        1
+        - performance_of(rake_reference(old, new, steady)[0]).values[0]
+        / performance_of(old).values[0]
+    )
 
 
-def _new_cause(explanation: Explanation) -> Step | None:
+def _new_cause(explanation: Explanation) -> WaterfallStep | None:
     return next((cause for cause in explanation.causes if cause.is_new), None)
 
 
@@ -94,8 +100,8 @@ def _terms(old: Rows, past: Rows, features: Sequence[Feature]) -> list[tuple[Flo
     return terms
 
 
-def _signs(
-    main: Step | None,
+def _shift_indicators(
+    main: WaterfallStep | None,
     old: Rows,
     past: Rows,
     found: tuple[Rows, Explanation],
@@ -108,14 +114,16 @@ def _signs(
     edges = np.quantile(old.log_odds, np.arange(1, 20) / 20)
     coders = [lambda rows: edges.searchsorted(rows.log_odds)]
     coders += [feature.codes for feature in features if feature.name in explanation.moved]
-    signs: list = [0, 0]
+    indicators: list = [0, 0]
     for coder in coders:  # the log of how much commoner each cell has become
         before, now = (
             np.bincount(coder(r), r.weights, 32) / r.weights.sum() for r in (old, recent)
         )
         rise = np.log((now + 0.005) / (before + 0.005))
-        signs = [sign + rise[coder(rows)] for sign, rows in zip(signs, (old, past), strict=True)]
-    return signs
+        indicators = [
+            sign + rise[coder(rows)] for sign, rows in zip(indicators, (old, past), strict=True)
+        ]
+    return indicators
 
 
 def _expected(rows: Rows, explanation: Explanation) -> Floats:

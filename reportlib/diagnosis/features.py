@@ -53,7 +53,7 @@ def fit_features(samples: Sequence[Rows], min_cell: int) -> list[Feature]:
 
 
 def _bins(values: pl.Series, min_cell: int) -> Bins:
-    """Numbers are cut at rounded quantiles, so that a rule reads well and names nobody's value."""
+    """A column's bins. Edges are rounded, so that a rule reads well and names nobody's value."""
     numbers = as_floats(values) if is_ordered(values.dtype) else np.empty(0)
     numbers = np.sort(numbers[np.isfinite(numbers)])
     if not numbers.size:

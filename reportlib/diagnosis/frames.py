@@ -12,7 +12,7 @@ from reportlib.diagnosis.diagnose import diagnose
 from reportlib.diagnosis.rows import Rows, as_log_odds, log_odds_by
 from reportlib.diagnosis.segments import Segment
 from reportlib.errors import InputError
-from reportlib.estimation.inputs import as_outcomes, divide, read_columns
+from reportlib.estimation.inputs import as_outcomes, read_columns, split_periods
 from reportlib.metrics.delong import student_quantile
 from reportlib.metrics.design import as_design
 from reportlib.metrics.display import shows
@@ -129,7 +129,7 @@ def explain_change(
     for frame, name in ((reference, "reference"), (current, "current")):
         columns = read_columns(frame, name, score, features, weight, weight_kind)
         dated = period if name == "current" or period in columns.frame.columns else None
-        names, parts = divide(columns, dated, frequency, None)
+        names, parts = split_periods(columns, dated, frequency, None)
         periods = np.zeros(columns.score.size, np.intp)
         for code, part in enumerate(parts):
             periods[part] = code

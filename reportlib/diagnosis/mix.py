@@ -21,7 +21,9 @@ _SWEEPS = 8
 Margin = tuple[Integers, Floats]  # each reference row's cell, and each cell's share today
 
 
-def raked(reference: Rows, current: Rows, features: Sequence[Feature]) -> tuple[Rows, list[str]]:
+def rake_reference(
+    reference: Rows, current: Rows, features: Sequence[Feature]
+) -> tuple[Rows, list[str]]:
     """The reference with the mix of `current`, and the features that moved more than the score did.
 
     A feature is left out if it mostly tells the date, or if too few rows would carry the weight.
@@ -70,7 +72,7 @@ def _own_shift(reference: Rows, current: Rows, features: Sequence[Feature]) -> f
 
 
 def _margin(old: Integers, new: Integers, current: Rows, size: int) -> Margin:
-    """Cells that the reference lacks cannot be matched, so the others share their weight."""
+    """The margin to match. Cells that the reference lacks give their share to the others."""
     shares = np.bincount(new, current.weights, size) * (np.bincount(old, minlength=size) > 0)
     return old, shares / (shares.sum() or 1)
 

@@ -29,7 +29,7 @@ class Onset:
 def onset_of_outcomes(
     reference: Rows, history: Rows, terms: Sequence[tuple[Floats, Floats]]
 ) -> Onset:
-    """When the outcomes left the reference's line: in their level, and along any one of `terms`.
+    """The period in which outcomes left the reference's line: in level, or along one of `terms`.
 
     A term has a value for each row of the reference, and for each of `history`.
     """
@@ -46,7 +46,7 @@ def onset_of_outcomes(
 
 
 def onset_of_values(reference: Rows, history: Rows, values: Sequence[Floats | Flags]) -> Onset:
-    """When the mean of some `values` moved, given for the reference and for `history`."""
+    """The period in which the mean of `values` moved. They are the reference's, and `history`'s."""
     old, new = values
     held = np.bincount(history.periods, history.weights)
     means = np.bincount(history.periods, history.weights * new) / np.maximum(held, 1e-300)

@@ -76,7 +76,7 @@ class Rows:
         return replace(self, features=pl.DataFrame())
 
     def as_events(self) -> "Rows":
-        """With each outcome that is a share as an event and a non-event, weighted by that share.
+        """The rows, with an outcome that is a share as an event and a non-event weighted by it.
 
         A logistic model of those is a fractional logit.
         """
@@ -151,7 +151,7 @@ def as_log_odds(pd: Floats) -> Floats:
 
 
 def log_odds_by(reference: Rows) -> Callable[[Floats], Floats]:
-    """From a score that is no probability to log-odds. `reference` holds that score in their place.
+    """A function from a score that is no PD to log-odds. `reference.log_odds` holds that score.
 
     They follow a line in the score or in its rank's log-odds, whichever fits the reference better.
     """

@@ -47,7 +47,7 @@ class Segment:
 
     @property
     def rule(self) -> str:
-        """In the columns' own names."""
+        """The conditions as text, in the columns' own names."""
         return " and ".join(f"{each.feature.name} {each.text}" for each in self.conditions)
 
     def flags(self, rows: Rows) -> Flags:

@@ -18,7 +18,7 @@ from reportlib.metrics.inputs import Floats
 SIGNIFICANCE = 0.01  # for the slope, and again for all the features together
 MAX_TERMS = 4
 _NEAR_TIE = log(50)  # a term that is at least a fiftieth as likely as the best is its rival
-_LITTLE_LEFT = 0.3  # as a share of the log of the p-value
+_MAX_EVIDENCE_LEFT = 0.3  # as a share of the log of the p-value
 _MIN_EXPECTED = 8  # events in a group that gets a coefficient
 
 
@@ -58,7 +58,7 @@ class Fit:
 
     @property
     def covariance(self) -> Floats:
-        """Of the coefficients."""
+        """The covariance of the coefficients."""
         return self._estimate(self.columns)[1]
 
     def one_step(self, columns: Floats) -> tuple[Floats, Floats]:
@@ -116,7 +116,7 @@ def select_terms(samples: Sequence[Rows], terms: Sequence[Term]) -> list[Term]:
     chosen: list[Term] = []
     left, rivals = list(terms), max(len(terms) - 1, 1)
     while left and len(chosen) < MAX_TERMS:
-        fits, costs, passed = fits_of(samples, chosen), {}, []
+        fits, costs, passed = fit_each(samples, chosen), {}, []
         for term in left:
             log_p = _log_p(term, fits)
             tries = rivals if term.feature else 1  # a feature has more ways to fit by chance
@@ -147,12 +147,12 @@ def _simplest(
     """
     for own in passed:
         if own.is_contribution and own.feature is best.feature and own is not best:
-            before, after = (_log_p(best, fits_of(samples, [*chosen, *x])) for x in ([], [own]))
-            return own if after > _LITTLE_LEFT * before else best
+            before, after = (_log_p(best, fit_each(samples, [*chosen, *x])) for x in ([], [own]))
+            return own if after > _MAX_EVIDENCE_LEFT * before else best
     return best
 
 
-def fits_of(samples: Sequence[Rows], terms: Sequence[Term]) -> list[Fit]:
+def fit_each(samples: Sequence[Rows], terms: Sequence[Term]) -> list[Fit]:
     """The model of these `terms` in each sample."""
     return [Fit.of(rows, [t.columns[at] for t in terms]) for at, rows in enumerate(samples)]
 

@@ -50,7 +50,7 @@ class BinCounts:
         return self.merged(groups, 2)
 
     def padded(self, n_bins: int) -> "BinCounts":
-        """With empty bins added at the end."""
+        """The counts, with empty bins added at the end."""
         zeros = np.zeros(n_bins - self.counts.size)
         return BinCounts(np.append(self.counts, zeros), np.append(self.variances, zeros))
 

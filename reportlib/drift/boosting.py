@@ -98,7 +98,7 @@ def fit_trees(
     weight: Floats | float,
     settings: Hyperparameters,
 ) -> Trees:
-    """Boost the log-odds of a 0/1 `label` from `offset`, by Newton steps on the log loss."""
+    """Trees that boost a 0/1 `label`'s log-odds from `offset`, by Newton steps on the log loss."""
     codes = np.ascontiguousarray(codes)
     pairs = _paired(codes)
     log_odds = np.zeros(len(label)) + offset

@@ -43,7 +43,7 @@ def chi_square(reference_counts: Floats, current_counts: Floats) -> tuple[float,
 
 
 def kolmogorov_smirnov(reference: Ecdf, current: Ecdf) -> float:
-    """The largest gap between two distribution functions, exact on the raw values.
+    """The largest gap between two distribution functions, with no binning.
 
     Examples
     --------
@@ -75,5 +75,5 @@ def kolmogorov_smirnov(reference: Ecdf, current: Ecdf) -> float:
 
 
 def kolmogorov_p_value(gap: float, reference_size: float, current_size: float) -> float:
-    """The p-value of a Kolmogorov-Smirnov gap by its limiting law. With ties it is too large."""
+    """The asymptotic p-value of a Kolmogorov-Smirnov gap. With ties it is too large."""
     return float(kolmogorov(gap / math.sqrt(1 / reference_size + 1 / current_size)))

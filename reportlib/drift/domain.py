@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from reportlib.drift.boosting import Hyperparameters, fit_density_ratio
-from reportlib.drift.draws import Draw, arrange, encode_rows, random_rows
+from reportlib.drift.draws import Draw, encode_rows, random_rows, split_rows
 from reportlib.drift.encode import Encoder, fit_encoder
 from reportlib.drift.frames import Frame, take_rows
 from reportlib.errors import UndefinedError
@@ -39,7 +39,7 @@ class DomainReference:
     ) -> Draw:
         """At most `PERIOD_CAP` rows of a period, encoded as the reference is."""
         rows = random_rows(current.height, design, PERIOD_CAP, self.seed + 1)
-        rows, split = arrange(rows, customers, self.seed)
+        rows, split = split_rows(rows, customers, self.seed)
         drawn = take_rows(current, list(self.encoder.columns), rows)
         return encode_rows(drawn, rows, split, design, self.encoder)
 
@@ -74,12 +74,12 @@ def domain_reference(
     customers: Column | None = None,
     seed: int = 42,
 ) -> DomainReference:
-    """Encode at most `REFERENCE_CAP` rows of the reference, once for all periods.
+    """At most `REFERENCE_CAP` rows of the reference, encoded once for all periods.
 
     `customers` are identifiers. A customer's rows, here and in any period, are either all learnt
     from or all held out, so that recognising a customer earns nothing.
     """
-    rows, split = arrange(
+    rows, split = split_rows(
         random_rows(reference.height, design, REFERENCE_CAP, seed), customers, seed
     )
     drawn = take_rows(reference, features, rows)
@@ -96,7 +96,7 @@ def fit_domain(
     customers: Column | None = None,
     ci_level: float = 95.0,
 ) -> DomainFit:
-    """Train a classifier to tell `current` from the reference, and test it on other rows.
+    """The held-out AUC of a classifier that is trained to tell `current` from the reference.
 
     Raises
     ------

@@ -81,8 +81,8 @@ def random_halves(design: Design, n_rows: int, seed: int) -> list[Design]:
     return [replace(design, weights=half, variances=variances * (half > 0)) for half in halves]
 
 
-def arrange(rows: Integers, customers: Column | None, seed: int) -> tuple[Integers, int]:
-    """Shuffled rows as a `Draw` orders them, and its split.
+def split_rows(rows: Integers, customers: Column | None, seed: int) -> tuple[Integers, int]:
+    """The shuffled rows with those to learn from first, and the number of those.
 
     A hash of the identifier decides a customer's side, so it is the same in every sample.
     """

@@ -74,7 +74,7 @@ class Encoder:
 
 
 def fit_encoder(reference: pl.DataFrame, features: Sequence[str]) -> Encoder:
-    """Learn the quantiles of numeric features and the categories of all others.
+    """An encoder of the reference's quantiles for numeric features, and categories for others.
 
     Empty values (null or NaN), values outside the reference's range and categories that it never
     had each get a code of their own, so a learner can notice them.

@@ -14,7 +14,7 @@ from reportlib.metrics.ordering import place_counts, weighted_sum
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Classes:
+class ClassCounts:
     """The non-events and the events in each of a feature's bins. Made by `count_classes`."""
 
     others: BinCounts
@@ -25,12 +25,12 @@ class Classes:
 class Ordering:
     """A rank for each bin, riskiest highest, and the rows of the reference to measure it on.
 
-    `tried` is the number of orderings that it was chosen from on those same rows.
+    `n_candidates` is the number of orderings that it was chosen from on those same rows.
     """
 
     ranks: Integers
-    reference: Classes
-    tried: int
+    reference: ClassCounts
+    n_candidates: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,14 +44,14 @@ class PowerChange:
     fall_error: float  # the standard error of the fall
 
 
-def count_classes(codes: Integers, n_bins: int, y: Integers, design: Design) -> Classes:
+def count_classes(codes: Integers, n_bins: int, y: Integers, design: Design) -> ClassCounts:
     """The weight of each class in each bin."""
     both = count_bins(2 * codes.astype(np.intp) + y, 2 * n_bins, design)
-    return Classes(*(BinCounts(both.counts[i::2], both.variances[i::2]) for i in (0, 1)))
+    return ClassCounts(*(BinCounts(both.counts[i::2], both.variances[i::2]) for i in (0, 1)))
 
 
-def order_numbers(reference: Classes) -> Ordering:
-    """Upwards or downwards, with the last bin (empty values) at the end that suits it."""
+def order_numbers(reference: ClassCounts) -> Ordering:
+    """The bins' best order, up or down, with the last (empty values) at the end that suits it."""
     up = np.arange(reference.events.counts.size)
     choices = [up, up[::-1]]
     if reference.events.counts[-1] + reference.others.counts[-1]:
@@ -60,7 +60,7 @@ def order_numbers(reference: Classes) -> Ordering:
     return Ordering(best, reference, len(choices))
 
 
-def order_categories(learn: Classes, held_out: Classes) -> Ordering:
+def order_categories(learn: ClassCounts, held_out: ClassCounts) -> Ordering:
     """By event rate in one half of the reference, which would flatter the order if it were reused.
 
     One average row is added to each bin, which puts an empty one in the middle.
@@ -70,8 +70,8 @@ def order_categories(learn: Classes, held_out: Classes) -> Ordering:
     return Ordering(np.unique(rates, return_inverse=True)[1], held_out, 1)
 
 
-def power_change(ordering: Ordering, current: Classes) -> PowerChange:
-    """Rank both samples as the reference suggests, and test whether the Gini has fallen.
+def power_change(ordering: Ordering, current: ClassCounts) -> PowerChange:
+    """The Gini of the reference's order of bins in both samples, with a test of its fall.
 
     The variance is DeLong's, from the counts. With few events a sample can look steadier than it
     is, so each class takes the larger variance of the two samples.
@@ -85,11 +85,11 @@ def power_change(ordering: Ordering, current: Classes) -> PowerChange:
     else:
         p_value = float(now >= before)
     error = 2 * math.sqrt(weighted_sum(old_variances, 1 / sizes[0]))
-    p_value = min(p_value * ordering.tried, 1.0)
+    p_value = min(p_value * ordering.n_candidates, 1.0)
     return PowerChange(2 * before - 1, error, 2 * now - 1, p_value, 2 * math.sqrt(variance))
 
 
-def _auc(sample: Classes, ranks: Integers) -> tuple[float, Floats]:
+def _auc(sample: ClassCounts, ranks: Integers) -> tuple[float, Floats]:
     """The AUC, and the variance of a non-event's and of an event's placement."""
     if not (sample.others.total and sample.events.total):
         raise UndefinedError("It needs both events and non-events.")

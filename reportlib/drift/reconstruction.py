@@ -43,7 +43,7 @@ class Scale:
     deviation: float
 
     def apply(self, frame: pl.DataFrame) -> Floats:
-        """Empty numbers take the mean, and outliers are held to `MAX_DEVIATIONS`."""
+        """The standard scores: 0 for an empty number, and at most `MAX_DEVIATIONS` in size."""
         numbers = _as_numbers(frame[self.name], self.categories, self.shares)
         scaled = np.clip((numbers - self.mean) / self.deviation, -MAX_DEVIATIONS, MAX_DEVIATIONS)
         scaled[np.isnan(scaled)] = 0
@@ -92,7 +92,7 @@ def fit_pca(
     *,
     seed: int = 42,
 ) -> PcaBaseline:
-    """Fit components on a random half of the reference, and measure their error on the other.
+    """The components of a random half of the reference, and their errors on the other half.
 
     A customer's rows stay in one half.
 
@@ -132,7 +132,7 @@ def fit_components(frame: pl.DataFrame, weights: Floats | None = None) -> Compon
 
 @cache
 def _blas() -> ThreadpoolController:
-    """Held to one thread, linear algebra gives the same bits on any number of cores."""
+    """The control of BLAS's threads. On one, it gives the same bits on any number of cores."""
     return ThreadpoolController()
 
 

@@ -1,8 +1,8 @@
 """Do two samples come from one population? A test that holds in small and sparse samples.
 
 A report tests many features at once, so it reads p-values near 0.0001. There Pearson's statistic
-and the PSI are far from their chi-square law unless every bin is well filled. The likelihood ratio
-has the right tail however empty a bin is, and only its mean needs correcting.
+and the PSI are far from their chi-square distribution unless every bin is well filled. The
+likelihood ratio has the right tail however empty a bin is, and only its mean needs correcting.
 """
 
 import math

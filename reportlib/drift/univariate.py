@@ -138,7 +138,7 @@ class NumericBaseline:
         return np.flatnonzero((numbers < low) | (numbers > high))
 
     def _extremes(self) -> BinCounts:
-        """Of n rows, two lie beyond all the others: so many new ones will, with no drift."""
+        """The rows expected outside the range with no drift, two in n + 1, and the rest."""
         counts = np.array([2, max(self.histogram.size - 1, 0)])
         return BinCounts(counts, counts)
 
@@ -252,7 +252,7 @@ def _histogram(bins: Bins, series: pl.Series, distribution: Ecdf, design: Design
 
 
 def _cells(series: pl.Series, categories: pl.Enum) -> Integers:
-    """0 for an empty value, then the known categories, then one code for each new one."""
+    """Each row's cell: 0 if empty, then the known categories, then one for each new one."""
     n_known = len(categories.categories)
     codes = category_codes(series, categories)
     cells = np.add(codes, 1, dtype=np.intp)

@@ -21,7 +21,7 @@ _PENALTIES = np.array([_LINE_PENALTY] * 2 + [_KNOT_PENALTY] * _KNOTS.size)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Lookup:
+class PiecewiseLinear:
     """A function of the score: straight between its points, and level beyond them."""
 
     scores: Floats
@@ -31,7 +31,7 @@ class Lookup:
         return np.interp(scores, self.scores, self.values)
 
 
-def fit_isotonic(rows: ScoredRows, y: Floats) -> Lookup:
+def fit_isotonic(rows: ScoredRows, y: Floats) -> PiecewiseLinear:
     """The rising function of the score that fits the outcomes best (pool adjacent violators).
 
     Examples
@@ -42,7 +42,7 @@ def fit_isotonic(rows: ScoredRows, y: Floats) -> Lookup:
     """
     starts, means = _pool_violators(rows.mean_by_score(y), rows.mass)
     ends = np.union1d(starts, np.append(starts[1:], rows.mass.size) - 1)  # of each level stretch
-    return Lookup(rows.ties[0][ends], means[starts.searchsorted(ends, "right") - 1])
+    return PiecewiseLinear(rows.ties[0][ends], means[starts.searchsorted(ends, "right") - 1])
 
 
 def _pool_violators(values: Floats, weights: Floats) -> tuple[Integers, Floats]:
@@ -63,10 +63,10 @@ def _pool_violators(values: Floats, weights: Floats) -> tuple[Integers, Floats]:
     return starts, sums / weights
 
 
-def normal_scores(rows: ScoredRows) -> Lookup:
-    """The scale on which the reference's scores follow the standard normal law."""
-    reached = np.clip(rows.mass.cumsum() - rows.mass / 2, 1e-6, 1 - 1e-6)
-    return Lookup(rows.ties[0], ndtri(reached))
+def normal_scores(rows: ScoredRows) -> PiecewiseLinear:
+    """The scale on which the reference's scores follow the standard normal distribution."""
+    cumulative = np.clip(rows.mass.cumsum() - rows.mass / 2, 1e-6, 1 - 1e-6)
+    return PiecewiseLinear(rows.ties[0], ndtri(cumulative))
 
 
 def grid_cells(z: Floats) -> Integers:
@@ -74,7 +74,7 @@ def grid_cells(z: Floats) -> Integers:
     return np.rint((z - GRID[0]) / (GRID[1] - GRID[0])).astype(np.intp)
 
 
-def fit_curve(z: Floats, y: Floats, weights: Floats, offset: Floats | float) -> Lookup:
+def fit_curve(z: Floats, y: Floats, weights: Floats, offset: Floats | float) -> PiecewiseLinear:
     """The smooth function of the normal score `z` that, added to `offset`, gives the log-odds.
 
     It is a penalised logistic regression on a line and a linear spline. Weights count as rows, so
@@ -84,4 +84,4 @@ def fit_curve(z: Floats, y: Floats, weights: Floats, offset: Floats | float) -> 
     fit = fit_logistic(
         _BASIS, y, weights, offset, cells=cells, penalties=_PENALTIES, tolerance=1e-3, max_step=1.0
     )
-    return Lookup(GRID, np.einsum("ig,i->g", _BASIS, fit.coefficients))
+    return PiecewiseLinear(GRID, np.einsum("ig,i->g", _BASIS, fit.coefficients))

@@ -61,7 +61,7 @@ class Timing:
 
     @cached_property
     def terms(self) -> Floats:
-        """What moves in level and slope multiply: 1, and the log-odds about the events' mean."""
+        """The regressors of level and slope: 1, and the log-odds less the events' mean."""
         log_odds, events = logit(self.final), self._counts[:, 0].sum(axis=0)
         return np.array([np.ones(GRID.size), log_odds - np.average(log_odds, weights=events)])
 
@@ -80,7 +80,7 @@ class Timing:
 
     @cached_property
     def covariance(self) -> Floats:
-        """Of the reference's own level and slope."""
+        """The sampling covariance of the reference's own level and slope."""
         events = self._counts[:, 0].sum(axis=0)
         return _inverse(_information(self.terms, events * (1 - self.final)) + np.eye(2))
 
@@ -165,8 +165,10 @@ def early_estimate(
     share = float(np.average(passed, weights=weights * final))
     move, noise = _fit_move(timing, cells, seen, weights, final * passed)
     # Events that only come sooner or later look like a move, the more so the younger the rows.
-    pace = np.diag(TIMING_MOVE**2) + timing.covariance / max(share * (1 - share), _MIN_SHARE)
-    timing_noise = (1 - share) ** 2 * pace
+    timing_covariance = np.diag(TIMING_MOVE**2) + timing.covariance / max(
+        share * (1 - share), _MIN_SHARE
+    )
+    timing_noise = (1 - share) ** 2 * timing_covariance
     noise = noise + timing_noise
 
     def chances(move: Floats) -> Floats:
@@ -179,7 +181,7 @@ def early_estimate(
     estimate = metrics(start + _shrunk(move - start, noise, timing.covariance))
     free, spread = _posterior(move - start, noise, np.diag(FAULT_MOVE**2) + timing.covariance)
     free += start
-    spread += share * (2 - share) * pace  # what comes sooner does not come later
+    spread += share * (2 - share) * timing_covariance  # what comes sooner does not come later
     centre, open_chances = metrics(free), chances(free)
     slopes = np.array([metrics(free + step) - centre for step in _STEP * np.eye(2)]) / _STEP
     variances = np.einsum("im,ij,jm->m", slopes, spread, slopes) + sampling_variances(
@@ -265,9 +267,9 @@ def _shrunk(move: Floats, noise: Floats, known: Floats) -> Floats:
     for faults in product((False, True), repeat=2):
         prior = np.diag(np.where(faults, FAULT_MOVE, USUAL_MOVE) ** 2) + known
         total, chances = prior + noise, np.where(faults, FAULT_CHANCE, 1 - FAULT_CHANCE)
-        misfit = move @ np.linalg.solve(total, move) + np.linalg.slogdet(total)[1]
+        deviance = move @ np.linalg.solve(total, move) + np.linalg.slogdet(total)[1]
         mean, spread = _posterior(move, noise, prior)
-        log_weights.append(np.log(chances).sum() - misfit / 2)
+        log_weights.append(np.log(chances).sum() - deviance / 2)
         means.append(mean)
         errors.append(np.sqrt(np.diag(spread)))
     tried = np.linspace(np.min(means, axis=0), np.max(means, axis=0), _MEDIAN_STEPS)
@@ -298,5 +300,5 @@ def _design_effect(rows: ScoredRows, residuals: Floats) -> float:
 
 
 def _excess_z(events: float, expected: float, variance: float) -> float:
-    """On the scale of square roots, on which a count is close to normal."""
+    """The z-score of the events, on the scale of square roots, where a count is near normal."""
     return 2 * (sqrt(events * expected) - expected) / sqrt(variance) if variance else 0.0

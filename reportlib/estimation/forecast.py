@@ -13,10 +13,10 @@ from reportlib.estimation.expected import ScoredRows, expected_metrics, sampling
 from reportlib.estimation.reference import Reference
 from reportlib.metrics.inputs import Floats
 
-_NO_DRIFT = 0.1  # above this p-value of the domain classifier, weights would be mere noise
+_MAX_P_VALUE = 0.1  # above this p-value of the domain classifier, weights would be mere noise
 # Models tend to rank worse than expected in a population that has moved far.
-_FADING = 0.05  # the share of the slope that is expected to go where it has moved completely
-_RARER = 10  # the reference does not cover values that are so many times rarer in it
+_SLOPE_DECAY = 0.05  # the share of the slope that is expected to go where it has moved completely
+_UNCOVERED_RATIO = 10  # the reference does not cover values that are so many times rarer in it
 _STEP = 0.1  # of the log-odds' slope and level, to find what a change in them does to a metric
 
 
@@ -96,7 +96,7 @@ def forecast(
     weighted = _reweighted(reference, rows, z, domain)
     pape = expected_metrics(rows, expit(log_odds + weighted.added), cutoff)
     by_method = {"constant": reference.realised, "pape": pape}
-    best = pape - _FADING * weighted.shift**2 * per_slope
+    best = pape - _SLOPE_DECAY * weighted.shift**2 * per_slope
     if "cbpe" in methods or weighted.unmatched:
         by_method["cbpe"] = expected_metrics(rows, reference.isotonic(scores), cutoff)
         # The weights say nothing of unmatched rows, so those are judged by their score alone.
@@ -149,7 +149,7 @@ def _sensitivities(rows: ScoredRows, log_odds: Floats, cutoff: float | None) -> 
 def _reweighted(
     reference: Reference, rows: ScoredRows, z: Floats, domain: DomainFit | None
 ) -> _Reweighted:
-    if domain is None or domain.p_value > _NO_DRIFT or not reference.reweighting.encoder.columns:
+    if domain is None or domain.p_value > _MAX_P_VALUE or not reference.reweighting.encoder.columns:
         return _Reweighted()
     reweighting = reference.reweighting
     draw = reweighting.draw(rows)
@@ -170,7 +170,9 @@ def _uncovered(
     shares = {"": scores_beyond}
     if draw:
         now = draw.code_shares
-        beyond = np.where(now > _RARER * reference.domain.sample.code_shares, now, 0).sum(axis=1)
+        beyond = np.where(now > _UNCOVERED_RATIO * reference.domain.sample.code_shares, now, 0).sum(
+            axis=1
+        )
         shares |= dict(zip(reference.features, beyond.tolist(), strict=True))
     name = max(shares, key=shares.__getitem__)
     share = max(shares[name], unusual)

@@ -95,7 +95,7 @@ def as_outcomes(column: pl.Series, target: str, name: str) -> Floats:
     return as_binary(column, f"Column {target!r} of {name}").astype(np.float64)
 
 
-def divide(
+def split_periods(
     columns: Columns, period: str | None, frequency: Frequency | None, chunk_size: int | None
 ) -> tuple[pl.Series, list[Integers]]:
     """The name of each period or chunk in time order, and its rows."""
@@ -118,7 +118,7 @@ def divide(
 
 
 def _period_codes(keys: pl.Series, frequency: Frequency | None) -> tuple[pl.Series, Integers]:
-    """Numbers and times keep their own order: they may differ in every row, to order chunks."""
+    """The periods, and each row's. Numbers and times may differ in every row, to order chunks."""
     if keys.dtype.is_integer() and keys.n_unique() <= MAX_PERIODS and not frequency:
         with suppress(InputError):  # but codes on the calendar follow it: 122023 before 12024
             return period_codes(keys)[1:]

@@ -11,7 +11,7 @@ from reportlib.errors import InputError
 from reportlib.estimation.arguments import check_method, check_periods, metric_names
 from reportlib.estimation.dated import read_dates
 from reportlib.estimation.early import EARLY
-from reportlib.estimation.inputs import divide, read_columns
+from reportlib.estimation.inputs import read_columns, split_periods
 from reportlib.estimation.label_free import LabelFree
 from reportlib.estimation.methods import Method
 from reportlib.estimation.reference import Reference
@@ -137,7 +137,7 @@ def estimate_performance(
     new = read_columns(current, "current", score, features, weight, weight_kind, cluster)
     y = dates.outcomes(old, target) if dates else old.outcomes(target or "")
     fitted = Reference(old.rows(np.arange(y.size)), y, features, cutoff, seed, old.dates(period))
-    periods, parts = divide(new, period, frequency, chunk_size)
+    periods, parts = split_periods(new, period, frequency, chunk_size)
 
     if refusal := fitted.too_small("cbpe" if method == EARLY else method):
         estimates = [PeriodEstimate(reason=refusal)] * len(parts)

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from reportlib.drift.domain import DomainReference, domain_reference
-from reportlib.estimation.calibrators import Lookup, fit_curve, fit_isotonic, normal_scores
+from reportlib.estimation.calibrators import PiecewiseLinear, fit_curve, fit_isotonic, normal_scores
 from reportlib.estimation.expected import ScoredRows, realised_metrics
 from reportlib.estimation.reweighting import Reweighting, fit_reweighting
 from reportlib.formats import counted
@@ -47,17 +47,17 @@ class Reference:
         return realised_metrics(self.rows, self.y, self.cutoff)
 
     @cached_property
-    def isotonic(self) -> Lookup:
+    def isotonic(self) -> PiecewiseLinear:
         """CBPE's chance of the event at each score."""
         return fit_isotonic(self.rows, self.y)
 
     @cached_property
-    def normal_score(self) -> Lookup:
+    def normal_score(self) -> PiecewiseLinear:
         """The normal score of each score."""
         return normal_scores(self.rows)
 
     @cached_property
-    def curve(self) -> Lookup:
+    def curve(self) -> PiecewiseLinear:
         """The log-odds of the event at each normal score."""
         rows = self.rows
         rate = np.average(self.y, weights=rows.weights)
@@ -65,7 +65,7 @@ class Reference:
         fitted = fit_curve(
             self.normal_score.values, rows.mean_by_score(self.y), rows.mass * rows.size, start
         )
-        return Lookup(fitted.scores, fitted.values + start)
+        return PiecewiseLinear(fitted.scores, fitted.values + start)
 
     @cached_property
     def domain(self) -> DomainReference:

@@ -12,7 +12,7 @@ from reportlib.drift.boosting import Hyperparameters, fit_density_ratio
 from reportlib.drift.draws import Draw, encode_rows, random_rows, sample_rows
 from reportlib.drift.encode import Encoder, fit_encoder
 from reportlib.drift.frames import take_rows
-from reportlib.estimation.calibrators import Lookup, fit_curve
+from reportlib.estimation.calibrators import PiecewiseLinear, fit_curve
 from reportlib.estimation.date_features import MAX_DATE_SHARE, date_groups, date_shares
 from reportlib.estimation.expected import ScoredRows
 from reportlib.metrics.design import Design
@@ -55,40 +55,40 @@ class Reweighting:
         return np.minimum(np.exp(trees.predict(self.sample.codes)), _MAX_RATIO)
 
     def size(self, ratios: Floats | float = 1.0) -> float:
-        """As many plain rows would measure the events and the non-events as well (Kish)."""
+        """The effective size (Kish) of the reweighted sample, taken class by class."""
         classes = self.y.astype(np.intp)
         mass = np.bincount(classes, self.sample.weights * ratios)
         inverse_sizes = np.bincount(classes, self.sample.variances * ratios**2) / mass**2
         return float(mass.sum() ** 2 / mass.prod() / inverse_sizes.sum())
 
-    def correction(self, ratios: Floats) -> Lookup:
+    def correction(self, ratios: Floats) -> PiecewiseLinear:
         """What the weights add to the log-odds at each normal score.
 
         It is measured against the unweighted fit on the same sample, so that the noise of the
         sampling cancels.
         """
         weighted = fit_curve(self.z, self.y, self._as_rows(ratios), self.log_odds)
-        return Lookup(weighted.scores, weighted.values - self._unweighted.values)
+        return PiecewiseLinear(weighted.scores, weighted.values - self._unweighted.values)
 
     def _as_rows(self, ratios: Floats | float = 1.0) -> Floats:
         weights = self.sample.weights * ratios
         return weights * self.size(ratios) / weights.sum()
 
     @cached_property
-    def _unweighted(self) -> Lookup:
+    def _unweighted(self) -> PiecewiseLinear:
         return fit_curve(self.z, self.y, self._as_rows(), self.log_odds)
 
 
 def fit_reweighting(
     rows: ScoredRows,
     y: Floats,
-    normal_score: Lookup,
-    curve: Lookup,
+    normal_score: PiecewiseLinear,
+    curve: PiecewiseLinear,
     features: Sequence[str],
     dates: pl.Series | None,
     seed: int,
 ) -> Reweighting:
-    """From the reference's rows, the `normal_score` of a score and that one's log-odds `curve`."""
+    """The reference's sample to reweight. `curve` gives the log-odds of a `normal_score`."""
     chosen, design = _oversampled(rows, y, seed)
     drawn = take_rows(rows.frame, features, chosen)
     encoder = fit_encoder(drawn, features)

@@ -35,7 +35,7 @@ class Moments:
 
     @property
     def standard_error(self) -> float:
-        """That of the mean. It is 0 for a single row."""
+        """The standard error of the mean. It is 0 for a single row."""
         return sqrt(self.squares / (self.n * (self.n - 1))) if self.n > 1 else 0.0
 
     @property
@@ -121,7 +121,7 @@ def t_test(
     """Test whether estimates of LGD or CCF are too low. A small p-value means that they are.
 
     With ``d = realised − estimated``, ``T = √n · mean(d) / √var(d)``, and the p-value is the upper
-    tail of Student's law with n − 1 degrees of freedom (ECB, Instructions for reporting the
+    tail of Student's t with n − 1 degrees of freedom (ECB, Instructions for reporting the
     validation results of internal models, 2019, sections 2.6.2.1 and 2.9.3.1). Values are taken
     as they are, also outside 0 to 1.
 

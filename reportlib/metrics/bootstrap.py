@@ -121,13 +121,13 @@ class _Cells:
 def _resampled_aucs(cells: _Cells, rng: np.random.Generator, batch: int) -> Floats:
     drawn = cells.draw(rng, batch)
     events, others = drawn[:, : len(cells.first)].astype(np.float64), drawn[:, len(cells.first) :]
-    reached = np.zeros((batch, others.shape[1] + 1), np.result_type(others, np.int64))
-    reached[:, 1:] = others
-    np.cumsum(reached, axis=1, out=reached)
-    beaten = reached.take(cells.first, axis=1)
-    beaten += reached.take(cells.stop, axis=1)
+    cumulative = np.zeros((batch, others.shape[1] + 1), np.result_type(others, np.int64))
+    cumulative[:, 1:] = others
+    np.cumsum(cumulative, axis=1, out=cumulative)
+    beaten = cumulative.take(cells.first, axis=1)
+    beaten += cumulative.take(cells.stop, axis=1)
     wins = np.einsum("ij,ij->i", events, beaten.astype(np.float64, copy=False)) / 2
-    pairs = events.sum(axis=1) * reached[:, -1]
+    pairs = events.sum(axis=1) * cumulative[:, -1]
     return wins[pairs > 0] / pairs[pairs > 0]
 
 
@@ -182,11 +182,11 @@ def _poisson(means: NDArray[Any]) -> _Draw:
 
 @cache
 def _poisson_table() -> NDArray[np.uint8]:
-    """For each whole mean from 0 up, the 65,536 evenly spaced quantiles of its Poisson law."""
+    """For each whole mean from 0 up, 65,536 evenly spaced quantiles of the Poisson distribution."""
     counts = np.arange(4 * _TABLED_MEANS, dtype=np.uint8)
     quantiles = []
     for mean in range(_TABLED_MEANS + 1):
         chances = np.cumprod(np.concatenate([[exp(-mean)], mean / counts[1:]]))
-        reached = np.rint(np.cumsum(chances) * (1 << _TABLE_BITS)).astype(np.intp)
-        quantiles.append(counts.repeat(np.diff(reached, prepend=0)))
+        cumulative = np.rint(np.cumsum(chances) * (1 << _TABLE_BITS)).astype(np.intp)
+        quantiles.append(counts.repeat(np.diff(cumulative, prepend=0)))
     return np.concatenate(quantiles)

@@ -72,12 +72,12 @@ class AucGap:
 
     @property
     def p_value(self) -> float:
-        """Two-sided: small if the AUCs differ."""
+        """The two-sided p-value: small if the AUCs differ."""
         return 2 * normal_tail(abs(self.z))
 
     @property
     def p_lower(self) -> float:
-        """One-sided: small if `auc` is below `baseline`."""
+        """The one-sided p-value: small if `auc` is below `baseline`."""
         return normal_tail(-self.z)
 
     def interval(self, ci_level: float = 95.0) -> tuple[float, float]:
@@ -233,7 +233,7 @@ def ecb_pooled_score(grade: Column, periods: Column, sample_weight: Column | Non
     pooled = np.zeros(len(risk))
     for rows in rows_by_code(period_codes(keys)[2]):
         _, positions = np.unique(-risk[rows], return_inverse=True)
-        reached = np.cumsum(np.bincount(positions, None if weights is None else weights[rows]))
-        if reached[-1]:
-            pooled[rows] = -reached[positions] / reached[-1]
+        cumulative = np.cumsum(np.bincount(positions, None if weights is None else weights[rows]))
+        if cumulative[-1]:
+            pooled[rows] = -cumulative[positions] / cumulative[-1]
     return pooled

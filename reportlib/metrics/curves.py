@@ -38,6 +38,6 @@ def ranking_curve(
     filled = others + counts > 0
     shares = {}
     for name, mass in (("population", others + counts), ("events", counts), ("non_events", others)):
-        reached = np.cumsum(np.concatenate([[0.0], mass[filled][::-1]]))
-        shares[name] = reached / reached[-1]
+        cumulative = np.cumsum(np.concatenate([[0.0], mass[filled][::-1]]))
+        shares[name] = cumulative / cumulative[-1]
     return pl.DataFrame(shares)

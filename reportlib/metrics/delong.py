@@ -44,7 +44,7 @@ class Uncertainty:
     standard_error
         Its root, after a small-sample factor that matters with few customers or uneven weights.
     degrees
-        Degrees of freedom for Student's law (Satterthwaite).
+        Degrees of freedom for Student's t (Satterthwaite).
     events, non_events
         How many equal, independent rows each class is worth (Kish).
     customers, influence
@@ -157,14 +157,14 @@ def delong(
 
 
 def normal_tail(z: float) -> float:
-    """The chance that the standard normal law exceeds `z`."""
+    """The chance that the standard normal distribution exceeds `z`."""
     from scipy.special import ndtr
 
     return float(ndtr(-z))
 
 
 def student_quantile(tail: float, degrees: float) -> float:
-    """The value that Student's law exceeds with chance `tail`."""
+    """The value that Student's t exceeds with chance `tail`."""
     from scipy.special import ndtri, stdtrit
 
     return -float(ndtri(tail) if degrees == np.inf else stdtrit(degrees, tail))
@@ -228,9 +228,9 @@ def uncertainty_of(deviations: Floats, events: Flags, design: Design) -> Uncerta
             raise UndefinedError(f"An interval or a test needs at least two {unit}.")
         if are_counts:
             plain = weighted_sum(errors, deviations[rows]) / total
-            parts.append(_Part(errors, plain, total / (total - 1), total - 1, total))
+            parts.append(_ClassVariance(errors, plain, total / (total - 1), total - 1, total))
         else:
-            parts.append(_part(errors, shares))
+            parts.append(_class_variance(errors, shares))
 
     adjusted = [part.variance * part.factor for part in parts]
     degrees = satterthwaite(adjusted, [part.degrees for part in parts])
@@ -271,7 +271,7 @@ def satterthwaite(variances: list[float], degrees: list[float]) -> float:
 
 
 @dataclass(frozen=True, slots=True)
-class _Part:
+class _ClassVariance:
     """One class's part of a variance."""
 
     errors: Floats
@@ -281,8 +281,8 @@ class _Part:
     size: float
 
 
-def _part(errors: Floats, shares: Floats) -> _Part:
-    """With m equal shares, the factor is m/(m − 1) and there are m − 1 degrees of freedom.
+def _class_variance(errors: Floats, shares: Floats) -> _ClassVariance:
+    """One class's variance. With m equal shares, its factor is m/(m − 1) and its degrees m − 1.
 
     Both come from the first two moments of the sum of squared errors, if rows vary alike.
     """
@@ -294,4 +294,6 @@ def _part(errors: Floats, shares: Floats) -> _Part:
     if mean < 1e-9 * s2 or half_variance <= 0:
         raise UndefinedError("One row or customer carries nearly all the weight of its class.")
     degrees = max(mean * mean / half_variance, 1.0)
-    return _Part(errors, weighted_sum(errors, errors), s2 / mean, degrees, kish_size(1.0, s2))
+    return _ClassVariance(
+        errors, weighted_sum(errors, errors), s2 / mean, degrees, kish_size(1.0, s2)
+    )

@@ -69,7 +69,7 @@ class Design:
             return replace(self)  # a copy, since a design that held itself would be freed late
         if self.is_simple:
             return replace(self, variances=self.weights)
-        weights = self.weights if self.kind == "frequency" else in_rows(self.weights)
+        weights = self.weights if self.kind == "frequency" else normalise_weights(self.weights)
         if self.clusters is None:
             return replace(self, weights=weights, variances=None if weights is None else weights**2)
         weights = np.ones(self.clusters.size) if weights is None else weights
@@ -177,7 +177,7 @@ def kish_size(total: float, sum_of_squares: float) -> float:
     return float(total**2 / sum_of_squares) if total else 0.0
 
 
-def in_rows(weights: Floats | None) -> Floats | None:
+def normalise_weights(weights: Floats | None) -> Floats | None:
     """Weights scaled so that those above zero average one, whatever their unit."""
     if weights is None or not weights.any():
         return weights

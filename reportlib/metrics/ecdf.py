@@ -17,18 +17,18 @@ class Ecdf:
     ----------
     values
         In order, with repeats.
-    reached
+    cumulative
         The weight before each position, and last the total. None if every row weighs one.
     """
 
     values: Floats
-    reached: Floats | None
+    cumulative: Floats | None
 
     def share(self, positions: Integers) -> Floats:
         """The share of the weight that lies before each position."""
-        if self.reached is None:
+        if self.cumulative is None:
             return positions / self.values.size
-        return self.reached[positions] / self.reached[-1]
+        return self.cumulative[positions] / self.cumulative[-1]
 
     def shares_at(self, values: Floats) -> tuple[Floats, Floats]:
         """The share of the weight that lies below each value, and that at or below it."""
@@ -43,21 +43,21 @@ class Ecdf:
 
         Examples
         --------
-        >>> ecdf(np.repeat([1.0, 2.0], [30, 10])).condensed(4).reached.tolist()
+        >>> ecdf(np.repeat([1.0, 2.0], [30, 10])).condensed(4).cumulative.tolist()
         [0.0, 30.0, 40.0]
         """
         size = self.values.size
         if size <= 2 * n_quantiles:
             return self
         levels = np.arange(n_quantiles) / n_quantiles
-        if self.reached is None:
+        if self.cumulative is None:
             marks = (levels * size).astype(np.intp)
         else:
-            marks = self.reached.searchsorted(levels * self.reached[-1], "right") - 1
+            marks = self.cumulative.searchsorted(levels * self.cumulative[-1], "right") - 1
         # The value before a quantile is kept too, so that a frequent value keeps its exact step.
         stops = np.unique(np.concatenate([*tie_bounds(self.values, marks), [size]]))
-        reached = stops.astype(np.float64) if self.reached is None else self.reached[stops]
-        return Ecdf(self.values[stops[1:] - 1], reached)
+        cumulative = stops.astype(np.float64) if self.cumulative is None else self.cumulative[stops]
+        return Ecdf(self.values[stops[1:] - 1], cumulative)
 
     def row_counts(self, edges: Floats, special: Sequence[float] = ()) -> Floats:
         """The rows in each range up to an edge, above the last, and then of each `special` code.
@@ -69,9 +69,9 @@ class Ecdf:
         """
         search, n_ranges = self.values.searchsorted, len(edges) + 1
         counts = np.zeros(n_ranges + len(special))
-        reached = search(edges, "right")
-        counts[: n_ranges - 1], counts[n_ranges - 1] = reached, self.values.size
-        counts[1:n_ranges] -= reached
+        cumulative = search(edges, "right")
+        counts[: n_ranges - 1], counts[n_ranges - 1] = cumulative, self.values.size
+        counts[1:n_ranges] -= cumulative
         for position, code in enumerate(special, n_ranges):
             counts[position] = search(code, "right") - search(code, "left")
             counts[edges.searchsorted(code)] -= counts[position]
@@ -86,6 +86,6 @@ def ecdf(numbers: Floats, weights: Floats | None = None) -> Ecdf:
     if not (kept := ~np.isnan(numbers) & (weights > 0)).all():
         numbers, weights = numbers[kept], weights[kept]
     order, ordered = stable_order(numbers)
-    reached = np.zeros(len(order) + 1)
-    np.cumsum(weights.take(order), out=reached[1:])
-    return Ecdf(ordered, reached)
+    cumulative = np.zeros(len(order) + 1)
+    np.cumsum(weights.take(order), out=cumulative[1:])
+    return Ecdf(ordered, cumulative)

@@ -49,7 +49,7 @@ class FollowUp:
 
 
 def follow_up(start: pl.Series, event: pl.Series, left: pl.Series, as_of: date) -> FollowUp:
-    """Follow rows from `start` to the first of their `event` and the day that they `left`.
+    """The months from each row's `start` to its `event` or the day that it `left`, and which came.
 
     A month that has not passed in full by `as_of` is not seen, nor is an event in it.
 

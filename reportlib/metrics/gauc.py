@@ -31,7 +31,7 @@ _ROUNDING = 1e-12
 
 
 def segment_name(first: int, last: int) -> str:
-    """What a run of segments is called.
+    """The label of a run of segments.
 
     Examples
     --------
@@ -78,7 +78,7 @@ class GaucEstimate:
     table: Floats = field(repr=False)
 
     def interval(self, ci_level: float = 95.0) -> tuple[float, float]:
-        """A two-sided interval, on the logit scale with Student's law."""
+        """A two-sided interval, on the logit scale with Student's t."""
         tail, area = check_level(ci_level), self.gauc
         if self.standard_error < _ROUNDING or self.n < 2:
             reach = 1 - tail ** (1 / self.n)  # the share of rows that may differ and go unseen

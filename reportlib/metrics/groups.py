@@ -62,7 +62,7 @@ def split_by_period(
     weight_kind: WeightKind = "sampling",
     cluster: Column | None = None,
 ) -> PeriodRows:
-    """Check the rows that `mask` keeps and group them. The others may hold anything."""
+    """The rows that `mask` keeps, checked and grouped by period. The others may hold anything."""
     columns = {
         "y": y,
         "score": score,

@@ -48,8 +48,8 @@ class Placements:
     @property
     def of_non_events(self) -> Floats:
         """DeLong's V01: the share of the events that outrank a non-event at each score."""
-        reached = self.events.cumsum()
-        return (reached[-1] - reached + self.events / 2) / reached[-1]
+        cumulative = self.events.cumsum()
+        return (cumulative[-1] - cumulative + self.events / 2) / cumulative[-1]
 
     @property
     def auc(self) -> float:
@@ -61,9 +61,9 @@ class Placements:
 
 def place_counts(events: Floats, non_events: Floats) -> Placements:
     """The placements, given the weight of each class at each score from the lowest up."""
-    reached = np.zeros(len(non_events) + 1)
-    np.cumsum(non_events, out=reached[1:])
-    return Placements(events, reached[:-1], non_events, events.sum(), reached[-1])
+    cumulative = np.zeros(len(non_events) + 1)
+    np.cumsum(non_events, out=cumulative[1:])
+    return Placements(events, cumulative[:-1], non_events, events.sum(), cumulative[-1])
 
 
 def place_events(events: Flags, scores: Floats, weights: Floats | None = None) -> Placements:
@@ -78,10 +78,10 @@ def place_events(events: Flags, scores: Floats, weights: Floats | None = None) -
         starts = run_starts(ranks.take(rows))
         event_weight = run_sums(non_events.take(rows), starts)
         non_events[rows] = 0
-        reached = np.append(total, non_events).cumsum()
+        cumulative = np.append(total, non_events).cumsum()
         first, stop = tie_bounds(ranks, rows[starts])
-        below, total = reached[first], reached[-1]
-        parts.append((event_weight, below, reached[stop] - below))
+        below, total = cumulative[first], cumulative[-1]
+        parts.append((event_weight, below, cumulative[stop] - below))
     event_weight, below, tied = map(np.concatenate, zip(*parts, strict=True))
     return Placements(event_weight, below, tied, event_weight.sum(), total)
 

@@ -9,7 +9,7 @@ import polars as pl
 from reportlib.errors import InputError
 from reportlib.metrics.binning import Bins, as_floats, fit_bins, fit_ranges, is_ordered
 from reportlib.metrics.codes import blocks
-from reportlib.metrics.design import in_rows
+from reportlib.metrics.design import normalise_weights
 from reportlib.metrics.ecdf import ecdf
 from reportlib.metrics.inputs import (
     Column,
@@ -44,7 +44,7 @@ def iv(y: Column, binned: Column, sample_weight: Column | None = None) -> float:
     >>> round(iv([1, 1, 0, 1, 0, 0], ["a", "a", "a", None, None, None]), 4)
     0.4621
     """
-    events, weights = as_binary(y, "y"), in_rows(as_weights(sample_weight))
+    events, weights = as_binary(y, "y"), normalise_weights(as_weights(sample_weight))
     series = as_series(binned, "binned")
     check_lengths(y=events, binned=series, sample_weight=weights)
     check_both_classes(events, weights)
@@ -90,7 +90,7 @@ def feature_power(
     >>> feature_power({"income": [9, 8, 2, 1]}, [0, 0, 1, 1]).row(0)[:3]
     ('income', 1.0, -1)
     """
-    events, weights = as_binary(y, "y"), in_rows(as_weights(sample_weight))
+    events, weights = as_binary(y, "y"), normalise_weights(as_weights(sample_weight))
     check_lengths(y=events, sample_weight=weights)
     check_both_classes(events, weights)
     if not isinstance(special, Mapping | None):

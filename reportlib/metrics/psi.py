@@ -6,7 +6,7 @@ import numpy as np
 
 from reportlib.errors import InputError, UndefinedError
 from reportlib.metrics.binning import fit_bins
-from reportlib.metrics.design import in_rows
+from reportlib.metrics.design import normalise_weights
 from reportlib.metrics.inputs import Column, Floats, as_series, as_weights, check_lengths
 
 
@@ -37,7 +37,8 @@ def psi(
     check_lengths(current=after, current_weight=after_weight)
     bins = fit_bins(before, n_bins=n_bins, sample_weight=before_weight, special=special)
     return psi_from_counts(
-        bins.count(before, in_rows(before_weight)), bins.count(after, in_rows(after_weight))
+        bins.count(before, normalise_weights(before_weight)),
+        bins.count(after, normalise_weights(after_weight)),
     )
 
 
@@ -97,7 +98,7 @@ def psi_critical_value(
 def psi_upper_bound(psi: float, degrees: int, scale: float, level: float) -> float:
     """The largest true PSI that gives one as small as `psi` with the chance `level`.
 
-    `scale` is ``1/n + 1/m``. The PSI over it follows a non-central chi-square law.
+    `scale` is ``1/n + 1/m``. The PSI over it follows a non-central chi-square distribution.
 
     Examples
     --------
@@ -109,7 +110,7 @@ def psi_upper_bound(psi: float, degrees: int, scale: float, level: float) -> flo
     if not degrees:
         return psi
     statistic = max(psi / scale, degrees)  # a thin sample earns nothing for looking too steady
-    if statistic > 1e4:  # the law is then normal, and SciPy's search is slow
+    if statistic > 1e4:  # the distribution is then normal, and SciPy's search is slow
         return float(psi - 2 * ndtri(level) * np.sqrt(psi * scale))
     return max(float(scale * chndtrinc(statistic, degrees, level)), psi)
 

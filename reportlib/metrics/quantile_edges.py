@@ -37,30 +37,30 @@ def quantile_edges(
     """
     if not isinstance(special, Iterable) or isinstance(special, str):
         raise InputError(f"special must list codes, as in [-9999], but is {special!r}.")
-    values, rows_reached, mass_reached = _distinct(distribution)
+    values, cumulative_rows, cumulative_weight = _distinct(distribution)
     if counted is not None:
-        rows_reached = _distinct(counted)[1]
-    found = _far_codes(values, rows_reached, mass_reached, n_bins, min_cell)
+        cumulative_rows = _distinct(counted)[1]
+    found = _far_codes(values, cumulative_rows, cumulative_weight, n_bins, min_cell)
     codes = sorted({*map(float, special), *found})
     if codes:
         kept = ~np.isin(values, codes)
         values = values[kept]
-        rows_reached, mass_reached = (
-            np.append(0, np.diff(reached)[kept].cumsum())
-            for reached in (rows_reached, mass_reached)
+        cumulative_rows, cumulative_weight = (
+            np.append(0, np.diff(cumulative)[kept].cumsum())
+            for cumulative in (cumulative_rows, cumulative_weight)
         )
     if not values.size:
         return np.empty(0), False, codes
     whole = all((part == np.floor(part)).all() for part in (values[:100], values))
     whole = whole and bool(max(-values[0], values[-1]) < 2**51)
-    alone, size = _frequent(mass_reached, n_bins)
-    alone = [at for at in alone if rows_reached[at + 1] - rows_reached[at] >= min_cell]
-    cuts = _spaced(_cuts(mass_reached, alone, size), rows_reached, min_cell)
+    alone, size = _frequent_values(cumulative_weight, n_bins)
+    alone = [at for at in alone if cumulative_rows[at + 1] - cumulative_rows[at] >= min_cell]
+    cuts = _cuts_with_min_cell(_cuts(cumulative_weight, alone, size), cumulative_rows, min_cell)
 
     edges = []
     for start, stop in pairwise([0, *cuts, len(values)]):
         if stop - start == 1 and start in alone:
-            edges += _around(values, start, whole)
+            edges += _edges_around(values, start, whole)
         elif stop < len(values) and not (stop in alone and stop + 1 in (*cuts, len(values))):
             below, above = values[stop - 1 : stop + 1].tolist()
             middle = below / 2 + above / 2
@@ -95,16 +95,24 @@ def _number(value: float, digits: int) -> str:
 
 def _distinct(distribution: Ecdf) -> tuple[Floats, Integers, NDArray[Any]]:
     """The distinct finite values in order, and the rows and weight below each and in all."""
-    ordered, reached = distribution.values, distribution.reached
+    ordered, cumulative = distribution.values, distribution.cumulative
     start, stop = ordered.searchsorted(-np.inf, "right"), ordered.searchsorted(np.inf)
     ordered = ordered[start:stop]
     bounds = run_bounds(ordered)
     values = ordered if len(bounds) > len(ordered) else ordered[bounds[:-1]]
-    return values, bounds, bounds if reached is None else reached[start + bounds] - reached[start]
+    return (
+        values,
+        bounds,
+        bounds if cumulative is None else cumulative[start + bounds] - cumulative[start],
+    )
 
 
 def _far_codes(
-    values: Floats, rows_reached: Integers, mass_reached: NDArray[Any], n_bins: int, min_cell: int
+    values: Floats,
+    cumulative_rows: Integers,
+    cumulative_weight: NDArray[Any],
+    n_bins: int,
+    min_cell: int,
 ) -> list[float]:
     """Repeated values that lie apart from the rest, such as -9999 for no record.
 
@@ -129,25 +137,25 @@ def _far_codes(
     return [
         float(values[at])
         for at in (*range(min(n_low, count)), *range(count - n_high, count))
-        if rows_reached[at + 1] - rows_reached[at] >= max(min_cell, _MIN_CODE_ROWS)
-        and mass_reached[at + 1] - mass_reached[at] < mass_reached[-1] / n_bins
+        if cumulative_rows[at + 1] - cumulative_rows[at] >= max(min_cell, _MIN_CODE_ROWS)
+        and cumulative_weight[at + 1] - cumulative_weight[at] < cumulative_weight[-1] / n_bins
     ]
 
 
-def _frequent(reached: NDArray[Any], n_bins: int) -> tuple[list[int], float]:
+def _frequent_values(cumulative: NDArray[Any], n_bins: int) -> tuple[list[int], float]:
     """The positions of the values that fill a bin alone, and the weight of the other bins.
 
     The other values share the bins that are left, but none is under a quarter of the usual size.
     """
-    total = float(reached[-1])
+    total = float(cumulative[-1])
     smallest = total / n_bins / 4
-    if len(reached) - 1 <= n_bins:
-        return list(range(len(reached) - 1)), smallest
+    if len(cumulative) - 1 <= n_bins:
+        return list(range(len(cumulative) - 1)), smallest
     # A value that weighs `smallest` or more holds one of these marks.
-    marks = (np.arange(8 * n_bins) * (total / (8 * n_bins))).astype(reached.dtype)
-    candidates = reached.searchsorted(marks, "right") - 1
+    marks = (np.arange(8 * n_bins) * (total / (8 * n_bins))).astype(cumulative.dtype)
+    candidates = cumulative.searchsorted(marks, "right") - 1
     candidates = candidates[run_starts(candidates)]
-    mass = reached[candidates + 1] - reached[candidates]
+    mass = cumulative[candidates + 1] - cumulative[candidates]
     bins_left = n_bins
     for heaviest in np.sort(mass)[::-1]:
         if bins_left == 1 or heaviest < total / bins_left:
@@ -157,32 +165,34 @@ def _frequent(reached: NDArray[Any], n_bins: int) -> tuple[list[int], float]:
     return candidates[mass >= size].tolist(), size
 
 
-def _cuts(reached: NDArray[Any], alone: list[int], size: float) -> list[int]:
+def _cuts(cumulative: NDArray[Any], alone: list[int], size: float) -> list[int]:
     """The positions of the values that start a bin."""
-    count, after = len(reached) - 1, [at + 1 for at in alone]
+    count, after = len(cumulative) - 1, [at + 1 for at in alone]
     cuts = {*alone, *after}
     for start, stop in zip([0, *after], [*alone, count], strict=True):
-        mass = reached[stop] - reached[start]
+        mass = cumulative[stop] - cumulative[start]
         parts = max(1, round(mass / size))
-        targets = reached[start] + mass * np.arange(1, parts) / parts * (1 - 1e-12)
-        if reached.dtype.kind == "i":  # or NumPy would convert all of `reached` to compare them
-            targets = np.ceil(targets).astype(reached.dtype)
-        cuts.update(reached.searchsorted(targets).tolist())
+        targets = cumulative[start] + mass * np.arange(1, parts) / parts * (1 - 1e-12)
+        if (
+            cumulative.dtype.kind == "i"
+        ):  # or NumPy would convert all of `cumulative` to compare them
+            targets = np.ceil(targets).astype(cumulative.dtype)
+        cuts.update(cumulative.searchsorted(targets).tolist())
     return sorted(cuts - {0, count})
 
 
-def _spaced(cuts: list[int], rows_reached: Integers, min_cell: int) -> list[int]:
+def _cuts_with_min_cell(cuts: list[int], cumulative_rows: Integers, min_cell: int) -> list[int]:
     """Those cuts that leave at least `min_cell` rows in every bin."""
     kept, used = [], 0
     for cut in cuts:
-        below = rows_reached[cut]
-        if min(below - used, rows_reached[-1] - below) >= min_cell:
+        below = cumulative_rows[cut]
+        if min(below - used, cumulative_rows[-1] - below) >= min_cell:
             kept.append(cut)
             used = below
     return kept
 
 
-def _around(values: Floats, position: int, whole: bool) -> list[float]:
+def _edges_around(values: Floats, position: int, whole: bool) -> list[float]:
     value = values[position]
     if whole:
         return [value - 0.5, value + 0.5]

@@ -59,11 +59,11 @@ def ks(y: Column, score: Column, sample_weight: Column | None = None) -> float:
     0.5
     """
     placed = place_events(*as_sample(y, score, sample_weight))
-    events_reached = np.cumsum(placed.events)
+    cumulative_events = np.cumsum(placed.events)
     # The gap peaks just before a score that holds events, or just after it.
     per_non_event = placed.total_events / placed.total_non_events
     gap = placed.below * per_non_event
-    gap -= events_reached
+    gap -= cumulative_events
     before, after = (gap + placed.events).max(), (gap + placed.tied * per_non_event).min()
     return float(min(max(before, -after, 0.0) / placed.total_events, 1.0))
 
@@ -108,6 +108,6 @@ def _weighted_percentile(scores: Floats, weights: Floats, perc: float) -> float:
     """The highest score at or below the linear percentile of the rows, each repeated by weight."""
     order, ordered = stable_order(scores)
     row = 1.0 if (weights == np.floor(weights)).all() else weights[weights > 0].min()
-    reached = np.cumsum(weights[order] / row)
-    position = min((reached[-1] - 1) * (perc / 100), np.nextafter(reached[-1], 0))
-    return float(ordered[reached.searchsorted(position, "right")])
+    cumulative = np.cumsum(weights[order] / row)
+    position = min((cumulative[-1] - 1) * (perc / 100), np.nextafter(cumulative[-1], 0))
+    return float(ordered[cumulative.searchsorted(position, "right")])

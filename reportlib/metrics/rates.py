@@ -73,7 +73,7 @@ def share_of_amount(flags: Flags, amounts: Floats, design: Design) -> Rate:
 
 
 def p_higher(first: Rate, second: Rate) -> float:
-    """Fisher's exact test that the `first` rate is the higher, on rounded effective counts.
+    """Fisher's p-value that the `first` rate is the higher, on rounded effective counts.
 
     Examples
     --------

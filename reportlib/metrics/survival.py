@@ -103,6 +103,6 @@ def _before(factors: Floats) -> Floats:
 
 
 def _ratio(top: Floats, bottom: Floats) -> Floats:
-    """0 where nothing is left below the line, but for rounding."""
+    """The quotients, and 0 where `bottom` is zero but for rounding."""
     is_left = bottom > 1e-12 * bottom.max(initial=0)
     return np.divide(top, bottom, out=np.zeros(top.shape), where=is_left)

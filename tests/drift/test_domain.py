@@ -4,7 +4,7 @@ import pytest
 from scipy.stats import norm
 
 from reportlib.drift.domain import domain_reference, fit_domain
-from reportlib.drift.draws import arrange
+from reportlib.drift.draws import split_rows
 from reportlib.errors import UndefinedError
 from reportlib.metrics.design import Design
 
@@ -51,8 +51,8 @@ def test_repeated_customers_raise_no_false_alarms():
 
 def test_a_customer_is_on_the_same_side_in_every_sample():
     ids = pl.Series([f"C{k}" for k in range(1000)])
-    everyone, split = arrange(np.arange(1000), ids, seed=1)
-    some, their_split = arrange(np.arange(300), ids, seed=1)
+    everyone, split = split_rows(np.arange(1000), ids, seed=1)
+    some, their_split = split_rows(np.arange(300), ids, seed=1)
     assert set(some[:their_split]) == set(everyone[:split]) & set(range(300))
     assert split == pytest.approx(700, abs=50)
 

@@ -40,12 +40,12 @@ def risk_weight(pd: Column, lgd: float | Column, asset_class: AssetClass) -> Flo
     pds = as_numbers(pd, "pd")
     lgds = as_numbers(np.full(len(pds), lgd) if np.isscalar(lgd) else lgd, "lgd")
     check_lengths(pd=pds, lgd=lgds)
-    for name, values, most in (("pd", pds, 1), ("lgd", lgds, MAX_LGD)):
-        if (outside := values[(values < 0) | (values > most)]).size:
+    for name, values, maximum in (("pd", pds, 1), ("lgd", lgds, MAX_LGD)):
+        if (outside := values[(values < 0) | (values > maximum)]).size:
             raise InputError(f"{name} must hold fractions, as 0.45 for 45%, not {outside[0]:g}.")
     pds = np.maximum(pds, PD_FLOOR)
-    safest, riskiest, pace = _CORRELATIONS[asset_class]
-    rho = safest + (riskiest - safest) * np.expm1(-pace * pds) / np.expm1(-pace)
+    safest, riskiest, decay = _CORRELATIONS[asset_class]
+    rho = safest + (riskiest - safest) * np.expm1(-decay * pds) / np.expm1(-decay)
     stressed = ndtr((ndtri(pds) + np.sqrt(rho) * ndtri(_CONFIDENCE)) / np.sqrt(1 - rho))
     capital = lgds * (stressed - pds)
     if asset_class == "corporate":

@@ -51,7 +51,7 @@ def at_rate(pd: Floats, weights: Floats, rate: float) -> Floats:
 
 
 def _variance(thresholds: Floats, shares: Floats, rho: float) -> float:
-    """Of the mean PD given the factor, in the one-factor model."""
+    """The variance of the mean PD given the factor, in the one-factor model."""
     rates = ndtr((thresholds - np.sqrt(rho) * _FACTORS[:, None]) / np.sqrt(1 - rho)) @ shares
     mean = np.average(rates, weights=_FACTOR_WEIGHTS)
     return float(np.average((rates - mean) ** 2, weights=_FACTOR_WEIGHTS))

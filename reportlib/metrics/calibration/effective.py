@@ -114,7 +114,7 @@ def as_cohort(
 
 
 def count_groups(cohort: Cohort, groups: Integers | None = None, size: int = 1) -> GroupCounts:
-    """Count the rows of `size` groups, given each row's group from 0; by default all as one."""
+    """The counts of `size` groups, given each row's group from 0; by default all rows as one."""
     groups = (
         np.zeros(cohort.events.size, np.intp) if groups is None else np.asarray(groups, np.intp)
     )
@@ -128,14 +128,14 @@ def count_groups(cohort: Cohort, groups: Integers | None = None, size: int = 1) 
     rate, pd = _ratio(bad, weight, np.nan), _ratio(_sums(groups, predicted, size), weight, np.nan)
     effect = np.ones(size)
     if not cohort.design.is_simple:
-        p = _uncertain(cohort.pd)
+        p = _clipped(cohort.pd)
         variances = cohort.weights * p * (1 - p)
         widened = _sums(groups, variances * _row_effects(cohort, groups, size), size)
         effect = _ratio(widened, _sums(groups, variances, size), 1)
     return GroupCounts(rows, events, weight, rate, pd, weight / effect, bad / effect)
 
 
-def widen(cohort: Cohort, variances: Floats) -> float:
+def design_variance(cohort: Cohort, variances: Floats) -> float:
     """The variance of a weighted sum whose rows, if independent, would have these `variances`.
 
     Weights may depend on the PD, which only bands of PD show, and a customer may move between
@@ -151,7 +151,7 @@ def widen(cohort: Cohort, variances: Floats) -> float:
 
 def _row_effects(cohort: Cohort, groups: Integers, size: int) -> Floats:
     """The design effect at each row's PD, from those of its group's defaults and survivors."""
-    p = _uncertain(cohort.pd)
+    p = _clipped(cohort.pd)
     bad, of_defaults = _class_effect(cohort, cohort.events, 1 - p, groups, size)
     good, of_others = _class_effect(cohort, ~cohort.events, p, groups, size)
     of_others = np.where(good > 0, of_others, of_defaults)
@@ -172,7 +172,7 @@ def _class_effect(
     return plain, _ratio(_sums(groups, design.squared_sums(sums), size), plain, 0)
 
 
-def _uncertain(pd: Floats) -> Floats:
+def _clipped(pd: Floats) -> Floats:
     return np.clip(pd, CERTAINTY_MARGIN, 1 - CERTAINTY_MARGIN)
 
 

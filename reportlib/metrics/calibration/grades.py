@@ -81,7 +81,9 @@ def binomial_test(defaults: float, n: float, pd: float, *, rho: float = 0.0) -> 
     """
     defaults, n, pd = as_group(defaults, n, pd)
     check_fraction(rho, "rho", allow_zero=True)
-    return RateTest(at_least(defaults, n, pd, rho), at_least(n - defaults, n, 1 - pd, rho))
+    return RateTest(
+        binomial_tail(defaults, n, pd, rho), binomial_tail(n - defaults, n, 1 - pd, rho)
+    )
 
 
 def binomial_z_test(defaults: float, n: float, pd: float) -> RateTest:
@@ -119,7 +121,9 @@ def critical_defaults(
         rate = ndtr((ndtri(pd) + sqrt(rho) * ndtri(confidence)) / sqrt(1 - rho)) if rho else pd
         return floor(round(size * rate, 9)) + 1
     counts = range(floor(size) + 1)
-    return bisect_left(counts, True, key=lambda k: at_least(k, size, pd, rho) <= 1 - confidence)
+    return bisect_left(
+        counts, True, key=lambda k: binomial_tail(k, size, pd, rho) <= 1 - confidence
+    )
 
 
 def default_correlation(pd: float, *, rho: float) -> float:
@@ -177,7 +181,7 @@ def exact_bounds(defaults: float, n: float, level: float) -> tuple[float, float]
     return float(lower), float(upper)
 
 
-def at_least(defaults: float, n: float, pd: float, rho: float) -> float:
+def binomial_tail(defaults: float, n: float, pd: float, rho: float) -> float:
     """``P(X >= defaults)`` in the one-factor model. The arguments are not checked."""
     if defaults <= 0:
         return 1.0

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betaincinv, ndtr
 
-from reportlib.metrics.calibration.grades import at_least
+from reportlib.metrics.calibration.grades import binomial_tail
 from reportlib.metrics.counts import as_defaults, check_fraction
 from reportlib.metrics.inputs import Floats
 from reportlib.metrics.roots import find_root
@@ -38,6 +38,6 @@ def _bound(defaults: float, n: float, confidence: float, rho: float) -> float:
         return float(betaincinv(defaults + 1, n - defaults, confidence))
 
     def excess(probit: float) -> float:
-        return at_least(defaults + 1, n, ndtr(probit), rho) - confidence
+        return binomial_tail(defaults + 1, n, ndtr(probit), rho) - confidence
 
     return float(ndtr(find_root(excess, -40, 9)))  # these probits are PDs of exactly 0 and 1

@@ -11,7 +11,7 @@ from reportlib.metrics.calibration.effective import (
     CERTAINTY_MARGIN,
     Cohort,
     as_cohort,
-    widen,
+    design_variance,
 )
 from reportlib.metrics.design import Design
 from reportlib.metrics.display import shows
@@ -111,7 +111,7 @@ def spiegelhalter_test(
     """
     cohort = as_cohort(y, pd, sample_weight, weight_kind, cluster)
     p = cohort.pd
-    variance = widen(cohort, p * (1 - p) * (1 - 2 * p) ** 2)
+    variance = design_variance(cohort, p * (1 - p) * (1 - 2 * p) ** 2)
     if variance == 0:
         raise UndefinedError("Every PD is 0, one half or 1.")
     z = weighted_sum(cohort.weights, (cohort.events - p) * (1 - 2 * p)) / sqrt(variance)
@@ -219,5 +219,5 @@ def _variance(cohort: Cohort, fitted: Floats, x: Floats) -> tuple[float, float]:
     if cohort.design.is_simple:
         return 1 / information, 1.0
     sandwich = cohort.design.sum_of_squares(cohort.weights * (cohort.events - fitted) * x)
-    effect = max(sandwich, widen(cohort, terms)) / information
+    effect = max(sandwich, design_variance(cohort, terms)) / information
     return effect / information, effect

@@ -19,7 +19,7 @@ _COLOUR_CHANCES = (0.50, 0.30, 0.15, 0.05)
 @shows("z", "p_value", "p_student")
 @dataclass(frozen=True, slots=True)
 class NormalTest:
-    """`p_value` is from the normal law. `p_student` is the safer one for a short series."""
+    """`p_value` is from the normal distribution. `p_student` is safer for a short series."""
 
     z: float
     p_value: float

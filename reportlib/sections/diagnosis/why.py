@@ -8,7 +8,7 @@ import numpy as np
 from reportlib.checks import COLOURS, critical_z
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
-from reportlib.diagnosis.causes import Effect, Explanation, Step
+from reportlib.diagnosis.causes import Effect, Explanation, WaterfallStep
 from reportlib.diagnosis.feeds import Spike
 from reportlib.formats import Format, capitalised, listed, show, show_interval
 from reportlib.results import Finding, Section, Text
@@ -65,7 +65,7 @@ def chapters(
     return tuple(explained)
 
 
-def _name(portfolio: Portfolio, step: Step) -> str:
+def _name(portfolio: Portfolio, step: WaterfallStep) -> str:
     if step.kind in _TITLES:
         return f"the {_TITLES[step.kind].lower()}" + ", which was off before" * (not step.is_new)
     return "the feed of " * (step.kind == "feed") + portfolio.model.label(step.name)
@@ -78,7 +78,7 @@ def _was_wrong(found: Explanation) -> bool:
     return found.causes[0].kind == "level" and bool(off.is_significant[1] and is_alike)
 
 
-def _sentence(portfolio: Portfolio, found: Explanation, cause: Step) -> str:
+def _sentence(portfolio: Portfolio, found: Explanation, cause: WaterfallStep) -> str:
     label, (old, new) = portfolio.model.label(cause.name), (found.before, found.after)
     if cause.kind == "mix":
         moved = listed([portfolio.model.label(name) for name in found.moved], 3) or "the score"
@@ -104,7 +104,7 @@ def _sentence(portfolio: Portfolio, found: Explanation, cause: Step) -> str:
     return capitalised(_change(subject, cause)) + f"{hint}."
 
 
-def _change(subject: str, cause: Step) -> str:
+def _change(subject: str, cause: WaterfallStep) -> str:
     if cause.kept is None:
         verb = "has changed" if cause.is_new else "is not what the model takes it to be"
         return f"the link between {subject} and the outcome {verb}"
