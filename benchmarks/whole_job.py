@@ -1,8 +1,10 @@
 """Time whole commands beside their peers, from cold. Run it alone on the machine.
 
-    python benchmarks/whole_job.py [pack] [batch] [scale] --nannyml PYTHON
+    python benchmarks/whole_job.py [PART ...] --nannyml PYTHON --release COMMAND --rows N
 
-PYTHON is the interpreter of an environment with nannyml==0.13.1, statsmodels and pandas<3.
+The parts are pack, small, batch, next_month, shared, scale and large. PYTHON is the interpreter of
+an environment with nannyml==0.13.1, statsmodels and pandas<3. COMMAND is `reportlib` in one with
+the released version. N is the size of the large book.
 """
 
 import argparse
@@ -20,8 +22,9 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+import polars as pl
 import psutil
-from loan_book import write_book
+from loan_book import write_book, write_months
 
 from reportlib.config import load_setups
 from reportlib.data.book import open_book
@@ -75,13 +78,11 @@ def with_memory(run):
     return Cost(median(run).seconds, run(watch=True).gigabytes)
 
 
-def build(settings, *options, cold=True, watch=False):
+def build(settings, *options, cold=True, watch=False, command=BIN / "reportlib"):
     out, cache = settings.parent / "out", settings.parent / "cache"
     for folder in (out, cache) if cold else ():
         shutil.rmtree(folder, ignore_errors=True)
-    return cost(
-        BIN / "reportlib", "run", settings, "--out", out, *options, cache=cache, watch=watch
-    )
+    return cost(command, "run", settings, "--out", out, *options, cache=cache, watch=watch)
 
 
 def line(work, ours, peer, theirs):
@@ -90,13 +91,21 @@ def line(work, ours, peer, theirs):
     )
 
 
-def pack(folder, nannyml):
+def pack(folder, given):
     settings = write_book(folder)
     cold = with_memory(partial(build, settings))
-    if nannyml:
+    if given.nannyml:
         job = Path(__file__).with_name("nannyml_job.py")
-        peer = with_memory(partial(cost, nannyml, job, folder / "book.parquet", folder / "peer"))
+        peer = with_memory(
+            partial(cost, given.nannyml, job, folder / "book.parquet", folder / "peer")
+        )
         line("Latest pack, 1M rows", cold, "NannyML", peer)
+        faulty = write_book(folder / "faulty", faulty=True)
+        diagnosed = with_memory(partial(build, faulty))
+        peer = median(
+            partial(cost, given.nannyml, job, faulty.with_name("book.parquet"), folder / "peer")
+        )
+        line("The same with a diagnosis", diagnosed, "NannyML", peer)
     polars = median(lambda: cost(sys.executable, "-c", "import polars"), 7)
     line("Nothing to do", median(lambda: build(settings, cold=False)), "import polars", polars)
     line("--help", median(lambda: cost(BIN / "reportlib", "--help"), 7), "import polars", polars)
@@ -107,6 +116,44 @@ def pack(folder, nannyml):
         return build(settings, cold=False)
 
     line("Rerun with a new limit", median(with_new_limit), "cold", cold)
+
+
+def small(folder, given):
+    settings = write_book(folder, rows=12_000)
+    if given.release:
+        released = median(partial(build, settings, command=given.release), 5)
+        line("Latest pack, 12,000 rows", median(partial(build, settings), 5), "release", released)
+
+
+def next_month(folder, _):
+    def after_one_more_file(rows):
+        shutil.rmtree(folder / "book", ignore_errors=True)
+        build(write_months(folder, rows, range(23)))
+        return build(write_months(folder, rows, [23]), cold=False)
+
+    for rows, times in ((1_000_000, 3), (10_000_000, 1)):
+        warm = median(partial(after_one_more_file, rows), times)
+        cold = median(partial(build, folder / "validation.toml"), times)
+        line(f"Next month's report, {rows:,} rows", warm, "cold", cold)
+
+
+def shared(folder, _):
+    """Models with a score each, and the same features, in one CSV file."""
+    settings = write_book(folder, rows=250_000)
+    scores = {f"pd{n}": pl.col("pd") * (1 - n / 500) for n in range(50)}
+    book = pl.read_parquet(folder / "book.parquet").with_columns(**scores)
+    book.write_csv(folder / "book.csv", float_precision=6)
+    text, costs = settings.read_text(encoding="utf-8").replace(".parquet", ".csv"), []
+    models = [text.replace(".book]", f".{name}]").replace('"pd"', f'"{name}"') for name in scores]
+    for count in (50, 5):
+        settings.write_text("".join(models[:count]), encoding="utf-8")
+        costs.append(median(partial(cost, BIN / "reportlib", "check", settings)))
+    line("check, 50 models in one CSV file", costs[0], "5 models", costs[1])
+
+
+def large(folder, given):
+    settings = write_months(folder, given.rows)
+    print(f"| {given.rows:,} rows in 24 files | {build(settings, watch=True)} | | |", flush=True)
 
 
 def batch(folder, _):
@@ -140,12 +187,14 @@ def scale(folder, _):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (pack, batch, scale)}
+    parts = {part.__name__: part for part in (pack, small, batch, next_month, shared, scale, large)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--nannyml")
+    parser.add_argument("--release")
+    parser.add_argument("--rows", type=int, default=40_000_000)
     arguments = parser.parse_args()
     print("| Work | reportlib | Beside | Its time over ours |\n|---|---|---|---|")
     for name in arguments.parts:
         with tempfile.TemporaryDirectory() as scratch:
-            parts[name](Path(scratch), arguments.nannyml)
+            parts[name](Path(scratch), arguments)

@@ -11,7 +11,6 @@ from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
 from reportlib.data.slices import are_small, showable
 from reportlib.drift.draws import random_halves
-from reportlib.drift.frames import FrameView
 from reportlib.drift.power import (
     Ordering,
     PowerChange,
@@ -69,7 +68,7 @@ def power(portfolio: Portfolio, sample: Sample) -> dict[str, Power]:
 @cached
 def _power(sample: Sample, features: tuple[str, ...]) -> dict[str, Power]:
     try:
-        columns = FrameView(sample.__getitem__, features, sample.n)
+        columns = sample.view(*features)
         table = feature_power(columns, sample.y, sample.weight, special=sample.special)
     except UndefinedError:
         return {}
