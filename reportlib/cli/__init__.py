@@ -3,6 +3,8 @@
 A command imports what it needs only when it runs, so that `--help` is quick.
 """
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -64,6 +66,8 @@ def main(arguments: list[str] | None = None) -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a label may not fit the locale
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle threads would slow the start
+    gc.set_threshold(50_000)  # the imports make many objects, and little garbage
+    atexit.register(gc.freeze)  # or they would all be searched for cycles on the way out
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # to clear up as after Ctrl-C
     try:
         app(arguments, prog_name="reportlib")

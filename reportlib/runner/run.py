@@ -1,5 +1,6 @@
 """Build the reports that a settings file describes."""
 
+import gc
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from os import PathLike
@@ -159,7 +160,10 @@ def run_batch(
                 if not recipe.setup.what_if:
                     published = read_versions(version_folders(out / name))
                     changed = changed_inputs(recipe, book, published, frame)
+                is_large = not book.reference.holds_features
                 del book, plans  # or their rows would be held beside the next model's
+                if is_large:
+                    gc.collect()  # samples refer to themselves
             if not recipe.setup.what_if:
                 batch.track(name, changed)
         return batch.finish()

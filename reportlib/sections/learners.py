@@ -47,11 +47,6 @@ def learner_settings(portfolio: Portfolio) -> LearnerSettings:
     return LearnerSettings(features, cutoff, model.seed, 100 * model.confidence)
 
 
-def domain_test(portfolio: Portfolio, sample: Sample) -> DomainTest | Undefined:
-    """How well a classifier tells all rows of `sample` from the reference's, or why it cannot."""
-    return _domain_test(portfolio.reference, sample, learner_settings(portfolio))
-
-
 def with_weight(sample: Sample) -> Sample:
     """The rows whose weight is above zero."""
     return sample if sample.weight is None else sample.where(pl.col(roles.WEIGHT) > 0)
@@ -82,9 +77,10 @@ def fitted_domain(reference: Sample, sample: Sample, settings: LearnerSettings) 
 
 
 @cached
-def _domain_test(
+def domain_test(
     reference: Sample, sample: Sample, settings: LearnerSettings
 ) -> DomainTest | Undefined:
+    """How well a classifier tells all rows of `sample` from the reference's, or why it cannot."""
     try:
         fit = fitted_domain(reference, sample, settings)
     except UndefinedError as error:

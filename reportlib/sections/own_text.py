@@ -6,6 +6,7 @@ from functools import lru_cache
 
 import polars as pl
 
+from reportlib.cache import cached
 from reportlib.data import roles
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
@@ -26,9 +27,16 @@ def wording_of(portfolio: Portfolio, further: Iterable[str] = ()) -> Wording:
 @lru_cache(maxsize=256)
 def _categories(sample: Sample) -> list[str]:
     """The values of its text columns that hold a plain word. Ids are never printed."""
-    found: list[str] = []
-    for name, dtype in sample.source.collect_schema().items():
-        if dtype == pl.String and name != roles.ID:
-            values = sample.source.select(pl.col(name).unique()).collect().to_series()
-            found += values.filter(values.str.contains(PLAIN_WORD)).to_list()
-    return found
+    return [text for name in _worded_columns(sample) for text in _worded(sample[name])]
+
+
+@cached
+def _worded_columns(sample: Sample) -> list[str]:
+    """Mostly there are none. The values themselves may be rare, and so stay out of the cache."""
+    texts = [name for name, dtype in sample.source.collect_schema().items() if dtype == pl.String]
+    return [name for name in texts if name != roles.ID and _worded(sample[name])]
+
+
+def _worded(column: pl.Series) -> list[str]:
+    values = column.unique()
+    return values.filter(values.str.contains(PLAIN_WORD)).to_list()

@@ -1,13 +1,13 @@
 """Every method's estimate for every period of a portfolio, from what was known at the time."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import astuple, dataclass
 from functools import lru_cache
 
 import numpy as np
 
 from reportlib.cache import cached
+from reportlib.checks import Undefined
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
 from reportlib.data.slices import customers
@@ -24,6 +24,7 @@ from reportlib.periods import add_months
 from reportlib.sections.common import effective_sizes, lacks_events
 from reportlib.sections.learners import (
     LearnerSettings,
+    domain_test,
     fitted_domain,
     fitted_reference,
     learner_settings,
@@ -175,9 +176,8 @@ def _period(
     chunk_rows: int,
 ) -> tuple[Forecast, Floats | None]:
     rows, domain = rows_of(sample, settings), None
-    if "pape" in methods:
-        with suppress(UndefinedError):
-            domain = fitted_domain(reference, sample, settings)
+    if "pape" in methods and not isinstance(domain_test(reference, sample, settings), Undefined):
+        domain = fitted_domain(reference, sample, settings)
     expected = forecast(fitted_reference(reference, settings), rows, methods, domain)
     if "drift_signal" in methods:
         signal_model = _signal_model(reference, settings, chunk_rows)

@@ -25,7 +25,7 @@ from reportlib.sections.common import (
     skipped,
     unassessed,
 )
-from reportlib.sections.learners import domain_test
+from reportlib.sections.learners import domain_test, learner_settings
 from reportlib.sections.options import chapter
 from reportlib.sections.population.lines import CHAPTER, NO_VALUES, psi_gap
 from reportlib.sections.population.measured_drift import reconstruction
@@ -91,7 +91,8 @@ def joint_drift(portfolio: Portfolio) -> Section:
 
 
 def _domain(portfolio: Portfolio, sample: Sample) -> Check:
-    policy, test = portfolio.policy, domain_test(portfolio, sample)
+    policy = portfolio.policy
+    test = domain_test(portfolio.reference, sample, learner_settings(portfolio))
     rule = Rule(policy.domain_auc, "classifier's AUC", show_plain, is_warning=True)
     if isinstance(test, Undefined):
         return judge(measure("domain_auc", None, sample), test, rule, policy, name=DOMAIN)
