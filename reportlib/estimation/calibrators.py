@@ -69,18 +69,13 @@ def normal_scores(rows: ScoredRows) -> PiecewiseLinear:
     return PiecewiseLinear(rows.ties[0], ndtri(cumulative))
 
 
-def grid_cells(z: Floats) -> Integers:
-    """The position of the point of `GRID` that is nearest to each normal score."""
-    return np.rint((z - GRID[0]) / (GRID[1] - GRID[0])).astype(np.intp)
-
-
 def fit_curve(z: Floats, y: Floats, weights: Floats, offset: Floats | float) -> PiecewiseLinear:
     """The smooth function of the normal score `z` that, added to `offset`, gives the log-odds.
 
     It is a penalised logistic regression on a line and a linear spline. Weights count as rows, so
     the fewer they are, the closer it keeps to a line.
     """
-    cells = grid_cells(z)
+    cells = np.rint((z - GRID[0]) / (GRID[1] - GRID[0])).astype(np.intp)
     fit = fit_logistic(
         _BASIS, y, weights, offset, cells=cells, penalties=_PENALTIES, tolerance=1e-3, max_step=1.0
     )

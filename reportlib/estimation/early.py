@@ -16,7 +16,7 @@ import numpy as np
 import polars as pl
 from scipy.special import expit, logit, ndtr, ndtri, softmax
 
-from reportlib.estimation.calibrators import GRID, grid_cells
+from reportlib.estimation.calibrators import GRID
 from reportlib.estimation.expected import ScoredRows, expected_metrics, sampling_variances
 from reportlib.estimation.reference import Reference
 from reportlib.estimation.tracking import Band
@@ -52,7 +52,13 @@ class Timing:
 
     def cells_of(self, rows: ScoredRows) -> Integers:
         """Each row's place on the grid of scores."""
-        return grid_cells(self.reference.normal_score(rows.ties[0]))[rows.ties[1]]
+        return self._edges.searchsorted(rows.ties[0])[rows.ties[1]]
+
+    @cached_property
+    def _edges(self) -> Floats:
+        """The scores at which one cell of the grid ends and the next starts."""
+        normal, midpoints = self.reference.normal_score, (GRID[:-1] + GRID[1:]) / 2
+        return np.interp(midpoints, normal.values, normal.scores, left=-np.inf, right=np.inf)
 
     @cached_property
     def final(self) -> Floats:

@@ -78,11 +78,16 @@ def ages(start: pl.Series, as_of: date) -> Integers:
 
 def _months_and_days(start: pl.Series, end: pl.Series) -> tuple[pl.Series, pl.Series]:
     """Calendar months, and the days left over. As in `add_months`, a month's end stays its end."""
-    day = start.dt.day().cast(pl.Int32).set(start == start.dt.month_end(), _MONTH_DAYS)
+    day = start.dt.day().cast(pl.Int32).set(_is_month_end(start), _MONTH_DAYS)
     months = 12 * (end.dt.year() - start.dt.year()) + end.dt.month() - start.dt.month()
     days_over = end.dt.day() - day
-    at_month_end = (days_over < 0) & (end == end.dt.month_end())
+    at_month_end = (days_over < 0) & _is_month_end(end)
     return months, days_over.set(at_month_end, 0)
+
+
+def _is_month_end(days: pl.Series) -> pl.Series:
+    next_days = (days.cast(pl.Date).to_physical() + 1).cast(pl.Date)
+    return next_days.dt.day() == 1  # several times as fast as `dt.month_end`
 
 
 def first_and_last_days(
