@@ -9,6 +9,7 @@ MAX_CATEGORIES = 100_000  # values of one feature
 MAX_COLUMNS = 20_000  # in a source, used or not
 MAX_FEATURES = 2_000
 MAX_FILES = 20_000
+MAX_SURVEYED_ROWS = 2_000_000  # of Parquet files, from which `init` guesses
 MAX_SHEET_CELLS = 100_000_000
 MAX_UNPACKED_BYTES = 4 * 2**30
 MAX_PACKING_RATIO = 250  # applies past SMALL_BYTES; tables of loans pack 3 to 30 times

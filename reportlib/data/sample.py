@@ -101,8 +101,21 @@ class Sample:
         return self._read(*columns) if self.recipe else pl.DataFrame([self[x] for x in columns])
 
     def view(self, *columns: str) -> FrameView:
-        """Like `select`, but a column is loaded only when it is used."""
-        return FrameView(self.__getitem__, columns, self.n)
+        """Like `select`, but each column is `coded`, and loaded only when it is used."""
+        return FrameView(self.coded, columns, self.n)
+
+    def coded(self, column: str) -> pl.Series:
+        """A column, with text as an Enum of its own values: quick to count, and small to keep."""
+        if column in self._coded:
+            return self._coded[column]
+        values = self[column]
+        if values.dtype == pl.String and column != roles.ID:
+            values = self._coded[column] = values.cast(pl.Enum(values.unique().drop_nulls().sort()))
+        return values
+
+    @cached_property
+    def _coded(self) -> dict[str, pl.Series]:
+        return {}
 
     def _read(self, *columns: str | pl.Expr) -> pl.DataFrame:
         return self.source.select(*columns).collect(engine="in-memory")

@@ -19,7 +19,7 @@ def shown_bins(reference: Sample, column: str, min_cell: int, standard: bool = F
 
     They are those that the `reference` was given, unless the settings' `standard` ones are wanted.
     """
-    values, customers = reference[column], reference.design.clusters
+    values, customers = reference.coded(column), reference.design.clusters
     own = reference.bins.get(column, {})
     fit = partial(
         fit_bins,
@@ -41,7 +41,7 @@ def shown_bins(reference: Sample, column: str, min_cell: int, standard: bool = F
 
 def min_named(sample: Sample, column: str, min_cell: int) -> int:
     """The fewest rows of a named category: `min_cell`, or 1% where the column may identify."""
-    values = sample[column]
-    if values.dtype != pl.String or values.n_unique() <= _MANY_CATEGORIES:
+    values = sample.coded(column)
+    if values.dtype != pl.Enum or values.n_unique() <= _MANY_CATEGORIES:
         return min_cell
     return max(min_cell, once_each(values, sample.design.clusters).len() // _MANY_CATEGORIES + 1)

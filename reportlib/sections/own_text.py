@@ -27,16 +27,16 @@ def wording_of(portfolio: Portfolio, further: Iterable[str] = ()) -> Wording:
 @lru_cache(maxsize=256)
 def _categories(sample: Sample) -> list[str]:
     """The values of its text columns that hold a plain word. Ids are never printed."""
-    return [text for name in _worded_columns(sample) for text in _worded(sample[name])]
+    return [text for name in _worded_columns(sample) for text in _worded(sample.coded(name))]
 
 
 @cached
 def _worded_columns(sample: Sample) -> list[str]:
     """Mostly there are none. The values themselves may be rare, and so stay out of the cache."""
     texts = [name for name, dtype in sample.source.collect_schema().items() if dtype == pl.String]
-    return [name for name in texts if name != roles.ID and _worded(sample[name])]
+    return [name for name in texts if name != roles.ID and _worded(sample.coded(name))]
 
 
 def _worded(column: pl.Series) -> list[str]:
-    values = column.unique()
+    values = column.unique().cast(pl.String)
     return values.filter(values.str.contains(PLAIN_WORD)).to_list()

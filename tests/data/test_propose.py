@@ -352,3 +352,13 @@ def test_a_flag_that_marks_the_declined_is_not_taken_for_approvals(propose, appl
 def test_a_challenger_is_not_taken_for_the_model(propose, applications, challenger):
     model = propose(applications.with_columns(score_challenger=challenger))[1]
     assert model["score"] == "points"
+
+
+def test_a_large_book_is_guessed_from_some_rows_of_every_month(loans, tmp_path, monkeypatch):
+    by_customer = loans(4000, 12).sort(pl.int_range(48_000) % 4000, "month")
+    by_customer.write_parquet(path := tmp_path / "loans.parquet")
+    whole = propose_settings(path, tmp_path)
+    monkeypatch.setattr("reportlib.data.sources.files.MAX_SURVEYED_ROWS", 24_000)
+    some = propose_settings(path, tmp_path)
+    assert tomllib.loads(some.text) == tomllib.loads(whole.text)
+    assert some.guesses[0] == "The guesses rest on one row in 2. `check` reads all 48,000."

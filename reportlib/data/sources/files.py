@@ -1,6 +1,7 @@
 """Read a file, a pattern or a folder of files as one table."""
 
 import glob
+import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -11,7 +12,7 @@ from urllib.parse import unquote
 import polars as pl
 
 from reportlib.config.sources import folded
-from reportlib.data.limits import MAX_FILES, check_limit
+from reportlib.data.limits import MAX_FILES, MAX_SURVEYED_ROWS, check_limit
 from reportlib.data.sources.delimited import read_delimited
 from reportlib.data.sources.grid import data_rows
 from reportlib.data.sources.headers import Wanted, find_columns
@@ -38,7 +39,8 @@ def read_files(
 ) -> RawData:
     """The wanted columns of every file at `path`. Folders named `column=value` add a column.
 
-    Of a large book in Parquet files, the `deferrable` ones are left to be read later.
+    Of a large book in Parquet files, the `deferrable` ones are left to be read later. If all
+    its columns are wanted, only some rows are read, and a note says so.
     """
     try:
         root, files = _find_files(path)
@@ -50,6 +52,11 @@ def read_files(
     keys = {folded(key) for pairs in partitions for key, _ in pairs}
     deferred = [name for name in deferrable if folded(name) not in keys]
     rows = parquet_rows(files)
+    if wanted is None and rows > MAX_SURVEYED_ROWS:
+        step = math.ceil(rows / MAX_SURVEYED_ROWS)
+        parts = [read_parquet(f, f.relative_to(root).as_posix(), None, step) for f in files]
+        note = f"The guesses rest on one row in {step}. `check` reads all {rows:,}."
+        return _table([replace(part, notes=[note]) for part in parts], partitions, None)
     if wanted and is_large(rows, len(deferred)):
         read_some = partial(_read_unchanged, read, partitions, {f: _stamp(f) for f in files})
         table = read_some([name for name in wanted if name not in deferred])

@@ -22,7 +22,7 @@ def row_numbers(first: int, frame: pl.DataFrame) -> pl.Series:
 def data_rows(part: Part) -> Part:
     """The rows that hold data, with notes that count the others. A typed source has no others."""
     frame, rows, name, notes = part.frame, part.rows, part.name, list(part.notes)
-    if rows is None:
+    if part.typed or rows is None:
         return part
     if len(empty := _empty_rows(frame)):
         keep = pl.repeat(True, frame.height, eager=True).scatter(empty, False)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +19,16 @@ _SAS_DATE = re.compile(
 )
 
 
-def read_parquet(path: Path, name: str, wanted: Wanted) -> Part:
-    """The wanted columns of one Parquet file."""
+def read_parquet(path: Path, name: str, wanted: Wanted, step: int = 1) -> Part:
+    """The wanted columns of one Parquet file, in about one row of `step`."""
     try:
-        return _select(pl.scan_parquet(path, glob=False, hive_partitioning=False), name, wanted)
+        scan = pl.scan_parquet(path, glob=False, hive_partitioning=False)
+        if step == 1:
+            return _select(scan, name, wanted)
+        # Even steps could fall on the same month of every customer.
+        numbered = scan.with_row_index("@row", offset=1)
+        some = numbered.filter(pl.col("@row").hash() % step == 0).collect(engine="streaming")
+        return replace(_select(some.drop("@row").lazy(), name, wanted), rows=some["@row"])
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         cause = str(error).splitlines()[0]
         raise DataError(f"{name} is damaged or cut short ({cause}). Copy it again.") from None

@@ -84,7 +84,7 @@ def _as_shares(labels: tuple[str, ...], counts: np.ndarray, new: list[str]) -> D
 
 
 def _values(sample: Sample, column: str) -> pl.Series:
-    values = sample[column]
+    values = sample.coded(column)
     return values.cast(pl.String) if column == roles.GRADE else values
 
 

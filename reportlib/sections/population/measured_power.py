@@ -47,7 +47,9 @@ class BinRate:
 def comparable_features(portfolio: Portfolio) -> tuple[str, ...]:
     """The features of which the reference has any value."""
     reference = portfolio.reference
-    return tuple(x for x in portfolio.model.features if x in reference and reference[x].count())
+    return tuple(
+        x for x in portfolio.model.features if x in reference and reference.coded(x).count()
+    )
 
 
 @lru_cache(maxsize=1)
@@ -60,7 +62,7 @@ def power(portfolio: Portfolio, sample: Sample) -> dict[str, Power]:
     """Each feature's power in a tested sample, strongest first. Empty if it lacks a class."""
     reference, found = portfolio.reference, _power(sample, comparable_features(portfolio))
     for name in found.keys() & reference.bins.keys():
-        codes = shown_bins(reference, name, portfolio.policy.min_cell).assign(sample[name])
+        codes = shown_bins(reference, name, portfolio.policy.min_cell).assign(sample.coded(name))
         found[name] = replace(found[name], iv=iv(sample.y, codes, sample.weight))
     return found
 
@@ -87,7 +89,7 @@ def power_changes(
     design = sample.design
     changes = {}
     for name, (bins, ordering) in _orderings(reference, features, min_cell, seed).items():
-        now = count_classes(bins.assign(sample[name]), len(bins.labels), sample.y, design)
+        now = count_classes(bins.assign(sample.coded(name)), len(bins.labels), sample.y, design)
         with suppress(UndefinedError):
             changes[name] = power_change(ordering, now)
     return changes
@@ -103,7 +105,7 @@ def bin_rates(
     """
     bins = shown_bins(reference, column, min_cell)
     sizes = [
-        s.design.customers(bins.assign(s[column]).astype(np.intp), len(bins.labels))
+        s.design.customers(bins.assign(s.coded(column)).astype(np.intp), len(bins.labels))
         for s in samples
     ]
     shown, sample = showable(np.array(sizes), min_cell), samples[0]
@@ -111,7 +113,7 @@ def bin_rates(
         splits_few(reference, s, column, min_cell) for s in samples
     ):
         shown[:] = False
-    values, y = sample[column], sample.y.astype(bool)
+    values, y = sample.coded(column), sample.y.astype(bool)
     plain, weighted = (class_counts(bins, values, y, w) for w in (None, sample.weight))
     return {
         label: BinRate(int(others + events), int(events), float(bad / (good + bad)))
@@ -144,8 +146,8 @@ def _orderings(
         bins = shown_bins(reference, name, min_cell)
         if not bins.is_numeric:
             # A chart's pool of small categories is large and mixed, so chance would place it.
-            bins = fit_bins(reference[name], min_cell=min_cell)
-        codes, size = bins.assign(tested[name]), len(bins.labels)
+            bins = fit_bins(reference.coded(name), min_cell=min_cell)
+        codes, size = bins.assign(tested.coded(name)), len(bins.labels)
         if bins.is_numeric:
             ordering = order_numbers(count_classes(codes, size, y, design))
         else:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from reportlib.cache import cached
 from reportlib.checks import Check, Gap, Rule, judge
@@ -107,7 +108,8 @@ def count_repeats(sample: Sample, ignored: tuple[str, ...] = ()) -> Repeats:
     compared = [name for name in sample.columns if name not in ignored]
     hashes = np.zeros(sample.n, np.uint64)
     for batch in column_batches(compared, sample.n):
-        hashes = hashes * _ODD + sample.select(*batch).hash_rows().to_numpy()
+        cells = pl.DataFrame([sample.coded(name).to_physical() for name in batch])
+        hashes = hashes * _ODD + cells.hash_rows().to_numpy()
     hashes.sort()
     sizes = np.diff(run_starts(hashes), append=hashes.size)
     return Repeats(hashes.size - sizes.size, int(np.sum(sizes * (sizes - 1) // 2)))
