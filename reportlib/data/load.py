@@ -26,7 +26,7 @@ from reportlib.data.sources.files import combine, read_files
 from reportlib.data.sources.shared import SharedSources
 from reportlib.data.sources.sql import read_query
 from reportlib.data.sources.typed import read_frame
-from reportlib.data.spill import Spill, column_batches
+from reportlib.data.spill import Spill, column_batches, two_at_a_time
 from reportlib.errors import DataError, nearest
 
 ONLY_PERIOD = "current"  # of a model whose settings name no period
@@ -142,8 +142,10 @@ class _Loading:
         """Read and type the deferred features a few at a time, and put them on disk."""
         source, rows = main
         spill = None if self.problems else Spill(rows[roles.PERIOD])
-        for batch in column_batches(source.raw.deferred, source.raw.frame.height):
-            columns = source.with_deferred(batch)
+        batches = column_batches(source.raw.deferred, source.raw.frame.height)
+        for batch, columns in zip(
+            batches, two_at_a_time(source.with_deferred, batches), strict=True
+        ):
             self.problems += columns.raw.missing_columns.values()
             features = self._typed(columns, [use for use in uses if use.role in batch])
             if reference:

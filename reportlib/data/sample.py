@@ -1,10 +1,10 @@
 """The rows of one period, or of the reference."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import polars as pl
@@ -13,11 +13,13 @@ from numpy.typing import NDArray
 from reportlib.config import Model
 from reportlib.config.model import Scaling
 from reportlib.data import roles
-from reportlib.data.spill import column_batches
+from reportlib.data.spill import as_coded, column_batches, two_at_a_time
 from reportlib.drift.frames import FrameView
 from reportlib.metrics.design import Design
 from reportlib.metrics.inputs import Floats, Integers, WeightKind
 from reportlib.periods import Period
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,13 +106,16 @@ class Sample:
         """Like `select`, but each column is `coded`, and loaded only when it is used."""
         return FrameView(self.coded, columns, self.n)
 
+    def by_column(self, function: Callable[[str], T], columns: Sequence[str]) -> dict[str, T]:
+        """`function` of each name. A large book's columns are long enough to repay a thread."""
+        each = map if self.holds_features else two_at_a_time
+        return dict(zip(columns, each(function, columns), strict=True))
+
     def coded(self, column: str) -> pl.Series:
-        """A column, with text as an Enum of its own values: quick to count, and small to keep."""
-        if column in self._coded:
-            return self._coded[column]
-        values = self[column]
-        if values.dtype == pl.String and column != roles.ID:
-            values = self._coded[column] = values.cast(pl.Enum(values.unique().drop_nulls().sort()))
+        """A column `as_coded`. Even a large book keeps its labels in this form."""
+        values = self._coded[column] if column in self._coded else as_coded(self[column])
+        if values.dtype == pl.Enum:
+            self._coded[column] = values
         return values
 
     @cached_property
@@ -269,8 +274,9 @@ class Sample:
     def digest(self) -> str:
         """SHA-256 of the rows' values, the same for any file format and library version."""
         digest = hashlib.sha256()
-        for batch in column_batches(sorted(self.columns), self.n):
-            for column in self._read(*batch):
+        batches = column_batches(sorted(self.columns), self.n)
+        for frame in two_at_a_time(lambda batch: self._read(*batch), batches):
+            for column in frame:
                 digest.update(f"{column.name}\x1e{self.n}\x1e".encode())
                 if column.dtype == pl.String:
                     digest.update(column.fill_null("\x00").str.join("\x1f").item().encode())

@@ -1,7 +1,10 @@
 """Keep the features of a large book on disk, so that memory holds a few columns at a time."""
 
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -11,8 +14,11 @@ from reportlib.data import roles
 from reportlib.errors import DataError
 
 MAX_HELD_CELLS = 60_000_000  # values of features: a book with more is large
-BATCH_CELLS = 30_000_000  # values that are in memory together, in a pass over all columns
+BATCH_CELLS = 12_000_000  # values that are in memory together, in a pass over all columns
 _BLOCK_ROWS = 250_000  # a period's rows are read from a file in whole blocks
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 
 def is_large(rows: int, features: int) -> bool:
@@ -24,6 +30,33 @@ def column_batches(names: Sequence[str], rows: int) -> list[Sequence[str]]:
     """`names` in runs that may be in memory together. Those of a small table are one run."""
     size = max(1, BATCH_CELLS // max(rows, 1))
     return [names[start : start + size] for start in range(0, len(names), size)]
+
+
+def two_at_a_time(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+    """Like `map`, with the next result under way in a thread. More would take more memory."""
+    if len(items) < 2:
+        yield from map(function, items)
+        return
+    with ThreadPoolExecutor(2) as pool:
+        running = deque([pool.submit(function, items[0])])
+        for item in items[1:]:
+            running.append(pool.submit(function, item))
+            yield running.popleft().result()
+        yield running.popleft().result()
+
+
+def as_coded(column: pl.Series) -> pl.Series:
+    """Labels as an Enum of their own values, which is quick to count and small. Others stay."""
+    if column.dtype != pl.String or column.name == roles.ID:
+        return column
+    return column.cast(pl.Enum(column.unique().drop_nulls().sort()))
+
+
+def decoded(rows: pl.LazyFrame) -> pl.LazyFrame:
+    """With text in place of the columns that are `as_coded`."""
+    types = rows.collect_schema()
+    coded = [name for name, dtype in types.items() if dtype == pl.Enum]
+    return rows.cast(dict.fromkeys(coded, pl.String)) if coded else rows
 
 
 class Spill:
@@ -43,6 +76,7 @@ class Spill:
 
     def add(self, columns: pl.DataFrame) -> None:
         """Write further columns, which have a value for each of the periods' rows."""
+        columns = pl.DataFrame([as_coded(column) for column in columns])
         columns = columns if self._order is None else columns[self._order]
         try:
             with tempfile.TemporaryFile() as file:
@@ -61,7 +95,7 @@ class Spill:
         first, last = (int(end or 0) for end in (positions.min(), positions.max()))  # type: ignore[arg-type]
         picked = pl.all().gather(pl.lit(positions - first))
         columns = (scan.slice(first, last - first + 1).select(picked) for scan in self._scans)
-        return side_by_side([rows.drop(roles.POSITION).lazy(), *columns])
+        return side_by_side([rows.drop(roles.POSITION).lazy(), *map(decoded, columns)])
 
 
 def side_by_side(frames: Sequence[pl.LazyFrame]) -> pl.LazyFrame:
@@ -69,8 +103,6 @@ def side_by_side(frames: Sequence[pl.LazyFrame]) -> pl.LazyFrame:
 
     A horizontal `concat` would read from every frame, to compare their heights.
     """
-    if len(frames) == 1:
-        return frames[0]
     schemas = [frame.collect_schema() for frame in frames]
     types = {name: dtype for schema in schemas for name, dtype in schema.items()}
 
@@ -78,10 +110,12 @@ def side_by_side(frames: Sequence[pl.LazyFrame]) -> pl.LazyFrame:
         names: list[str] | None, condition: pl.Expr | None, n_rows: int | None, _: int | None
     ) -> Iterator[pl.DataFrame]:
         names = names or list(types)
-        columns: dict[str, pl.Series] = {}
-        for frame, schema in zip(frames, schemas, strict=True):
-            if own := [name for name in names if name in schema]:
-                columns |= frame.select(own).slice(0, n_rows).collect(engine="in-memory").to_dict()
+        queries = [
+            frame.select(own).slice(0, n_rows)
+            for frame, schema in zip(frames, schemas, strict=True)
+            if (own := [name for name in names if name in schema])
+        ]
+        columns = {c.name: c for part in pl.collect_all(queries, engine="in-memory") for c in part}
         rows = pl.DataFrame([columns[name] for name in names])
         yield rows if condition is None else rows.filter(condition)
 

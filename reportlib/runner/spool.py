@@ -1,13 +1,15 @@
 """Hand a portfolio to a kernel through private files, so that the command need not keep it."""
 
 import pickle
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 from uuid import uuid4
 
 import polars as pl
 
-from reportlib.data.spill import column_batches, side_by_side
+from reportlib.data.spill import as_coded, column_batches, decoded, side_by_side, two_at_a_time
 from reportlib.sections.prepared import Prepared
 
 if TYPE_CHECKING:  # a kernel imports this module to read the pickle
@@ -38,15 +40,19 @@ class Spool:
         if id(rows) not in self._written:
             height = rows.select(pl.len()).collect().item()
             batches = column_batches(rows.collect_schema().names(), height)
-            self._written[id(rows)] = rows, [self._write(rows.select(batch)) for batch in batches]
+            write = partial(self._write, rows, is_coded=len(batches) > 1)
+            paths = list(two_at_a_time(write, batches))
+            self.size += sum(path.stat().st_size for path in paths)
+            self._written[id(rows)] = rows, paths
         return self._written[id(rows)][1]
 
-    def _write(self, rows: pl.LazyFrame) -> Path:
+    def _write(self, rows: pl.LazyFrame, names: Sequence[str], *, is_coded: bool) -> Path:
         """In one block, so that a column is read in one piece."""
         path = self._folder / f"{uuid4().hex}.arrow"
-        frame = rows.collect(engine="in-memory")
+        frame = rows.select(names).collect(engine="in-memory")
+        if is_coded:
+            frame = pl.DataFrame([as_coded(column) for column in frame])
         frame.write_ipc(path, record_batch_size=max(frame.height, 1))
-        self.size += path.stat().st_size
         return path
 
 
@@ -63,4 +69,5 @@ class _Pickler(pickle.Pickler):
 
 
 def _scan(paths: list[Path]) -> pl.LazyFrame:
-    return side_by_side([pl.scan_ipc(path, glob=False) for path in paths])
+    scans = [pl.scan_ipc(path, glob=False) for path in paths]
+    return side_by_side(list(map(decoded, scans))) if len(scans) > 1 else scans[0]

@@ -34,8 +34,10 @@ def column_drifts(
     """The drift of those `columns` that the reference has. Empty if a sample carries no weight."""
     if not (reference.has_weight and sample.has_weight):
         return {}
-    baselines = _baselines(reference, columns)
-    return {b.name: b.compare(_values(sample, b.name), sample.design) for b in baselines}
+    baselines, design = _baselines(reference, columns), sample.design
+    return sample.by_column(
+        lambda x: baselines[x].compare(_values(sample, x), design), [*baselines]
+    )
 
 
 @cached
@@ -89,19 +91,14 @@ def _values(sample: Sample, column: str) -> pl.Series:
 
 
 @lru_cache(maxsize=1)
-def _baselines(reference: Sample, columns: tuple[str, ...]) -> list[Baseline]:
-    present = [column for column in columns if column in reference]
-    design, special = reference.design, reference.special
-    return [
-        fit_baseline(
-            _values(reference, name),
-            design,
-            name=name,
-            special=special.get(name, ()),
-            **reference.bins.get(name, {}),
-        )
-        for name in present
-    ]
+def _baselines(reference: Sample, columns: tuple[str, ...]) -> dict[str, Baseline]:
+    design = reference.design
+
+    def fit(name: str) -> Baseline:
+        special, bins = reference.special.get(name, ()), reference.bins.get(name, {})
+        return fit_baseline(_values(reference, name), design, name=name, special=special, **bins)
+
+    return reference.by_column(fit, [column for column in columns if column in reference])
 
 
 @lru_cache(maxsize=1)

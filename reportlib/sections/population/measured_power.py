@@ -1,10 +1,10 @@
 """The slow figures of the feature chapter. Nothing here knows a limit."""
 
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
+import polars as pl
 
 from reportlib.cache import cached
 from reportlib.data.portfolio import Portfolio
@@ -69,12 +69,15 @@ def power(portfolio: Portfolio, sample: Sample) -> dict[str, Power]:
 
 @cached
 def _power(sample: Sample, features: tuple[str, ...]) -> dict[str, Power]:
+    def measure(name: str) -> pl.DataFrame:
+        return feature_power(sample.view(name), sample.y, sample.weight, special=sample.special)
+
     try:
-        columns = sample.view(*features)
-        table = feature_power(columns, sample.y, sample.weight, special=sample.special)
+        tables = sample.by_column(measure, features).values()
     except UndefinedError:
         return {}
-    return {name: Power(*figures) for name, *figures in table.iter_rows()}
+    found = {name: Power(*figures) for table in tables for name, *figures in table.iter_rows()}
+    return dict(sorted(found.items(), key=lambda item: (-item[1].gini, -item[1].iv)))
 
 
 @cached
@@ -86,13 +89,17 @@ def power_changes(
     seed: int,
 ) -> dict[str, PowerChange]:
     """How well each feature's order in the reference still ranks a tested sample."""
-    design = sample.design
-    changes = {}
-    for name, (bins, ordering) in _orderings(reference, features, min_cell, seed).items():
+    design, orderings = sample.design, _orderings(reference, features, min_cell, seed)
+
+    def change(name: str) -> PowerChange | None:
+        bins, ordering = orderings[name]
         now = count_classes(bins.assign(sample.coded(name)), len(bins.labels), sample.y, design)
-        with suppress(UndefinedError):
-            changes[name] = power_change(ordering, now)
-    return changes
+        try:
+            return power_change(ordering, now)
+        except UndefinedError:
+            return None
+
+    return {name: found for name, found in sample.by_column(change, features).items() if found}
 
 
 @cached
@@ -141,8 +148,8 @@ def _orderings(
     tested = reference.tested
     y, design = tested.y, tested.design
     halves = random_halves(design, tested.n, seed)
-    orderings = {}
-    for name in features:
+
+    def order(name: str) -> tuple[Bins, Ordering]:
         bins = shown_bins(reference, name, min_cell)
         if not bins.is_numeric:
             # A chart's pool of small categories is large and mixed, so chance would place it.
@@ -152,5 +159,6 @@ def _orderings(
             ordering = order_numbers(count_classes(codes, size, y, design))
         else:
             ordering = order_categories(*(count_classes(codes, size, y, half) for half in halves))
-        orderings[name] = bins, ordering
-    return orderings
+        return bins, ordering
+
+    return reference.by_column(order, features)
