@@ -23,6 +23,7 @@ from reportlib.provenance import code_digest, versions
 CACHE_VARIABLE = "REPORTLIB_CACHE"
 MAX_CACHE_BYTES = 500_000_000
 _CHECKSUM_BYTES = 32
+_ENTRY = re.compile(r"[0-9a-f]{64}(-partial-\w+)?")  # a kill may leave one half written
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -65,11 +66,7 @@ def cache_folder() -> Path | None:
 def trim_cache(folder: Path, max_bytes: int = MAX_CACHE_BYTES) -> None:
     """Delete the entries that were used longest ago, and nothing else that the folder may hold."""
     with suppress(OSError):  # another run is trimming it
-        entries = [
-            (path.stat(), path)
-            for path in folder.iterdir()
-            if re.fullmatch(r"[0-9a-f]{64}(\.\w+)?", path.name)  # or one that a kill cut short
-        ]
+        entries = [(path.stat(), path) for path in folder.iterdir() if _ENTRY.fullmatch(path.name)]
         entries.sort(key=lambda entry: max(entry[0].st_atime, entry[0].st_mtime), reverse=True)
         for stat, path in entries:
             max_bytes -= max(stat.st_size, 4096)
@@ -96,6 +93,7 @@ def _checksum(key: str, payload: bytes) -> bytes:
 
 def _write(path: Path, content: bytes) -> None:
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(prefix=f"{path.name}.", dir=path.parent, delete=False) as file:
+    prefix = f"{path.name}-partial-"
+    with tempfile.NamedTemporaryFile(prefix=prefix, dir=path.parent, delete=False) as file:
         file.write(content)
     Path(file.name).replace(path)

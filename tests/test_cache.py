@@ -59,6 +59,14 @@ def test_the_cache_keeps_its_latest_entries_and_other_files(tmp_path):
     assert {path.name for path in tmp_path.iterdir()} == {"notes.txt", "b" * 64, "c" * 64}
 
 
+def test_trimming_removes_a_half_written_entry_and_no_file_named_by_its_hash(tmp_path):
+    own = tmp_path / f"{'a' * 64}.parquet"
+    for path in (own, tmp_path / f"{'b' * 64}-partial-x1_y"):
+        path.touch()
+    trim_cache(tmp_path, max_bytes=0)
+    assert list(tmp_path.iterdir()) == [own]
+
+
 def test_the_cache_can_be_moved_or_turned_off(tmp_path, monkeypatch):
     assert "reportlib" in cache_folder().parts
     monkeypatch.setenv(CACHE_VARIABLE, str(tmp_path))
