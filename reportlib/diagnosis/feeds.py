@@ -52,12 +52,13 @@ def _find_spike(name: str, reference: Rows, current: Rows) -> Spike | None:
     spikes = []
     for value in (None, *commonest["value"]):
         before, now = reference.mean(_has(old, value)), current.mean(_has(new, value))
-        noise = np.sqrt(now * (1 - before) * (1 / old.len() + 1 / new.len()))
+        others = max(1 - before, 0)  # a weighted share can be rounded to over 1
+        noise = np.sqrt(now * others * (1 / old.len() + 1 / new.len()))
         if now - before < max(MIN_RISE, 5 * noise):
             continue
         is_odd = value is None or (old.dtype.is_numeric() and not before)
         is_clear = now > 2 * before and (is_odd or _is_continuous(old))
-        if is_clear or 1 - now < 0.75 * (1 - before):
+        if is_clear or 1 - now < 0.75 * others:
             spikes.append(Spike(name, value, before, now, is_clear))
     return max(spikes, key=lambda spike: (spike.is_clear, spike.now - spike.before), default=None)
 

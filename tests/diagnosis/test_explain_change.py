@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas
 import polars as pl
@@ -42,6 +44,14 @@ def test_a_planted_segment_is_found_by_both_conditions(seed):
 def test_a_sound_model_has_no_cause(seed):
     found, *_ = explained(plant("none", seed))
     assert (found.shares, found.rules, found.change_point) == ({}, (), None)
+
+
+def test_a_constant_feature_under_weights_is_no_cause_and_gives_no_warning():
+    book = plant("none", 0)
+    weights = np.random.default_rng(1).uniform(0.5, 2, book.frame.height)
+    book = replace(book, frame=book.frame.with_columns(country=pl.lit("DE"), w=weights))
+    found, *_ = explained(book, features=["country"], weight="w")
+    assert found.shares == {}
 
 
 def test_the_waterfall_leads_from_the_reference_to_now():
