@@ -128,7 +128,8 @@ class Sample:
     @cached_property
     def columns(self) -> list[str]:
         """The names of the columns."""
-        return self.source.collect_schema().names()
+        # On a copy: Polars can deadlock if another thread queries the same frame meanwhile.
+        return self.source.clone().collect_schema().names()
 
     @cached_property
     def rows(self) -> pl.DataFrame:

@@ -11,6 +11,7 @@ from reportlib.data import spill
 from reportlib.data.book import open_book
 from reportlib.data.load import load_rows
 from reportlib.data.ordering import own_order
+from reportlib.data.sample import Sample
 from reportlib.data.sources import files
 from reportlib.errors import DataError
 from reportlib.runner.plan import plan_reports, read_recipe
@@ -129,3 +130,12 @@ def test_a_query_reads_no_file_whose_columns_it_does_not_use(tmp_path):
     (tmp_path / "c").unlink()
     chosen = rows.head(3).filter(pl.col("a") > 1).select("b")
     assert chosen.collect()["b"].to_list() == [3, 2]
+
+
+def test_a_sample_resolves_no_schema_on_the_frame_that_threads_share(monkeypatch):
+    """Polars locks that frame and waits for the GIL, which a query in another thread holds."""
+    sample = Sample("2024-01", pl.LazyFrame({"a": [1]}), mature=True)
+    resolved, resolve = [], pl.LazyFrame.collect_schema
+    monkeypatch.setattr(pl.LazyFrame, "collect_schema", lambda x: resolved.append(x) or resolve(x))
+    assert sample.columns == ["a"]
+    assert all(frame is not sample.source for frame in resolved)
