@@ -19,6 +19,7 @@ PERSISTENCE = 0.98  # of a customer's features from month to month
 GRID = np.linspace(-6, 6, 601)
 DENSITY = np.exp(-(GRID**2) / 2)
 GRADES = list("ABCDEFG")
+GRADE_EDGES = np.linspace(-1.25, 1.75, 6)  # of the risk
 FEATURES = [f"x{k}" for k in range(len(LOADINGS))]
 
 # `t` counts the months from the first monitored one, so it is negative in the reference.
@@ -81,12 +82,25 @@ def strength_for(rate: float, gini: float) -> float:
     return brentq(lambda strength: gini_at(strength) - gini, 0, 8)
 
 
+def pd_at(book: Book, risk: np.ndarray) -> np.ndarray:
+    """The PD of new customers with this risk."""
+    strength = strength_for(book.rate, book.gini)
+    return expit(level_for(book.rate, strength) + strength * risk)
+
+
+def master_scale(book: Book) -> dict[str, float]:
+    """The mean PD of the new customers in each grade."""
+    risk = ndtri(np.linspace(0, 1, 100_001)[1:-1])
+    grade = np.searchsorted(GRADE_EDGES, risk)
+    means = np.bincount(grade, pd_at(book, risk)) / np.bincount(grade)
+    return dict(zip(GRADES, means.tolist(), strict=True))
+
+
 def new_customers(book: Book, months: int, rng: np.random.Generator) -> dict:
     """Independent rows, with no outcomes yet."""
-    strength, size = strength_for(book.rate, book.gini), months * book.rows
+    size = months * book.rows
     x = rng.normal(size=(size, len(LOADINGS)))
-    pd = expit(level_for(book.rate, strength) + strength * (x @ LOADINGS))
-    return {"id": np.arange(size), "x": x, "pd": pd}
+    return {"id": np.arange(size), "x": x, "pd": pd_at(book, x @ LOADINGS)}
 
 
 def snapshots(book: Book, months: int, rng: np.random.Generator) -> dict:
@@ -143,7 +157,7 @@ def simulate(book: Book, seed: int) -> pl.DataFrame:
         risk=risk,
         luck=rng.random(risk.size),
         challenger=expit(-3 + risk + 0.5 * x[:, -1]),
-        grade=pl.Series(GRADES)[np.searchsorted(np.linspace(-1.25, 1.75, 6), risk)],
+        grade=pl.Series(GRADES)[np.searchsorted(GRADE_EDGES, risk)],
         region=pl.Series(["north", "south", "east", "west"])[(3.999 * ndtr(x[:, 3])).astype(int)],
         channel=pl.Series(["branch", "broker"])[(ndtr(x[:, -2]) > 0.94).astype(int)],
         exposure=np.exp(9 + 2 * x[:, -3]),  # the largest 3% hold 55%

@@ -17,7 +17,7 @@ import tomli_w
 
 from benchmarks.books import month_start
 from benchmarks.cohorts import COLUMNS, Cohorts, draw
-from benchmarks.verdicts import NOTEBOOK, STATUSES, findings_of
+from benchmarks.verdicts import STATUSES, findings_of
 from reportlib.checks import overall
 
 HORIZONS = (12, 24, 36)
@@ -56,7 +56,7 @@ def run(folder: Path, book: Cohorts, estimator: str, too_low: tuple[int, ...], s
         "grades": list("ABCDE"),
     }
     (config := folder / "validation.toml").write_text(tomli_w.dumps({"models": {"book": model}}))
-    return overall(findings_of(config, NOTEBOOK.with_stem("lifetime")))
+    return overall(findings_of(config))
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from benchmarks.books import MONITORED, Book, month_start
+from benchmarks.books import GRADE_EDGES, GRADES, MONITORED, Book, master_scale, month_start, pd_at
 
 PD, T, Y, LUCK, RISK = (pl.col(name) for name in ("pd", "t", "y", "luck", "risk"))
 LAST, BAD = T == 11, MONITORED & (Y == 1)
@@ -68,6 +68,22 @@ def half_padded(frame: pl.DataFrame) -> pl.DataFrame:
     return named.with_columns(key=pl.when(MONITORED & (LUCK < 0.5)).then(padded).otherwise("id"))
 
 
+def with_every_role(frame: pl.DataFrame) -> pl.DataFrame:
+    """Dates of events, a few sound overrides, and decisions that decline the worst grade."""
+    rng = np.random.default_rng(int(frame["luck"][0] * 2**32))
+    timing, moved, against, sex = (pl.Series(draw) for draw in rng.random((4, frame.height)))
+    approved = (pl.col("grade") != GRADES[-1]) ^ (against < 0.03)
+    has_event = approved & (Y.fill_null((LUCK < PD).cast(pl.Int8)) == 1)
+    blurred = frame["risk"].to_numpy() + rng.normal(size=frame.height) * (moved < 0.05).to_numpy()
+    return frame.with_columns(
+        approved=approved,
+        y=pl.when(approved).then(Y),
+        defaulted=pl.when(has_event).then(pl.col("month") + pl.duration(days=1 + 363 * timing)),
+        model_grade=pl.Series(GRADES)[np.searchsorted(GRADE_EDGES, blurred)],
+        sex=sex < 0.5,
+    )
+
+
 def rows_for(events: int) -> int:
     """The rows in a month that give so many events a year."""
     return round(events / 12 / 0.03)
@@ -79,6 +95,17 @@ JOINED = {"outcomes": {"data": "events.parquet", "key": ["id"], "unmatched": "no
 BY_YEAR = {"id": None, "frequency": "year", "reference": {"until": str(month_start(0).year)}}
 NO_WINDOW = {"outcome_months": 0, "outcomes_as_of": None}
 SEASON = 1 + 0.25 * (2 * np.pi * (T - 11) / 12).cos()
+EVERY_CHAPTER = {
+    "event_date": "defaulted",
+    "lgd": 0.45,
+    "asset_class": "other_retail",
+    "grades": None,
+    "master_scale": master_scale(Book()),
+    "grade_before_override": "model_grade",
+    "decision": "approved",
+    "cutoff": float(pd_at(Book(), GRADE_EDGES[-1])),
+    "protected": {"sex": "true"},
+}
 SIZES = (30, 100, 300, 1000, 3000)
 
 AT_THE_LIMIT = {
@@ -252,6 +279,12 @@ HIDDEN = {
 
 SOUND = {
     "sound": Trial("Sound, 500 events, new customers", Book(rows_for(500)), GREEN, 0.92),
+    "every_chapter": Trial(
+        "Sound, 500 events, with the chapters for scorecards, IRB and early outcomes too",
+        Book(rows_for(500 / 0.78), waiting=12, spoil=with_every_role, settings=EVERY_CHAPTER),
+        GREEN,
+        0.92,
+    ),
     "snapshots": Trial(
         "Sound, 500 defaulters, monthly snapshots with id", Book(8700, snapshots=True), GREEN, 0.92
     ),

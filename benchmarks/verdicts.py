@@ -2,7 +2,7 @@
 
     python -m benchmarks.verdicts [--runs 200] [--first-seed 0] [TRIAL]...
 
-Each run simulates a book of `trials.py` and executes the cells of the validation notebook in this
+Each run simulates a book of `trials.py` and executes the cells of its notebook in this
 process, with the charts left undrawn. A sound book gets features and a challenger, which add
 chances of a false alarm. A faulty book gets none, so that they cannot stop a false green by luck.
 Prints a Markdown table and, to standard error, what stopped a sound book's green.
@@ -23,10 +23,11 @@ import nbformat
 from benchmarks.books import write_book
 from benchmarks.trials import TRIALS, Trial
 from reportlib.checks import overall
+from reportlib.config import load_setups
 from reportlib.errors import ReportlibError
+from reportlib.resources import BUILT_IN
 from reportlib.results import Finding, Section
 
-NOTEBOOK = Path(__file__).parents[1] / "notebooks" / "validation.ipynb"
 STATUSES = ("green", "not_assessable", "amber", "red")
 
 
@@ -39,8 +40,9 @@ class Tally:
     causes: Counter = field(default_factory=Counter)
 
 
-def findings_of(config: Path, notebook: Path = NOTEBOOK) -> list[Finding]:
-    """The findings that the notebook's cells show."""
+def findings_of(config: Path, notebook: Path | None = None) -> list[Finding]:
+    """The findings that the notebook's cells show. By default it is that of the model's kind."""
+    notebook = notebook or BUILT_IN[load_setups(config)[0].model.traits.notebook]
     names = {"config": str(config), "model": "", "period": "", "overrides": {}}
     findings = []
     with patch("reportlib.sections.common._svg", return_value=""):

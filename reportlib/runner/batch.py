@@ -1,5 +1,6 @@
 """One run: decide which planned reports are needed, build them, and publish each as it ends."""
 
+import threading
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +12,7 @@ from reportlib.runner.job import Built, Executed, Failed, Job
 from reportlib.runner.plan import Planned
 from reportlib.runner.result import RunResult
 from reportlib.runner.watcher import Watcher
+from reportlib.store import index
 from reportlib.store.history import recall
 from reportlib.store.outputs import NumberTakenError, Outputs
 from reportlib.store.standing import LastRun, standings
@@ -69,6 +71,8 @@ class Batch:
     def finish(self) -> list[RunResult]:
         """Build, publish and return every result. The index is updated even if interrupted."""
         self._watcher.building(len(self._builder))
+        if len(self._builder):  # the index's template is compiled during the wait
+            threading.Thread(target=index.draw, args=([],)).start()
         try:
             for job, result in self._builder.results(self._on_step):
                 if isinstance(result, Built):

@@ -16,7 +16,7 @@ from reportlib.cache import CACHE_VARIABLE
 from reportlib.config.commentary import without_private_notes
 from reportlib.errors import ReportError, ReportlibError
 from reportlib.render.assemble import Outcome, assemble
-from reportlib.render.identifiers import withhold_ids
+from reportlib.render.identifiers import own_cells, withhold_ids
 from reportlib.render.publishing import publishable
 from reportlib.render.write import warm_up, write_report
 from reportlib.results import MIME, REFERENCE, to_bundle
@@ -112,8 +112,9 @@ def _to_keep(failed: NotebookNode, job: Job, scrubber: Scrubber) -> NotebookNode
 
 def _withhold_ids(notebook: NotebookNode, job: Job) -> list[str]:
     assert job.spooled
-    has_ids = job.recipe.setup.model.id
-    return withhold_ids(notebook, read_prepared(job.spooled).portfolio) if has_ids else []
+    if not (job.recipe.setup.model.id and own_cells(notebook)):
+        return []  # and so no import of Polars
+    return withhold_ids(notebook, read_prepared(job.spooled).portfolio)
 
 
 def _render(job: Job, notebook: NotebookNode, folder: Path) -> Built:

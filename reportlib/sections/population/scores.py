@@ -51,19 +51,20 @@ METHODS = [
 def score_drift(portfolio: Portfolio) -> Section:
     """Compare the score, and the grade if there is one, with the reference in every period."""
     lines = drift_lines(portfolio)
-    histories = {"score": lines[roles.SCORE]}
+    score, grade = ("score", "grade") if portfolio.model.traits.has_events else ("estimate", "pool")
+    histories = {score: lines[roles.SCORE]}
     if roles.GRADE in lines and not portfolio.options:
-        histories["grade"] = lines[roles.GRADE]
+        histories[grade] = lines[roles.GRADE]
     drawn = distributions_of(portfolio, [history[-1] for history in histories.values()])
     verdicts = {noun: _finding(noun, history, drawn) for noun, history in histories.items()}
     # The grade follows the score, so its line is the same line again unless it has moved.
     charted = {
         noun: history
         for noun, history in histories.items()
-        if noun == "score" or portfolio.full or any(line.check.is_raised for line in history)
+        if noun == score or portfolio.full or any(line.check.is_raised for line in history)
     }
     is_wanted = needs_evidence(portfolio, *verdicts.values())
-    *earlier, now = histories["score"]
+    *earlier, now = histories[score]
     previous = earlier[-1].psi.value if earlier else None
     figures = now.psi.value, None, previous, now.check.light
     return section(
@@ -73,7 +74,7 @@ def score_drift(portfolio: Portfolio) -> Section:
         [_history_table(noun, history) for noun, history in histories.items()],
         [line.measures for history in histories.values() for line in history],
         distribution_figures(portfolio, "Distribution against the reference", drawn, is_wanted),
-        KeyFigure("PSI of the score", "number", now.psi.period, *figures),
+        KeyFigure(f"PSI of the {score}", "number", now.psi.period, *figures),
         methods=METHODS,
     )
 
@@ -86,7 +87,7 @@ def _finding(noun: str, history: list[Line], drawn: Drawn) -> Finding:
     sentences = [verdict.text]
     for line, found in drawn:
         if line is now and verdict.status in ("amber", "red"):
-            sentences += [f"The reference never had grade {listed(found.new)}."] * bool(found.new)
+            sentences += [f"The reference never had {noun} {listed(found.new)}."] * bool(found.new)
             sentences.append(largest_move(found))
     return replace(verdict, text=" ".join(sentences).strip())
 
@@ -107,13 +108,14 @@ def _over_time(portfolio: Portfolio, histories: dict[str, list[Line]]) -> Figure
 
 
 def _history_table(noun: str, history: list[Line]) -> Section:
+    is_score = history[-1].column == roles.SCORE
     columns: Columns = [
         ("Period", "text"),
         ("Rows", "count"),
         ("PSI", "number"),
         ("p-value", "p"),
         ("Jensen-Shannon", "number"),
-        ("Kolmogorov-Smirnov", "number") if noun == "score" else ("Chi-square", "ratio"),
+        ("Kolmogorov-Smirnov", "number") if is_score else ("Chi-square", "ratio"),
         ("Missing", "percent"),
         ("Status", "light"),
     ]
