@@ -20,6 +20,7 @@ from reportlib.data import roles
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
 from reportlib.data.slices import by_grade, showable
+from reportlib.data.spill import side_by_side
 from reportlib.errors import InputError, nearest
 from reportlib.metrics.binning import MISSING, RARE
 from reportlib.sections.bins import shown_bins
@@ -124,7 +125,11 @@ def _with(sample: Sample, recipes: dict[str, _Recipe]) -> Sample:
     if not columns:
         return sample
     concealed = sample.concealed and _with(sample.concealed, recipes)
-    source = sample.source.collect().with_columns(columns).lazy()
+    new = pl.DataFrame(columns)
+    if sample.holds_features:
+        source = sample.source.collect().with_columns(new).lazy()
+    else:
+        source = side_by_side([sample.source.drop(new.columns, strict=False), new.lazy()])
     return replace(sample, source=source, concealed=concealed)
 
 

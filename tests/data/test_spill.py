@@ -16,7 +16,7 @@ from reportlib.data.sources import files
 from reportlib.errors import DataError
 from reportlib.runner.plan import plan_reports, read_recipe
 from reportlib.runner.spool import Spool
-from reportlib.sections import population
+from reportlib.sections import population, ranking
 
 FEATURES = ["x1", "x2", "noise", "region"]
 
@@ -79,7 +79,8 @@ def test_a_kernel_finds_the_same_figures(untidy, make_settings, make_large, tmp_
     def figures():
         (planned,) = plan_reports(read_recipe(setup), [])
         portfolio = pickle.loads(Spool(tmp_path).write(planned).read_bytes()).portfolio
-        return pl.concat(chapter(portfolio).to_frame() for chapter in chapters)
+        by_region = ranking.by_segment(portfolio, segments=["region"])
+        return pl.concat([by_region.to_frame(), *(each(portfolio).to_frame() for each in chapters)])
 
     small = figures()
     make_large()
