@@ -19,6 +19,8 @@ from reportlib.metrics.design import Design
 from reportlib.metrics.inputs import Floats, Integers, WeightKind
 from reportlib.periods import Period
 
+_SMALL_CELLS = 1_000_000  # up to which one query for all columns beats one for each
+
 T = TypeVar("T")
 
 
@@ -84,7 +86,9 @@ class Sample:
             return self.rows[column]
         if not self.parents and (self.holds_features or column.startswith("@")):
             if column not in self._loaded:
-                self._loaded[column] = self._read(column).to_series()
+                is_small = self.holds_features and self.n * len(self.columns) <= _SMALL_CELLS
+                names = self.columns if is_small and column in self else [column]
+                self._loaded.update(self._read(*names).to_dict())
             return self._loaded[column]
         if self.parents and not self.recipe and all(column in part for part in self.parents):
             return pl.concat([part[column] for part in self.parents], rechunk=False)
