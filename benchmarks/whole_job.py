@@ -73,9 +73,9 @@ def median(run, times=3):
     return Cost(statistics.median(run().seconds for _ in range(times)), 0)
 
 
-def with_memory(run):
+def with_memory(run, times=3):
     """Watching the memory takes a core's time, so it has a run of its own."""
-    return Cost(median(run).seconds, run(watch=True).gigabytes)
+    return Cost(median(run, times).seconds, run(watch=True).gigabytes)
 
 
 def build(settings, *options, cold=True, watch=False, command=BIN / "reportlib"):
@@ -153,7 +153,8 @@ def shared(folder, _):
 
 def large(folder, given):
     settings = write_months(folder, given.rows)
-    print(f"| {given.rows:,} rows in 24 files | {build(settings, watch=True)} | | |", flush=True)
+    ours = with_memory(partial(build, settings), times=1)
+    print(f"| {given.rows:,} rows in 24 files | {ours} | | |", flush=True)
 
 
 def batch(folder, _):
