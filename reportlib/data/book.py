@@ -11,6 +11,7 @@ import polars as pl
 from reportlib.config import Model, Setup
 from reportlib.data import roles
 from reportlib.data.amounts import STILL_OPEN
+from reportlib.data.batches import is_large
 from reportlib.data.cohorts import IN_DEFAULT, draw_cohorts, needs_months, performing
 from reportlib.data.decisions import DECLINED_EVENTS, check_cutoff
 from reportlib.data.follow_up import BOTH_DATES
@@ -21,7 +22,7 @@ from reportlib.data.outcomes import LOST_EVENTS
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
 from reportlib.data.slices import concealing
-from reportlib.data.spill import Spill, is_large
+from reportlib.data.spill import Spill
 from reportlib.errors import DataError, InputError, SettingsError
 from reportlib.periods import Period, add_months, find_period, parse_periods, periods_until
 from reportlib.results import REFERENCE

@@ -15,6 +15,7 @@ from reportlib.config.sources import Query, folded
 from reportlib.data import roles, wanted
 from reportlib.data.amounts import has_pools, with_workouts
 from reportlib.data.assign import ColumnUse, outcome_uses, uses_of
+from reportlib.data.batches import column_batches, two_at_a_time
 from reportlib.data.cells.columns import Columns
 from reportlib.data.cells.text import in_one_spelling, only_where
 from reportlib.data.decisions import without_declined_outcomes
@@ -26,7 +27,7 @@ from reportlib.data.sources.files import combine, read_files
 from reportlib.data.sources.shared import SharedSources
 from reportlib.data.sources.sql import read_query
 from reportlib.data.sources.typed import read_frame
-from reportlib.data.spill import Spill, column_batches, two_at_a_time
+from reportlib.data.spill import Spill
 from reportlib.errors import DataError, nearest
 
 ONLY_PERIOD = "current"  # of a model whose settings name no period
@@ -143,9 +144,8 @@ class _Loading:
         source, rows = main
         spill = None if self.problems else Spill(rows[roles.PERIOD])
         batches = column_batches(source.raw.deferred, source.raw.frame.height)
-        for batch, columns in zip(
-            batches, two_at_a_time(source.with_deferred, batches), strict=True
-        ):
+        read = two_at_a_time(source.with_deferred, batches)
+        for batch, columns in zip(batches, read, strict=True):
             self.problems += columns.raw.missing_columns.values()
             features = self._typed(columns, [use for use in uses if use.role in batch])
             if reference:
@@ -212,9 +212,7 @@ class _Loading:
         self.counts |= joined.counts
         return joined.columns
 
-    def _reference(
-        self,
-    ) -> _Read:
+    def _reference(self) -> _Read:
         """The separate reference."""
         model = self.setup.model
         own = self._open(model.reference.data, model.reference.sheet, wanted.of_reference(model))

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from reportlib.data import roles
-from reportlib.data.spill import column_batches
+from reportlib.data.batches import column_batches
 from reportlib.metrics.inputs import Integers
 
 _FIRST = (roles.PERIOD, roles.ID)

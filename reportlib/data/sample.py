@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from reportlib.config import Model
 from reportlib.config.model import Scaling
 from reportlib.data import roles
-from reportlib.data.spill import as_coded, column_batches, two_at_a_time
+from reportlib.data.batches import column_batches, two_at_a_time
+from reportlib.data.spill import as_coded
 from reportlib.drift.frames import FrameView
 from reportlib.metrics.design import Design
 from reportlib.metrics.inputs import Floats, Integers, WeightKind

@@ -9,7 +9,8 @@ from uuid import uuid4
 
 import polars as pl
 
-from reportlib.data.spill import as_coded, column_batches, decoded, side_by_side, two_at_a_time
+from reportlib.data.batches import column_batches, two_at_a_time
+from reportlib.data.spill import as_coded, decoded, side_by_side
 from reportlib.sections.prepared import Prepared
 
 if TYPE_CHECKING:  # a kernel imports this module to read the pickle

@@ -7,7 +7,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from reportlib.config import load_setups
-from reportlib.data import spill
+from reportlib.data import batches, spill
 from reportlib.data.book import open_book
 from reportlib.data.load import load_rows
 from reportlib.data.ordering import own_order
@@ -24,8 +24,8 @@ FEATURES = ["x1", "x2", "noise", "region"]
 @pytest.fixture
 def make_large(monkeypatch):
     def shrink_limits():
-        monkeypatch.setattr(spill, "MAX_HELD_CELLS", 10)
-        monkeypatch.setattr(spill, "BATCH_CELLS", 300)
+        monkeypatch.setattr(batches, "MAX_HELD_CELLS", 10)
+        monkeypatch.setattr(batches, "BATCH_CELLS", 300)
         monkeypatch.setattr(spill, "_BLOCK_ROWS", 64)
 
     return shrink_limits

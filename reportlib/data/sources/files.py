@@ -12,6 +12,7 @@ from urllib.parse import unquote
 import polars as pl
 
 from reportlib.config.sources import folded
+from reportlib.data.batches import is_large
 from reportlib.data.limits import MAX_FILES, MAX_SURVEYED_ROWS, check_limit
 from reportlib.data.sources.delimited import read_delimited
 from reportlib.data.sources.grid import data_rows
@@ -19,7 +20,6 @@ from reportlib.data.sources.headers import Wanted, find_columns
 from reportlib.data.sources.raw import Part, RawData, stacked
 from reportlib.data.sources.shared import SharedSources
 from reportlib.data.sources.typed import parquet_rows, read_parquet, read_sas
-from reportlib.data.spill import is_large
 from reportlib.errors import DataError, nearest
 
 _PARQUET = (".parquet", ".parq", ".pq")

@@ -8,10 +8,10 @@ import polars as pl
 from reportlib.cache import cached
 from reportlib.checks import Check, Gap, Rule, judge
 from reportlib.data import roles
+from reportlib.data.batches import column_batches
 from reportlib.data.cohorts import COPY, left_out
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
-from reportlib.data.spill import column_batches
 from reportlib.findings import finding
 from reportlib.formats import counted, listed, show
 from reportlib.metrics.ordering import run_starts
