@@ -20,7 +20,7 @@ from reportlib.metrics.design import Design
 from reportlib.metrics.inputs import Floats, Integers, WeightKind
 from reportlib.periods import Period
 
-_SMALL_CELLS = 1_000_000  # up to which one query for all columns beats one for each
+_SMALL_CELLS = 200_000  # up to which one query for all columns beats one for each
 
 T = TypeVar("T")
 

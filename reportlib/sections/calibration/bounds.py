@@ -1,5 +1,6 @@
 """The most prudent PDs of a book with few defaults."""
 
+from reportlib.cache import cached
 from reportlib.data.portfolio import Portfolio
 from reportlib.data.sample import Sample
 from reportlib.metrics.calibration.low_default import pluto_tasche
@@ -7,6 +8,8 @@ from reportlib.results import Measure, Section
 from reportlib.sections.calibration.groups import Group
 from reportlib.sections.common import section
 from reportlib.tables import Columns, table
+
+_upper_bounds = cached(pluto_tasche)
 
 
 def prudent_bounds(
@@ -16,7 +19,7 @@ def prudent_bounds(
     policy = portfolio.policy
     confidence, rho = policy.low_default_confidence, policy.asset_correlation
     counts = [group.counts[0] for group in groups], [group.n for group in groups]
-    plain, correlated = (pluto_tasche(*counts, confidence=confidence, rho=r) for r in (0, rho))
+    plain, correlated = (_upper_bounds(*counts, confidence=confidence, rho=r) for r in (0, rho))
     rows, measures = [], []
     for group, *bounds in zip(groups, plain.tolist(), correlated.tolist(), strict=True):
         rows.append([group.name, group.rows, group.events, group.pd, *bounds])

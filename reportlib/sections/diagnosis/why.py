@@ -101,7 +101,8 @@ def _sentence(portfolio: Portfolio, found: Explanation, cause: WaterfallStep) ->
     score = "the rest of the score" if has_part and cause.is_new else "the score as a whole"
     subject = score if cause.kind == "slope" else label
     hint = f", and {_spike(cause.spike)}" if cause.spike else ""
-    return capitalised(_change(subject, cause)) + f"{hint}."
+    text = f"{_change(subject, cause)}{hint}."
+    return text if text.startswith(f"{label} ") else capitalised(text)  # a name keeps its spelling
 
 
 def _change(subject: str, cause: WaterfallStep) -> str:

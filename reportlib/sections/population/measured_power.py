@@ -43,13 +43,15 @@ class BinRate:
     rate: float
 
 
-@lru_cache(maxsize=1)
 def comparable_features(portfolio: Portfolio) -> tuple[str, ...]:
     """The features of which the reference has any value."""
-    reference = portfolio.reference
-    return tuple(
-        x for x in portfolio.model.features if x in reference and reference.coded(x).count()
-    )
+    return _filled(portfolio.reference, portfolio.model.features)
+
+
+@lru_cache(maxsize=1)
+@cached
+def _filled(sample: Sample, columns: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(name for name in columns if name in sample and sample.coded(name).count())
 
 
 @lru_cache(maxsize=1)
