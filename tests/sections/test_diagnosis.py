@@ -59,6 +59,12 @@ def test_each_fault_gets_its_remedy(explain, fault):
     assert right["Segment" if fault == "segment" else "Main cause"]
 
 
+def test_a_feature_keeps_its_spelling_at_the_start_of_a_sentence(explain):
+    book = plant("reverses", 1, events=1000)
+    section = explain(book.frame, full=True, **book.settings)
+    assert section.findings[0].text.split()[0] in book.settings["features"]
+
+
 @pytest.mark.parametrize(("whole", "explained"), [("amber", ("calibration",)), ("green", ())])
 def test_a_level_explains_no_fault_of_a_part_unless_the_whole_has_one(whole, explained):
     found = SimpleNamespace(causes=[SimpleNamespace(kind="level")])
