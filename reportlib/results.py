@@ -441,14 +441,21 @@ def _adapter() -> TypeAdapter[Result]:
     return TypeAdapter(Result)
 
 
+@cache
+def _section_adapter() -> TypeAdapter[Section]:
+    """Older pydantic cannot leave fields out of a member of a union."""
+    return TypeAdapter(Section)
+
+
 def to_bundle(result: Result, shown: Result | None = None) -> dict[str, Any]:
     """A result as the data of a notebook output. Its views are of `shown`, if that is given."""
     views = {mime: view(_viewed(shown or result)) for mime, view in VIEWS.items()}
-    fields = _adapter().dump_python(result, mode="json", exclude={"measures"})
-    if isinstance(result, Section):  # it may have thousands, and most of their fields are empty
-        sparse = _adapter().dump_python(result, include={"measures"}, exclude_defaults=True)
-        fields["measures"] = sparse.get("measures", [])
-    return {MIME: fields, **views}
+    if not isinstance(result, Section):
+        return {MIME: _adapter().dump_python(result, mode="json"), **views}
+    fields = _section_adapter().dump_python(result, mode="json", exclude={"measures"})
+    # It may have thousands, and most of their fields are empty.
+    sparse = _section_adapter().dump_python(result, include={"measures"}, exclude_defaults=True)
+    return {MIME: fields | {"measures": sparse.get("measures", [])}, **views}
 
 
 def _viewed(result: Result) -> Result:

@@ -11,7 +11,7 @@ from reportlib.config.style import Style
 from reportlib.errors import SettingsError, nearest
 from reportlib.render import supervisory
 from reportlib.render.outputs import find_cover
-from reportlib.results import MIME, Text, to_bundle
+from reportlib.results import MIME, Section, to_bundle
 
 
 def write_report(
@@ -86,6 +86,6 @@ def warm_up() -> None:
     templates.built_in_template(templates.HTML)
     templates.built_in_template(templates.TYPST)
     nbformat.validate(nbformat.v4.new_notebook(), relax_add_props=True)
-    to_bundle(Text(""))
+    to_bundle(Section(""))
     Commentary()
     Style()

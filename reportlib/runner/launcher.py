@@ -72,7 +72,7 @@ def _import_libraries() -> None:
 
     provenance.code_digest()
     provenance.versions()
-    results.to_bundle(results.Text(""))  # builds the schemas and templates of every output
+    results.to_bundle(results.Section(""))  # builds the schemas and templates of every output
 
 
 def _die_when_closed(pipe: int) -> None:
