@@ -41,8 +41,9 @@ def category_codes(values: pl.Series, categories: pl.Enum) -> Integers:
     unknown = len(categories.categories)
     dtype = np.min_scalar_type(unknown + 1)
     if isinstance(values.dtype, pl.Enum) and len(values.dtype.categories) < len(values):
-        table = np.append(category_codes(values.dtype.categories, categories), unknown + 1)
-        return table.astype(dtype)[_positions(values, len(table) - 1)]
+        own = category_codes(values.dtype.categories, categories)
+        table = np.append(own, np.array(unknown + 1, dtype))
+        return table[_positions(values, len(table) - 1)]
     known = values.cast(pl.String).cast(categories, strict=False)
     codes = _positions(known, unknown).astype(dtype)
     if values.has_nulls():
