@@ -9,9 +9,13 @@ from reportlib.data.proposal.survey import suggests
 
 def guess_amounts(draft: Draft) -> pl.Series | None:
     """If it is such a file, set its kind, its outcome and its score, and return the estimates."""
-    values = draft.survey.values
-    numbers = [n for n, c in values.items() if c.dtype == pl.Float64 and c.n_unique() > 2]
-    has_flag = any(values[name].drop_nulls().n_unique() == 2 for name in draft.unused("target"))
+    values, n_distinct = draft.survey.values, draft.survey.n_distinct
+    numbers = [
+        name
+        for name, column in values.items()
+        if column.dtype == pl.Float64 and n_distinct[name] + column.has_nulls() > 2
+    ]
+    has_flag = any(n_distinct[name] == 2 for name in draft.unused("target"))
     has_realised = _named(_named(numbers, "lgd") + _named(numbers, "ccf"), "realised")
     if has_flag and (_named(numbers, "probability") or not has_realised):  # a PD with its LGD
         return None

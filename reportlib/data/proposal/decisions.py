@@ -18,7 +18,7 @@ def guess_worded_decision(draft: Draft) -> None:
     """
     question = ""
     for name, column in draft.survey.values.items():
-        n_distinct = column.drop_nulls().n_unique()
+        n_distinct = draft.survey.n_distinct[name]
         if column.dtype != pl.String or not 2 <= n_distinct <= _MAX_DECISIONS or is_flag(column):
             continue
         try:
@@ -41,7 +41,7 @@ def guess_flagged_decision(draft: Draft, outcomes: pl.Series | None) -> None:
         return
     for name in draft.unused("decision"):
         column = draft.survey.values[name]
-        if is_flag(column) and column.drop_nulls().n_unique() == 2:
+        if is_flag(column) and draft.survey.n_distinct[name] == 2:
             is_declined = ~read_decision(draft.survey.columns, name)
             if not outcomes.filter(is_declined).sum():
                 _take(draft, name)

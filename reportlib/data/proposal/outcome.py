@@ -32,7 +32,7 @@ def guess_target(draft: Draft) -> pl.Series | None:
     """Set the target, and return the outcomes as 0 and 1 if the event is clear."""
     values = draft.survey.values
     unused = [name for name in values if name not in draft.used]
-    n_distinct = {name: values[name].drop_nulls().n_unique() for name in unused}
+    n_distinct = {name: draft.survey.n_distinct[name] for name in unused}
     binary = [name for name in unused if n_distinct[name] == 2]
     few = [name for name in unused if 2 <= n_distinct[name] <= _MAX_OUTCOMES]
     named = [name for name in draft.unused("target") if name in few]

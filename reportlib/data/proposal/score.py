@@ -11,7 +11,7 @@ def guess_score(draft: Draft, outcomes: pl.Series | None) -> pl.Series | None:
     """Set the score, and return it from 0 to 1 if it is known to be a probability."""
     values = draft.survey.values
     numeric = [n for n, c in values.items() if c.dtype == pl.Float64 and n not in draft.used]
-    varied = [name for name in numeric if values[name].drop_nulls().n_unique() > 2]
+    varied = [name for name in numeric if draft.survey.n_distinct[name] > 2]
     # A few values outside 0 to 1 are faults, for `check` to name.
     shares = [n for n in varied if values[n].is_between(0, 1).sum() > 0.95 * values[n].count()]
     named = [name for name in draft.unused("score") if name in varied]

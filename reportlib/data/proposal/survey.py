@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import polars as pl
 
@@ -78,6 +79,11 @@ class Survey:
     missing: dict[str, list[str]] = field(default_factory=dict)
     codes: list[str] = field(default_factory=list)
     unreadable: dict[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def n_distinct(self) -> dict[str, int]:
+        """How many values each readable column has, apart from empty."""
+        return {name: column.drop_nulls().n_unique() for name, column in self.values.items()}
 
     def named(self, hint: str) -> list[str]:
         """The columns whose names suggest the role `hint`, the likeliest first."""
